@@ -1,0 +1,1 @@
+"""Compare clinical, metabolomics and combined models, with statistics that hold."""

@@ -1,0 +1,89 @@
+"""Checked arrays: what every fit works on, so that nothing is validated twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Table: TypeAlias = dict[str, Array]
+"""Columns of equal length, of numbers, booleans or NumPy strings."""
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """What the columns of a matrix are. Every field is an array with one entry per column.
+
+    `kinds` is `metabolomics` or `clinical`, or `covariate` or `batch` for a column that only
+    preprocessing reads. `levels` is None for a number and a tuple of names for a category, whose
+    column holds positions in that tuple. `sources` is the input feature that a column came from.
+    """
+
+    names: Array
+    blocks: Array
+    kinds: Array
+    levels: Array
+    sources: Array
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        blocks: Sequence[str] | str = "features",
+        kinds: Sequence[str] | str = "metabolomics",
+        levels: Sequence[tuple[str, ...] | None] | None = None,
+    ) -> "Columns":
+        count = len(names)
+        return cls(
+            np.fromiter(names, object, count),
+            np.full(count, blocks, object),
+            np.full(count, kinds, object),
+            np.fromiter([None] * count if levels is None else levels, object, count),
+            np.arange(count),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Columns"]) -> "Columns":
+        return cls(*(np.concatenate([getattr(p, f) for p in parts]) for f in cls.__slots__))
+
+    @property
+    def categorical(self) -> Array:
+        return self.levels.astype(bool)
+
+    def take(self, positions: Array) -> "Columns":
+        return Columns(*(getattr(self, field)[positions] for field in self.__slots__))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """Labelled rows.
+
+    `X` is C-ordered float64, (rows, columns); it holds NaN only before preprocessing. `y` holds
+    int64 positions in `classes`; with two classes the second is the case. Rows that share a
+    number in `groups` are never split apart.
+    """
+
+    X: Array
+    y: Array
+    classes: tuple[str, ...]
+    columns: Columns
+    groups: Array | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def rows(self, positions: Array) -> "Dataset":
+        groups = None if self.groups is None else self.groups[positions]
+        return Dataset(self.X[positions], self.y[positions], self.classes, self.columns, groups)
+
+    def with_columns(self, X: Array, columns: Columns) -> "Dataset":
+        return Dataset(X, self.y, self.classes, columns, self.groups)
+
+    def select(self, positions: Array) -> "Dataset":
+        return self.with_columns(self.X.take(positions, axis=1), self.columns.take(positions))

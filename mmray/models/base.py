@@ -1,0 +1,112 @@
+"""What every mmray model is: a scikit-learn classifier around methods that trust their input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mmray.dataset import Array, Columns, Dataset, Table
+
+
+class Classifier(ClassifierMixin, BaseEstimator, ABC):
+    """A study calls `learn` and the methods after it; `fit` and `predict` check, then call them.
+
+    Fitted state is arrays, numbers, text, containers of those and scikit-learn estimators, so
+    that a model can be saved without pickle. Random numbers come from `random_state` alone.
+    """
+
+    reads_categories: ClassVar[bool] = False
+    """Whether categories arrive as level numbers rather than one column per level."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on `X`, (rows, features), and the labels `y`."""
+        return self.learn(self._checked_training(X, y))
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """A probability per row and class, in the order of `classes_`."""
+        return self.probabilities(self._checked(X))
+
+    def predict(self, X: ArrayLike) -> Array:
+        """A label per row."""
+        positions = self.decide(self.predict_proba(X))
+        return self.classes_[positions]
+
+    @property
+    def feature_importances_(self) -> Array:
+        check_is_fitted(self)
+        return self.importance()
+
+    @abstractmethod
+    def learn(self, train: Dataset) -> Self:
+        """Fit on finite values. Never writes to them, and copes with a class that has no row."""
+
+    @abstractmethod
+    def probabilities(self, X: Array) -> Array:
+        """(rows, classes), each row summing to one and depending on no other row."""
+
+    @abstractmethod
+    def importance(self) -> Array:
+        """One number per column, on the scale that the method is known by."""
+
+    def evidence(self) -> Array:
+        """`importance` with its magnitude kept, to be compared with fits on permuted labels."""
+        return self.importance()
+
+    def decide(self, probabilities: Array) -> Array:
+        """The position of each row's class."""
+        return probabilities.argmax(axis=1)
+
+    def verdicts(self, X: Array, probabilities: Array) -> Array:
+        """(rows, classes) booleans: the classes that claim each row. Usually exactly one."""
+        return self.decide(probabilities)[:, None] == np.arange(probabilities.shape[1])
+
+    def try_candidates(
+        self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
+    ) -> Array:
+        """(candidates, rows, classes): the probabilities for `X` under each set of parameters.
+
+        Leaves `self` as it is. Models override this where candidates can share work.
+        """
+        return np.stack([self.varied(c).learn(train).probabilities(X) for c in candidates])
+
+    def varied(self, parameters: Mapping[str, Any]) -> Self:
+        """A copy with other parameters, without the cost of `clone`."""
+        other = copy(self)
+        vars(other).update(parameters)
+        return other
+
+    def attributions(self, X: Array, y: Array) -> Array | None:
+        """(rows, columns): what each value adds to the case class, or with more than two classes
+        to the row's own class `y`. None where the model explains no single row."""
+        return None
+
+    def class_importance(self) -> Array | None:
+        """(classes, columns), for a model that has it without `attributions`."""
+        return None
+
+    def details(self) -> dict[str, Table]:
+        """Further named tables about the fit, which a study adds to its results."""
+        return {}
+
+    def row_details(self, X: Array) -> dict[str, Table]:
+        """Further named tables about scored rows. The column `row` is a position in `X`."""
+        return {}
+
+    def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
+        values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y holds one class, {self.classes_[0]!r}; at least two are needed.")
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
+        return Dataset(values, codes, tuple(map(str, self.classes_)), Columns.of(names))
+
+    def _checked(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
