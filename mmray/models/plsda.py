@@ -1,0 +1,109 @@
+"""Partial least squares discriminant analysis."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from mmray.dataset import Array, Dataset, Table
+from mmray.errors import InputError
+from mmray.models.base import Classifier
+from mmray.models.pls_kernels import class_probabilities, components
+
+
+class PLSDA(Classifier):
+    """PLS regression on autoscaled class indicators, read as a linear discriminant.
+
+    `n_components` is capped at what the data allow; `n_components_` is the number fitted.
+    `scale=False` only centres the columns. A row goes to the class whose probability most exceeds
+    its share of the training rows, so a rare class is still predicted. Importance is the VIP.
+    """
+
+    def __init__(self, n_components: int = 2, scale: bool = True) -> None:
+        self.n_components = n_components
+        self.scale = scale
+
+    def learn(self, train: Dataset) -> Self:
+        if not isinstance(self.n_components, int | Integral) or self.n_components < 1:
+            raise InputError(
+                f"n_components must be a whole number of at least 1, not {self.n_components!r}."
+            )
+        (
+            self.mean_,
+            self.factor_,
+            self.prior_,
+            self.covariances_,
+            self.rotations_,
+            self.loadings_,
+            self.class_loadings_,
+            self.explained_,
+            self.x_explained_,
+            self.trust_,
+        ) = components(train.X, train.y, train.n_classes, int(self.n_components), bool(self.scale))
+        self.n_components_ = len(self.rotations_)
+        self.names_ = train.columns.names
+        return self
+
+    def probabilities(self, X: Array) -> Array:
+        return self._by_count(X)[-1]
+
+    def decide(self, probabilities: Array) -> Array:
+        return (probabilities / np.maximum(self.prior_, 1e-300)).argmax(axis=1)
+
+    def try_candidates(
+        self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
+    ) -> Array:
+        counts = [c.get("n_components", 0) if len(c) == 1 else 0 for c in candidates]
+        if min(counts) < 1:
+            return super().try_candidates(train, X, candidates)
+        largest = PLSDA(max(counts), self.scale).learn(train)
+        return largest._by_count(X).take(counts, axis=0, mode="clip")
+
+    def importance(self) -> Array:
+        return self._vip(self.explained_.sum(axis=1))
+
+    def class_importance(self) -> Array:
+        return self._vip(self.explained_.T)
+
+    def evidence(self) -> Array:
+        """The VIP before each component's weights are scaled to unit length."""
+        return _weighted_rms(self.covariances_, self.explained_.sum(axis=1))
+
+    def details(self) -> dict[str, Table]:
+        count, width = self.loadings_.shape
+        numbers = np.arange(1, count + 1)
+        return {
+            "loadings": {
+                "component": np.repeat(numbers, width),
+                "feature": np.tile(self.names_.astype(str), count),
+                "loading": self.loadings_.ravel(),
+                "weight": self._weights().ravel(),
+            },
+            "components": {
+                "component": numbers,
+                "r2x": self.x_explained_,
+                "r2y": self.explained_.sum(axis=1) / np.count_nonzero(self.prior_),
+            },
+        }
+
+    def _by_count(self, X: Array) -> Array:
+        return class_probabilities(
+            X,
+            self.mean_,
+            self.factor_,
+            self.rotations_,
+            self.class_loadings_,
+            self.prior_,
+            self.trust_,
+        )
+
+    def _weights(self) -> Array:
+        return self.covariances_ / np.linalg.norm(self.covariances_, axis=1, keepdims=True)
+
+    def _vip(self, explained: Array) -> Array:
+        return np.sqrt(np.count_nonzero(self.factor_)) * _weighted_rms(self._weights(), explained)
+
+
+def _weighted_rms(values: Array, weights: Array) -> Array:
+    return np.sqrt(weights @ values**2 / (weights.sum(axis=-1, keepdims=True) + 1e-300))
