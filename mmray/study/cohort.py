@@ -1,0 +1,189 @@
+"""The part of a study file that says where a cohort's data are and how to read them."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import pandas as pd
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+
+from mmray.study.section import Section
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, bool) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _as_source(value: Any) -> Path | pd.DataFrame:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, str | Path):
+        return Path(value)
+    raise ValueError("give a file's path or a DataFrame")
+
+
+Name: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
+Names: TypeAlias = Annotated[list[Name], BeforeValidator(_as_list)]
+Source: TypeAlias = Annotated[
+    Path | pd.DataFrame, PlainValidator(_as_source, json_schema_input_type=str)
+]
+
+
+class NamesSpec(Section):
+    """Where the features' names are. Without `table` or `sheet`, in the table's own `column`."""
+
+    column: Name
+    key: Name | None = None
+    sheet: Name | None = None
+    table: Source | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_column(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str) else value
+
+
+class TableSpec(Section):
+    """One file, sheet or DataFrame. What is left unsaid is read from the file itself."""
+
+    path: Source
+    name: Name | None = None
+    format: str | None = None
+    sheet: Name | None = None
+    header: int | None = Field(None, ge=1)
+    samples_in: Literal["rows", "columns"] | None = None
+    id: Name | None = None
+    names: NamesSpec | None = None
+    separator: str | None = Field(None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    replace: dict[Name, Name | None] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path | pd.DataFrame) else value
+
+
+Tables: TypeAlias = Annotated[list[TableSpec], BeforeValidator(_as_list)]
+
+
+class Span(Section):
+    """A column, or the columns from `first` to `last` in the table's order."""
+
+    first: Name
+    last: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"first": value} if isinstance(value, str | int | float) else value
+
+
+Spans: TypeAlias = Annotated[list[Span], BeforeValidator(_as_list)]
+
+
+class BlockSpec(Section):
+    """Features of one kind: the listed `columns`, or all that are left in the table."""
+
+    kind: Literal["clinical", "metabolomics"] = "metabolomics"
+    table: Tables = Field(default_factory=list)
+    columns: Spans = Field(default_factory=list)
+    categorical: Names = Field(default_factory=list)
+    logged: bool | None = None
+
+
+class TaskSpec(Section):
+    """The classes to compare: `case` against `control`, each pooled, or `classes` kept apart."""
+
+    case: Names = Field(default_factory=list)
+    control: Names = Field(default_factory=list)
+    classes: Names = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        two_sided = self.case and self.control and not self.classes
+        several = len(self.classes) > 1 and not self.case and not self.control
+        if not (two_sided or several):
+            raise ValueError("give both `case` and `control`, or two or more `classes`")
+        return self
+
+
+class LabelSpec(Section):
+    """The label's column. With a threshold, the rows that meet it are the cases."""
+
+    column: Name
+    at_most: float | None = None
+    below: float | None = None
+    at_least: float | None = None
+    above: float | None = None
+    case: Name = "case"
+    control: Name = "control"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_column(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str | int | float) else value
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if len(self.thresholds) > 1:
+            raise ValueError("give only one of `at_most`, `below`, `at_least` and `above`")
+        if not self.thresholds and (self.case, self.control) != ("case", "control"):
+            raise ValueError(
+                "`case` and `control` name the sides of a threshold; pick classes under `tasks`"
+            )
+        return self
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return self.model_dump(include={"at_most", "below", "at_least", "above"}, exclude_none=True)
+
+
+class QualitySpec(Section):
+    """Which rows are pooled QC or blanks, beyond the usual names, and what to do with them."""
+
+    column: Name | None = None
+    qc: Names = Field(default_factory=list)
+    blank: Names = Field(default_factory=list)
+    correct_drift: bool = False
+    max_qc_rsd: float | None = Field(None, gt=0, le=1)
+    min_blank_ratio: float | None = Field(None, gt=0)
+
+
+class CohortSpec(Section):
+    """Paths are relative to the study file. Several tables are stacked, each as a batch."""
+
+    table: Tables = Field(min_length=1)
+    id: Name | None = None
+    label: LabelSpec | None = None
+    group: Name | None = None
+    batch: Name | None = None
+    order: Name | None = None
+    ignore: Spans = Field(default_factory=list)
+    keep: dict[Name, Names] = Field(default_factory=dict)
+    drop: dict[Name, Names] = Field(default_factory=dict)
+    quality: QualitySpec = QualitySpec()
+    blocks: dict[Name, BlockSpec] = Field({"metabolomics": BlockSpec()}, min_length=1)
+    tasks: dict[Name, TaskSpec] = Field(default_factory=dict)
+    splits_file: Source | None = None
+
+    @field_validator("blocks", mode="before")
+    @classmethod
+    def _kind_from_name(cls, blocks: Any) -> Any:
+        if not isinstance(blocks, dict):
+            return blocks
+        filled = {name: {} if block is None else block for name, block in blocks.items()}
+        if isinstance(filled.get("clinical"), dict):
+            filled["clinical"] = {"kind": "clinical", **filled["clinical"]}
+        return filled
+
+    @model_validator(mode="after")
+    def _threshold_names_the_case(self) -> Self:
+        if self.label and self.label.thresholds and not self.tasks:
+            case, control = self.label.case, self.label.control
+            self.tasks[f"{case}_vs_{control}"] = TaskSpec(case=[case], control=[control])
+        return self
