@@ -1,0 +1,73 @@
+"""Any scikit-learn classifier as an mmray model."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from mmray.dataset import Array, Dataset
+from mmray.models.members.calibration import calibrated, fit_sigmoids
+from mmray.models.members.member import Member, Shared
+
+
+class Foreign(Member):
+    """Wraps `estimator`, which needs `predict_proba` or `decision_function`.
+
+    Margins are calibrated to probabilities. Every `random_state` in the estimator that is unset
+    takes this one. Importance is the estimator's own, or its weights' size times the features'
+    spread, or else the mean change in the probabilities when a feature is shuffled.
+    """
+
+    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
+        self.estimator, self.random_state = estimator, random_state
+
+    def varied(self, parameters: Mapping[str, Any]) -> Self:
+        inner = dict(parameters)
+        seed = inner.pop("random_state", self.random_state)
+        estimator = clone(self.estimator).set_params(**inner)
+        return super().varied({"estimator": estimator, "random_state": seed})
+
+    def _fit(self, train: Dataset, shared: Shared) -> None:
+        self.estimator_ = self._fitted(train.X, train.y)
+        if not hasattr(self.estimator_, "predict_proba"):
+            self.sigmoids_ = fit_sigmoids(
+                train,
+                lambda held: _margins(self._fitted(train.X[~held], train.y[~held]), train.X[held]),
+            )
+        self.spread_ = train.X.std(axis=0)
+        if not any(hasattr(self.estimator_, own) for own in ("feature_importances_", "coef_")):
+            self.sample_ = train.X[np.random.default_rng(0).permutation(len(train.X))[:32]]
+
+    def _fitted(self, X: Array, y: Array) -> Any:
+        estimator = clone(self.estimator)
+        seeds = {
+            name: self.random_state
+            for name, value in estimator.get_params().items()
+            if name.endswith("random_state") and value is None
+        }
+        # The copy is the estimator's to change; some also refuse read-only arrays.
+        return estimator.set_params(**seeds).fit(X.copy(), y)
+
+    def _probabilities(self, X: Array) -> Array:
+        if not hasattr(self.estimator_, "predict_proba"):
+            return calibrated(_margins(self.estimator_, X), self.sigmoids_)
+        found = self.estimator_.predict_proba(X.copy()).astype(np.float64)
+        return found / found.sum(axis=1, keepdims=True)
+
+    def _importance(self) -> Array:
+        if hasattr(self.estimator_, "feature_importances_"):
+            return np.asarray(self.estimator_.feature_importances_, np.float64)
+        if hasattr(self.estimator_, "coef_"):
+            return np.abs(np.atleast_2d(self.estimator_.coef_)).mean(axis=0) * self.spread_
+        X, changes = self.sample_.copy(), np.empty(self.n_features_in_)
+        intact = self._probabilities(X)
+        for j, column in enumerate(self.sample_.T):
+            X[:, j] = np.roll(column, 1)
+            changes[j] = np.abs(self._probabilities(X) - intact).mean()
+            X[:, j] = column
+        return changes
+
+
+def _margins(estimator: Any, X: Array) -> Array:
+    return estimator.decision_function(X.copy()).reshape(len(X), -1)

@@ -1,0 +1,1 @@
+"""The classical models that ensembles are made of, built for a very low cost per fit."""

@@ -1,0 +1,114 @@
+"""Three kinds of boosted trees on one kernel. Importance is a feature's summed gain per round."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from mmray.dataset import Array, Dataset
+from mmray.models.members import boosting_kernel as kernel
+from mmray.models.members.member import Member, Shared, from_logits, indicators
+
+
+class _Boosted(Member):
+    _method: ClassVar[int]
+    _gap: ClassVar[float] = 0.5
+    n_estimators: int
+    learning_rate: float
+    max_depth: int
+    reg_lambda, min_child_weight, subsample = 0.0, 0.0, 1.0
+    random_state: int | None = None
+
+    def _turn(self) -> float:
+        return -self.n_estimators
+
+    def _fit(self, train: Dataset, shared: Shared) -> None:
+        self._require(self.n_estimators >= 1, "n_estimators", "at least 1")
+        self._require(1 <= self.max_depth <= 12, "max_depth", "from 1 to 12")
+        self._require(0 < self.subsample <= 1, "subsample", "above 0 and at most 1")
+        rates = float(self.learning_rate), float(self.reg_lambda), float(self.min_child_weight)
+        key = (*rates, self.max_depth, self.subsample, self.random_state)
+        self.start_, *trees = shared.once(key, lambda: self._grow(train, shared, rates))
+        self.features_, self.values_, self.gains_ = (part[: self.n_estimators] for part in trees)
+
+    def _grow(self, train: Dataset, shared: Shared, rates: tuple[float, ...]) -> tuple[Array, ...]:
+        def binned() -> tuple[Array, Array]:
+            columns = train.X.T.copy()
+            return kernel.bin_columns(columns, columns.argsort(axis=1), self._gap)
+
+        targets = indicators(train)
+        shares = targets.mean(axis=1)
+        start = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
+        start *= self._method != kernel.ADAPTIVE
+        used = np.ones((self.n_estimators, len(train.y)), bool)
+        if self.subsample < 1:
+            used = np.random.default_rng(self.random_state).random(used.shape) < self.subsample
+        bins, edges = shared.once("bins", binned)
+        trees = kernel.boost(
+            bins, edges, targets, start, self._method, *rates, used, self.max_depth
+        )
+        return start, *trees
+
+    def _scores(self, X: Array) -> Array:
+        return self.start_ + kernel.sum_trees(
+            np.require(X, float, "CW"), self.features_, self.values_
+        )
+
+    def _probabilities(self, X: Array) -> Array:
+        return from_logits(self._scores(X))
+
+    def _importance(self) -> Array:
+        split = self.features_ >= 0
+        gains = np.bincount(self.features_[split], self.gains_[split], self.n_features_in_)
+        return gains / len(self.features_)
+
+
+class NewtonBoosting(_Boosted):
+    """XGBoost's method (Chen and Guestrin 2016) with its histograms, parameters and defaults."""
+
+    _method, _gap = kernel.NEWTON, 1.0
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        learning_rate: float = 0.3,
+        max_depth: int = 6,
+        min_child_weight: float = 1.0,
+        reg_lambda: float = 1.0,
+        subsample: float = 1.0,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators, self.learning_rate = n_estimators, learning_rate
+        self.max_depth, self.min_child_weight = max_depth, min_child_weight
+        self.reg_lambda, self.subsample, self.random_state = reg_lambda, subsample, random_state
+
+
+class GradientBoosting(_Boosted):
+    """Friedman's (2001) method: least-squares trees on the residuals, a Newton step per leaf."""
+
+    _method = kernel.GRADIENT
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        learning_rate: float = 0.1,
+        max_depth: int = 3,
+        subsample: float = 1.0,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators, self.learning_rate = n_estimators, learning_rate
+        self.max_depth, self.subsample, self.random_state = max_depth, subsample, random_state
+
+
+class AdaBoost(_Boosted):
+    """Discrete AdaBoost, each class against the rest. As in scikit-learn, probabilities come from
+    the weighted mean vote, so they rank well but stay near the middle."""
+
+    _method = kernel.ADAPTIVE
+
+    def __init__(self, n_estimators: int = 50, learning_rate: float = 1.0, max_depth: int = 1):
+        self.n_estimators, self.learning_rate = n_estimators, learning_rate
+        self.max_depth = max_depth
+
+    def _probabilities(self, X: Array) -> Array:
+        say = np.abs(np.where(self.features_ < 0, self.values_, 0)).max(axis=2).sum(axis=0)
+        return from_logits(2 * self._scores(X) / np.maximum(say, 1e-12))
