@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from mmray.dataset import Array, Dataset
-from mmray.models.members.calibration import calibrated, fit_sigmoids
+from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared
 
 
@@ -31,7 +31,7 @@ class Foreign(Member):
     def _fit(self, train: Dataset, shared: Shared) -> None:
         self.estimator_ = self._fitted(train.X, train.y)
         if not hasattr(self.estimator_, "predict_proba"):
-            self.sigmoids_ = fit_sigmoids(
+            self.sigmoids_ = calibrate(
                 train,
                 lambda held: _margins(self._fitted(train.X[~held], train.y[~held]), train.X[held]),
             )

@@ -1,6 +1,6 @@
 """Inner folds, each preprocessed once for all the candidates that are scored on it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,6 @@ from mmray.measures import merits
 from mmray.models.base import Classifier
 from mmray.search.folds import Split, kfold, leave_one_out
 from mmray.study.recipe import Search
-
-Prepare = Callable[[Dataset, Array], tuple[Dataset, Array]]
-"""Raw training rows and raw held-out values, to both as the model sees them."""
 
 
 class Fold(NamedTuple):
@@ -28,20 +25,17 @@ def inner_splits(train: Dataset, search: Search, rng: np.random.Generator) -> li
     return [split for splits in repeats for split in splits]
 
 
-def prepared_folds(train: Dataset, splits: Sequence[Split], prepare: Prepare) -> Iterator[Fold]:
-    for split in splits:
-        yield Fold(*prepare(train.rows(split.train), train.X[split.test]), train.y[split.test])
-
-
 def candidate_merits(
     model: Classifier,
     candidates: Sequence[Mapping[str, Any]],
     folds: Iterable[Fold],
     search: Search,
-) -> Array:
-    """Each candidate's mean merit over the folds; leave-one-out pools its predictions first."""
+) -> tuple[Array, int]:
+    """Each candidate's mean merit over the folds, and the number of models that this took.
+    Leave-one-out pools its predictions first."""
     scored = [(f.y, model.try_candidates(f.train, f.X, candidates)) for f in folds]
+    fits = len(scored) * len(candidates)
     if search.folds == "leave_one_out":
         labels, probabilities = zip(*scored, strict=True)
         scored = [(np.concatenate(labels), np.concatenate(probabilities, axis=1))]
-    return np.mean([merits(search.metric, y, p) for y, p in scored], axis=0)
+    return np.mean([merits(search.metric, y, p) for y, p in scored], axis=0), fits

@@ -1,8 +1,8 @@
 """One model's settings: a catalogue entry, with what the protocol and the study add."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
@@ -11,12 +11,45 @@ from mmray.study.steps import StepSpec
 class Search(Section):
     """A hyperparameter search on inner folds. Ties go to the candidate listed first."""
 
-    space: dict[str, list[Any]] = Field(default_factory=dict)
+    space: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     method: Literal["grid", "random", "none"] = "grid"
     budget: int = Field(20, ge=1)
-    folds: int | Literal["leave_one_out"] = 3
+    folds: Annotated[int, Field(ge=2)] | Literal["leave_one_out"] = 3
     repeats: int = Field(1, ge=1)
     metric: Literal["auc", "accuracy", "balanced_accuracy", "brier"] = "auc"
+
+
+class Select(Section):
+    """Keep the `top` features by the importance of another model, fitted with `params`."""
+
+    top: int = Field(10, ge=1)
+    by: str = Field("random_forest", pattern=r"^(random_forest|extra_trees|xgboost|\w+(\.\w+)+)$")
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+class Smote(Section):
+    """Add synthetic training rows until the classes are equal and hold `rows` or more together."""
+
+    rows: int = Field(0, ge=0, le=100_000)
+    neighbours: int = Field(5, ge=1)
+
+
+class Genetic(Section):
+    """A search over subsets of the features, on the folds and by the metric of `search`.
+
+    `budget` counts the distinct subsets that are scored. Subsets start with `size` features, by
+    default the square root of their number, and hold at most twice that.
+    """
+
+    budget: int = Field(100, ge=1)
+    population: int = Field(16, ge=4)
+    size: int | None = Field(None, ge=1)
+    pairs: list[Literal["ratio", "product"]] = Field(default_factory=list)
+    method: Literal["genetic", "random"] = "genetic"
+
+
+_Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
+"""Lets `true` stand for the default settings and `false` for none."""
 
 
 class Recipe(Section):
@@ -27,7 +60,14 @@ class Recipe(Section):
     preprocess: dict[str, list[StepSpec]] = Field(default_factory=dict)
     logged: dict[str, bool] = Field(default_factory=dict)
     search: Search = Search()
+    select: Annotated[Select | None, _Switch] = None
+    smote: Annotated[Smote | None, _Switch] = None
+    genetic: Annotated[Genetic | None, _Switch] = None
     members: list[str] = Field(default_factory=list)
+    member_settings: dict[str, Any] = Field(default_factory=dict)
+    """Laid over each member's own settings."""
+    member_suffix: str = ""
+    """Added to the members' names, to tell them from the same models under other settings."""
     fusion: Literal["concatenate", "late", "both"] = "concatenate"
     out_of_fold: int = Field(0, ge=0)
     """Folds of the out-of-fold predictions that an ensemble asks of its members."""
@@ -44,4 +84,5 @@ class Recipe(Section):
 
     def decisive(self) -> dict[str, Any]:
         """The settings that a cell's result depends on. Members count by their own keys."""
-        return self.model_dump(exclude={"title", "permutations", "cost", "cpus", "gpus", "members"})
+        shown = {"title", "permutations", "cost", "cpus", "gpus"}
+        return self.model_dump(exclude=shown | {"members", "member_settings", "member_suffix"})

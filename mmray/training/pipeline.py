@@ -7,34 +7,45 @@ import numpy as np
 from mmray.dataset import Array, Columns, Table
 from mmray.models.base import Classifier
 from mmray.preprocess.blocks import Preprocessor
+from mmray.search.genes import View
 
 
 @dataclass
 class Pipeline:
-    """`picked` are the preprocessed columns that the model reads, in order; None is all."""
+    """`view` is what the model reads of the preprocessed columns; None is all, in order."""
 
     preprocessor: Preprocessor
-    picked: Array | None
+    view: View | None
     model: Classifier
     n_features: int
     tables: dict[str, Table] = field(default_factory=dict)
     """What the searches tried."""
+    choice: str = ""
+    """What they chose, from which `Trainer.fit` makes this pipeline again without searching."""
 
     @property
     def columns(self) -> Columns:
         columns = self.preprocessor.columns
-        return columns if self.picked is None else columns.take(self.picked)
+        return columns if self.view is None else self.view.columns(columns)
 
     def prepare(self, X: Array) -> Array:
         """Raw rows as the model sees them."""
         X = self.preprocessor.apply(X)
-        return X if self.picked is None else X.take(self.picked, axis=1)
+        return X if self.view is None else self.view.values(X)
 
     def probabilities(self, X: Array) -> Array:
         return self.model.probabilities(self.prepare(X))
 
     def by_feature(self, values: Array) -> Array:
-        """Sum the last axis, one value per model column, onto the input features."""
+        """Sum the last axis, one value per model column, onto the input features. The two
+        features of a pair take half each."""
         summed = np.zeros((*values.shape[:-1], self.n_features))
-        np.add.at(summed, (..., self.columns.sources), values)
+        sources = self.preprocessor.columns.sources
+        if self.view is None:
+            np.add.at(summed, (..., sources), values)
+            return summed
+        count = len(self.view.singles)
+        np.add.at(summed, (..., sources[self.view.singles]), values[..., :count])
+        for side in self.view.pairs.T[:2]:
+            np.add.at(summed, (..., sources[side]), values[..., count:] / 2)
         return summed

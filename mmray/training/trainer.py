@@ -1,18 +1,23 @@
-"""Fit a recipe on training rows: preprocessing, search and the model."""
+"""Fit a recipe on training rows: preprocessing, selection, SMOTE, the searches and the model."""
 
-from typing import Any
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array, Columns, Dataset
+from mmray.dataset import Array, Columns, Dataset, Table
 from mmray.imports import resolve
 from mmray.models.base import Classifier
-from mmray.preprocess.blocks import Preprocessing
+from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.search.candidates import best, draw_candidates
 from mmray.search.folds import kfold
-from mmray.search.inner import candidate_merits, inner_splits, prepared_folds
+from mmray.search.genes import Expression, Genome, View
+from mmray.search.genetic import Evolution
+from mmray.search.inner import Fold, candidate_merits, inner_splits
 from mmray.study.recipe import Recipe
 from mmray.training.pipeline import Pipeline
+from mmray.training.selection import ranker_recipe, top_features
 
 
 def build_model(recipe: Recipe) -> Classifier:
@@ -27,38 +32,54 @@ def seeded(model: Classifier, seed: int) -> Classifier:
     return model.varied({"random_state": seed} if hasattr(model, "random_state") else {})
 
 
+class _Prepared(NamedTuple):
+    """Training rows after preprocessing, selection (the `kept` columns) and SMOTE."""
+
+    preprocessor: Preprocessor
+    kept: Array | None
+    train: Dataset
+    tables: dict[str, Table]
+
+
 class Trainer:
-    """A recipe laid out over some columns once, to be fitted many times."""
+    """A recipe laid out over some columns once, to be fitted many times.
+
+    `fits` counts the models made so far: one per candidate and fold, and one per final fit. Rankers
+    and the refits inside a calibration are not counted.
+    """
 
     def __init__(self, recipe: Recipe, columns: Columns) -> None:
-        self.recipe = recipe
+        self.recipe, self.fits, self._names = recipe, 0, columns.names
+        self._numeric = ~columns.categorical
         self._model = build_model(recipe)
+        self._ranker = build_model(ranker_recipe(recipe.select)) if recipe.select else self._model
         indicators = not self._model.reads_categories
         self._preprocessing = Preprocessing(recipe.preprocess, columns, recipe.logged, indicators)
 
-    def fit(self, train: Dataset, seed: int) -> Pipeline:
-        rng, search = np.random.default_rng(seed), self.recipe.search
-        model, tables = seeded(self._model, seed), {}
-        candidates = draw_candidates(search, rng)
-        chosen = 0
-        if len(candidates) > 1:
-            folds = prepared_folds(train, inner_splits(train, search, rng), self._prepare)
-            merits = candidate_merits(model, candidates, folds, search)
-            chosen = best(merits)
-            tables["candidates"] = {
-                "candidate": np.array([_described(c) for c in candidates]),
-                "score": merits,
-                "chosen": np.arange(len(merits)) == chosen,
-            }
-        preprocessor, X = self._preprocessing.learn(train.X)
-        prepared = train.with_columns(X, preprocessor.columns)
-        picked = self._order(len(prepared.columns))
+    def fit(self, train: Dataset, seed: int, choice: str = "") -> Pipeline:
+        """The genetic search picks features with the recipe's `params`; the hyperparameter search
+        then runs on those. An earlier pipeline's `choice` stands in for both."""
+        rng, model = np.random.default_rng(seed), seeded(self._model, seed)
+        candidates = draw_candidates(self.recipe.search, rng)
+        preprocessor, kept, prepared, tables = self._prepare(train, seed)
+        chosen, genome = json.loads(choice) if choice else (0, None)
+        if not choice and (len(candidates) > 1 or self.recipe.genetic):
+            folds: Iterable[Fold] = self.folds(train, seed, rng)
+            if self.recipe.genetic:
+                genome, folds = self._evolve(model, list(folds), prepared.columns, seed, tables)
+            if len(candidates) > 1:
+                chosen = self._choose(model, candidates, folds, tables)
+        view = self._view(prepared.columns, genome)
         model = model.varied(candidates[chosen])
-        model.learn(prepared if picked is None else prepared.select(picked))
-        return Pipeline(preprocessor, picked, model, len(train.columns), tables)
+        model.learn(prepared if view is None else view.of(prepared))
+        self.fits += 1
+        if kept is not None:
+            view = View(kept) if view is None else view.within(kept)
+        choice = json.dumps([chosen, genome]) if genome else f"[{chosen}, null]"
+        return Pipeline(preprocessor, view, model, len(train.columns), tables, choice)
 
     def out_of_fold(self, train: Dataset, seed: int) -> Array:
-        """(rows, classes), each row predicted by a whole fit, search included, that never saw it."""
+        """(rows, classes), each row predicted by a whole fit, searches too, that never saw it."""
         probabilities = np.empty((len(train.y), train.n_classes))
         rng = np.random.default_rng([seed, 1])
         for split in kfold(train.y, train.groups, self.recipe.out_of_fold, rng):
@@ -66,14 +87,83 @@ class Trainer:
             probabilities[split.test] = pipeline.probabilities(train.X[split.test])
         return probabilities
 
-    def _prepare(self, train: Dataset, held_out: Array) -> tuple[Dataset, Array]:
+    def folds(self, train: Dataset, seed: int, rng: np.random.Generator) -> Iterable[Fold]:
+        """The inner folds, each prepared from its own training rows when it is reached."""
+        for split in inner_splits(train, self.recipe.search, rng):
+            preprocessor, kept, prepared, _ = self._prepare(train.rows(split.train), seed)
+            X = preprocessor.apply(train.X[split.test])
+            yield Fold(prepared, X if kept is None else X.take(kept, axis=1), train.y[split.test])
+
+    def _prepare(self, train: Dataset, seed: int) -> _Prepared:
         preprocessor, X = self._preprocessing.learn(train.X)
-        return train.with_columns(X, preprocessor.columns), preprocessor.apply(held_out)
+        train, kept, tables = train.with_columns(X, preprocessor.columns), None, {}
+        if select := self.recipe.select:
+            features, importance = top_features(seeded(self._ranker, seed), train, select.top)
+            kept = np.flatnonzero(np.isin(train.columns.sources, features))
+            train = train.select(kept)
+            tables["selection"] = {
+                "feature": self._names[features].astype(str),
+                "rank": np.arange(1, len(features) + 1),
+                "importance": importance,
+            }
+        if self.recipe.smote:
+            train = resolve("mmray.training.smote.oversample")(train, self.recipe.smote, seed)
+            tables["smote"] = train.table()  # type: ignore[attr-defined]
+        return _Prepared(preprocessor, kept, train, tables)
 
-    def _order(self, count: int) -> Array | None:
-        shuffle = self.recipe.feature_order
-        return np.random.default_rng(shuffle).permutation(count) if shuffle else None
+    def _evolve(
+        self,
+        model: Classifier,
+        folds: list[Fold],
+        columns: Columns,
+        seed: int,
+        tables: dict[str, Table],
+    ) -> tuple[Genome, list[Fold]]:
+        """The best genome, and the folds as it sees them."""
+        assert self.recipe.genetic
+        expressions = [Expression(fold.train.columns) for fold in folds]
+
+        def seen_by(genome: Genome) -> list[Fold]:
+            views = zip((e.view(genome) for e in expressions), folds, strict=True)
+            return [Fold(view.of(f.train), view.values(f.X), f.y) for view, f in views]
+
+        features = np.unique(columns.sources)
+        numeric = features[self._numeric[features]]
+        evolution = Evolution(self.recipe.genetic, features.tolist(), numeric.tolist(), seed)
+        genome = evolution.run(lambda genome: self._merits(model, [{}], seen_by(genome))[0])
+        tables |= evolution.tables(self._names)
+        return genome, seen_by(genome)
+
+    def _choose(
+        self,
+        model: Classifier,
+        candidates: list[dict[str, Any]],
+        folds: Iterable[Fold],
+        tables: dict[str, Table],
+    ) -> int:
+        merits = self._merits(model, candidates, folds)
+        chosen = best(merits)
+        tables["candidates"] = {
+            "candidate": np.array([described(c) for c in candidates]),
+            "score": merits,
+            "chosen": np.arange(len(merits)) == chosen,
+        }
+        return chosen
+
+    def _merits(
+        self, model: Classifier, candidates: Sequence[Mapping[str, Any]], folds: Iterable[Fold]
+    ) -> Array:
+        merits, fits = candidate_merits(model, candidates, folds, self.recipe.search)
+        self.fits += fits
+        return merits
+
+    def _view(self, columns: Columns, genome: Genome | None) -> View | None:
+        view = Expression(columns).view(genome) if genome else None
+        if shuffle := self.recipe.feature_order:
+            view = view or View(np.arange(len(columns)))
+            return View(np.random.default_rng(shuffle).permutation(view.singles), view.pairs)
+        return view
 
 
-def _described(candidate: dict[str, Any]) -> str:
+def described(candidate: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in candidate.items())

@@ -9,6 +9,7 @@ from mmray.models.members.member import from_logits, indicators
 from mmray.models.members.solvers import newton
 
 FOLDS = 3
+_LEAST_SLOPE = 1e-3
 
 
 def calibration_folds(train: Dataset) -> Array:
@@ -19,19 +20,30 @@ def calibration_folds(train: Dataset) -> Array:
     return (train.y[first].argsort(kind="stable").argsort() % FOLDS)[unit]
 
 
-def fit_sigmoids(train: Dataset, margins_without: Callable[[Array], Array]) -> Array:
-    """(2, outputs): slopes, then intercepts.
+def calibrate(train: Dataset, margins_without: Callable[[Array], Array]) -> Array:
+    """Sigmoids for a model whose `margins_without(held)` fits on the other rows of `train` and
+    gives the (held rows, outputs) margins.
 
-    `margins_without(held)` fits on the other rows and gives the (held rows, outputs) margins.
-    A slope is kept positive, so that calibration never reverses a model's ranking.
+    Synthetic rows are copies of real ones in all but name, so they are always held. The real rows
+    then give the slope, and the boundary stays where the balanced fit puts it.
     """
+    real = np.arange(len(train.y)) < getattr(train, "real", len(train.y))
     folds, targets = calibration_folds(train), indicators(train)
     margins = np.zeros(targets.shape[::-1])
     for fold in range(FOLDS):
-        held = folds == fold
-        if held.any() and np.bincount(train.y[~held], minlength=train.n_classes).all():
-            margins[held] = margins_without(held)
-    rows = len(folds)
+        scored = real & (folds == fold)
+        held = scored | ~real
+        if scored.any() and np.bincount(train.y[~held], minlength=train.n_classes).all():
+            margins[scored] = margins_without(held)[real[held]]
+    sigmoids = fit_sigmoids(margins[real], targets[:, real])
+    sigmoids[1] *= real.all()
+    return sigmoids
+
+
+def fit_sigmoids(margins: Array, targets: Array) -> Array:
+    """(2, outputs): slopes, then intercepts. A slope is kept positive, so that calibration never
+    reverses a model's ranking."""
+    rows = len(margins)
     sigmoids, design = np.zeros((len(targets), 2)), np.ones((rows, 2))
     for k, target in enumerate(targets):
         cases = target.sum()
@@ -47,6 +59,3 @@ def calibrated(margins: Array, sigmoids: Array) -> Array:
     """Probabilities from (rows, outputs) margins; several outputs' sigmoids are normalised."""
     logits = margins * sigmoids[0] + sigmoids[1]
     return from_logits(logits if logits.shape[1] == 1 else -np.logaddexp(0, -logits))
-
-
-_LEAST_SLOPE = 1e-3

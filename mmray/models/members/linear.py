@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from mmray.dataset import Array, Dataset
-from mmray.models.members.calibration import calibrated, fit_sigmoids
+from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared, from_logits, indicators
 from mmray.models.members.solvers import descend, newton
 
@@ -84,7 +84,7 @@ class LinearSVM(_Ridged):
 
         start = np.zeros((len(targets), design.shape[1]))
         start = without(np.zeros(len(design), bool))
-        self.sigmoids_ = fit_sigmoids(train, lambda held: design[held] @ without(held).T)
+        self.sigmoids_ = calibrate(train, lambda held: design[held] @ without(held).T)
         return start
 
     def _probabilities(self, X: Array) -> Array:

@@ -5,7 +5,7 @@ from numba import njit
 
 from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
-from mmray.models.members.calibration import calibrated, fit_sigmoids
+from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared, indicators
 
 MAX_ROWS = 15_000
@@ -49,7 +49,7 @@ class KernelSVM(Member):
             return dual, margins.T[held] + self.intercept_
 
         self.intercept_ = np.zeros(len(sides))
-        self.sigmoids_ = fit_sigmoids(train, lambda held: without(held)[1])
+        self.sigmoids_ = calibrate(train, lambda held: without(held)[1])
         dual, _ = without(np.zeros(len(X), bool))
         support = dual.any(axis=0)
         self.vectors_, self.dual_coef_ = X[support], dual[:, support]
