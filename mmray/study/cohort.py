@@ -56,6 +56,7 @@ class TableSpec(Section):
     header: int | None = Field(None, ge=1)
     samples_in: Literal["rows", "columns"] | None = None
     id: Name | None = None
+    id_prefix: Name = ""
     names: NamesSpec | None = None
     separator: str | None = Field(None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
     decimal: Literal[".", ","] | None = None

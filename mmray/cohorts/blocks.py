@@ -1,0 +1,186 @@
+"""Which columns of a table are a block's features."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.cells import ALL
+from mmray.cohorts.columns import frame_of, refuse_unreadable, worded
+from mmray.cohorts.guesses import counters
+from mmray.cohorts.names import counted, fold, listed
+from mmray.cohorts.table import Table
+from mmray.cohorts.values import BELOW
+from mmray.dataset import Array
+from mmray.errors import InputError
+from mmray.findings import Finding
+from mmray.study.cohort import BlockSpec, Span
+
+_LABEL_COPY = "a copy of the label"
+_NEVER_FEATURES = {
+    "sample id": "an id",
+    "subject": "an id",
+    "id": "an id",
+    "row number": "a row number or run order",
+    "run order": "a row number or run order",
+    "batch": "a batch",
+    "sample type": "bookkeeping",
+    "bookkeeping": "bookkeeping",
+}
+_NEVER_METABOLITES = _NEVER_FEATURES | {"clinical": "clinical", "label": "clinical"}
+
+
+def spanned(table: Table, spans: Iterable[Span]) -> list[int]:
+    columns: list[int] = []
+    for span in spans:
+        first = table.position(span.first)
+        last = first if span.last is None else table.position(span.last)
+        if last < first:
+            raise InputError(
+                f"{span.last!r} is before {span.first!r} in {table.source}: swap them."
+            )
+        columns += range(first, last + 1)
+    return list(dict.fromkeys(columns))
+
+
+@dataclass
+class Features:
+    """Reads one block from the rows of `table` that are used, given in the cohort's order.
+
+    A column that the study names is used whatever it looks like. One that comes with a range or
+    with the rest of the table is left out, with a finding, if it does not look like a feature.
+    """
+
+    name: str
+    spec: BlockSpec
+    table: Table
+    labels: Array
+    rows_in_file: int
+    findings: list[Finding] = field(default_factory=list)
+
+    def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
+        """The columns that are used, and their values."""
+        table, clinical = self.table, self.spec.kind == "clinical"
+        declared = {table.position(name) for name in self.spec.categorical}
+        named = declared | {table.position(s.first) for s in self.spec.columns if s.last is None}
+        rules = _NEVER_FEATURES if clinical else _NEVER_METABOLITES
+        doubts = {at: rules[role] for at, role in table.roles.items() if role in rules}
+        candidates = list(candidates)
+        columns = np.array([at for at in candidates if at in named or at not in doubts], int)
+
+        cells = table.cells[ALL, columns]
+        numbers, kinds = cells.numbers, cells.kinds
+        words = worded(table, columns, kinds) | np.isin(columns, list(declared))
+        doubts = self._doubts(columns, numbers, words) | doubts
+        self._report({at: doubts[at] for at in candidates if at in doubts}, named)
+        used = ~np.isin(columns, [at for at in doubts if at not in named])
+        if not used.all():
+            columns, numbers, kinds, words = (
+                columns[used],
+                numbers[:, used],
+                kinds[:, used],
+                words[used],
+            )
+        self._refuse_unusable(columns, words)
+        if words.any():
+            numbers[:, words], kinds[:, words] = np.nan, 0
+        refuse_unreadable(table, columns, numbers, kinds)
+        self._below_detection(numbers, kinds)
+        self._note_names(columns)
+        if not clinical:
+            self._note_codes(columns, numbers, named)
+        return columns, frame_of(table, columns, numbers, columns[words], index)
+
+    def _doubts(self, columns: Array, numbers: Array, words: Array) -> dict[int, str]:
+        doubts = dict.fromkeys(columns[_copies(numbers, self.labels)].tolist(), _LABEL_COPY)
+        for column in columns[counters(numbers, self.rows_in_file)].tolist():
+            doubts[column] = _NEVER_FEATURES["row number"]
+        for column in columns[words].tolist():
+            values = [fold(value) for value in self.table.text(column)]
+            codes, levels = pd.factorize(np.array(values, object))
+            if _copies(codes[:, None], self.labels)[0]:
+                doubts[column] = _LABEL_COPY
+            elif self.spec.kind != "clinical":
+                doubts[column] = "text"
+            elif len(levels) > max(10, (len(values) - values.count("")) / 2):
+                doubts[column] = "free text"
+            elif len(levels) == 1:
+                doubts[column] = "the same in every row"
+        return doubts
+
+    def _report(self, doubts: dict[int, str], named: set[int]) -> None:
+        for why in sorted(set(doubts.values())):
+            alike = [at for at in doubts if doubts[at] == why]
+            if names := [self.table.names[at] for at in alike if at not in named]:
+                advice = "a clinical block's" if why in ("text", "clinical") else "its"
+                message = (
+                    f"Not used in {self.name!r}, as {why}: {listed(names, 12)}. To use a column, "
+                    f"list it in {advice} `columns`."
+                )
+                level = "warning" if why == _LABEL_COPY else "note"
+                self.findings.append(
+                    Finding("column_left_out", ", ".join(names[:12]), message, level)
+                )
+            for name in (self.table.names[at] for at in alike if at in named):
+                if why not in ("clinical", "the same in every row"):
+                    message = f"{name!r} is used as the study asks, but it looks like {why}."
+                    self.findings.append(Finding("doubtful_feature", name, message, "warning"))
+
+    def _refuse_unusable(self, columns: Array, words: Array) -> None:
+        if not columns.size:
+            notes = " ".join(finding.message for finding in self.findings)
+            raise InputError(
+                f"No column of {self.table.source} is left for the block {self.name!r}. {notes}"
+            )
+        if words.any() and self.spec.kind != "clinical":
+            raise InputError(
+                f"{self.table.names[columns[words][0]]!r} of {self.table.source} holds categories. "
+                f"Move it from {self.name!r} to a block with `kind: clinical`."
+            )
+
+    def _below_detection(self, numbers: Array, kinds: Array) -> None:
+        if count := np.count_nonzero(below := kinds == BELOW):
+            meaning = "0"
+            if self.spec.logged:  # On that scale 0 is an ordinary value.
+                numbers[below], meaning = np.nan, "missing, since the block is logged"
+            message = (
+                f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."
+            )
+            self.findings.append(Finding("below_detection", self.name, message))
+
+    def _note_names(self, columns: Array) -> None:
+        names, headers = self.table.names, self.table.headers
+        if changed := [names[at] for at in columns.tolist() if names[at] != headers[at]]:
+            message = (
+                f"{counted(len(changed), 'feature')} of {self.name!r} had a repeated name or none, "
+                f"and became {listed(changed)}."
+            )
+            self.findings.append(Finding("feature_renamed", self.name, message))
+
+    def _note_codes(self, columns: Array, numbers: Array, named: set[int]) -> None:
+        def small(values: Array) -> Array:
+            return (np.isin(values, range(10)) | np.isnan(values)).all(axis=0)
+
+        coded = small(numbers[:8])
+        coded[coded] = small(numbers[:, coded]) & (numbers[:, coded] > 0).any(axis=0)
+        names = [self.table.names[at] for at in columns[coded].tolist() if at not in named]
+        if 0 < len(names) < len(columns) / 2:
+            message = (
+                f"Used in {self.name!r}, but with only small whole numbers, as codes have: "
+                f"{listed(names, 12)}. If they are not measurements, make them clinical or `ignore` them."
+            )
+            self.findings.append(
+                Finding("doubtful_feature", ", ".join(names[:12]), message, "warning")
+            )
+
+
+def _copies(numbers: Array, labels: Array) -> Array:
+    """Which columns vary, but have one value within each class."""
+    _, firsts, classes = np.unique(labels.astype(str), return_index=True, return_inverse=True)
+    own_first = firsts[classes]
+    found = (numbers[-8:] == numbers[own_first[-8:]]).all(axis=0)
+    found &= (numbers[firsts] != numbers[firsts[0]]).any(axis=0) & (len(firsts) < len(labels))
+    part = numbers[:, found]
+    found[found] = (part == part[own_first]).all(axis=0)
+    return found

@@ -1,0 +1,95 @@
+"""From cells to typed columns: numbers, or categories."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.cells import ALL
+from mmray.cohorts.names import counted, unify
+from mmray.cohorts.table import Table
+from mmray.cohorts.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
+from mmray.dataset import Array
+from mmray.errors import InputError
+
+_MISSING_CODES = (-99, -999, -9999, -99999)
+
+
+def worded(table: Table, columns: Array, kinds: Array) -> Array:
+    """Which columns hold words, rather than numbers with a few words among them."""
+    found = (
+        (kinds == TEXT).any(axis=0)
+        if kinds.max(initial=0) == TEXT
+        else np.zeros(len(columns), bool)
+    )
+    for at in np.flatnonzero(found):
+        words, numbers = kinds[:, at] == TEXT, np.isin(kinds[:, at], (NUMBER, UNCLEAR))
+        if numbers.any():
+            text = table.text(columns[at])
+            outnumbered = words.sum() > numbers.sum()
+            found[at] = outnumbered and len(set(text[words])) >= len(set(text[numbers]))
+    return found
+
+
+def refuse_words(table: Table, column: int, advice: str = "", exact: bool = False) -> None:
+    """Refuses a column of numbers that has a word, or if `exact` a bound such as `< 5`."""
+    kinds = table.cells[ALL, [column]].kinds[:, 0]
+    rows = np.flatnonzero(kinds >= (NIL if exact else UNCLEAR))
+    if not rows.size:
+        return
+    row = rows[np.argmin(table.cells.rows[rows])]
+    value = table.cells[[row], [column]].text()[0, 0][:60]
+    if kinds[row] == UNCLEAR and value.replace(",", "").replace(".", "").lstrip("+-").isdigit():
+        advice = (
+            "Its decimal mark is unclear, or differs from the table's. Correct it, or give the "
+            "table `decimal: ','` or `decimal: '.'`."
+        )
+    advice = advice or (
+        f"Correct it, or say what it means with the table's `replace: {{{value!r}: NA}}` (or 0, or "
+        "a number). A whole column goes under `ignore`, or under a clinical block's `categorical`."
+    )
+    more = f" ({counted(len(rows) - 1, 'more cell')} there)" if len(rows) > 1 else ""
+    raise InputError(
+        f"{table.cells.place(row, column)}: {value!r} is not a number, but "
+        f"{table.names[column]!r} is a column of numbers{more}. {advice}"
+    )
+
+
+def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array) -> None:
+    """Refuses words, and codes such as -999, among the numbers of `columns`."""
+    for at in np.flatnonzero(kinds.max(axis=0, initial=0) >= UNCLEAR):
+        refuse_words(table, columns[at])
+    lowest = np.fmin.reduce(numbers, axis=0, initial=0)
+    for at in np.flatnonzero(np.isin(lowest, _MISSING_CODES)):
+        coded = numbers[:, at] == lowest[at]
+        if not (numbers[~coded, at] < 0).any():
+            raise InputError(
+                f"{table.cells.place(int(coded.argmax()), columns[at])}: {lowest[at]:g} in "
+                f"{table.names[columns[at]]!r} looks like a code for a gap. Give the table "
+                f"`replace: {{{lowest[at]:g}: NA}}`."
+            )
+
+
+def frame_of(
+    table: Table, columns: Array, numbers: Array, categorical: Collection[int], index: pd.Index
+) -> pd.DataFrame:
+    names = pd.Index([table.names[column] for column in columns.tolist()], dtype=str)
+    frame = pd.DataFrame(numbers, index, names, copy=False)
+    if not len(categorical):
+        return frame
+    levels = {table.names[column]: categories(table.text(column)) for column in categorical}
+    return pd.concat([frame.drop(columns=list(levels)), pd.DataFrame(levels, index)], axis=1)[names]
+
+
+def categories(text: Sequence[str] | Array) -> pd.Categorical:
+    values = unify(list(text))
+    levels = pd.Index(sorted(set(values) - {""}), dtype=str)
+    return pd.Categorical.from_codes(levels.get_indexer(values), levels)
+
+
+def annotations_of(table: Table, columns: Array, index: pd.Index) -> pd.DataFrame:
+    """Typed as features are, except that numbers with words among them become categories."""
+    cells = table.cells[ALL, columns]
+    return frame_of(
+        table, columns, cells.numbers, columns[(cells.kinds > BELOW).any(axis=0)], index
+    )

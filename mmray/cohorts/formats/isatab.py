@@ -1,0 +1,79 @@
+"""MetaboLights' ISA-Tab: a metabolite file `m_*`, with the sample and assay files beside it."""
+
+from dataclasses import replace
+
+from mmray.cohorts.formats.layouts import by_columns, find_header, trimmed
+from mmray.cohorts.formats.naming import read_rows
+from mmray.cohorts.ids import partners
+from mmray.cohorts.names import fold
+from mmray.cohorts.storage.source import Source
+from mmray.cohorts.table import Table
+from mmray.dataset import Array
+from mmray.errors import InputError
+
+_MARK = "metabolite_identification"
+_FACTS = ("source name", "factor value[", "characteristics[", "comment[")
+
+
+def recognises(source: Source) -> bool:
+    return _is_index(source) or find_header(source, _MARK, "database_identifier") is not None
+
+
+def _is_index(source: Source) -> bool:
+    return source.name.startswith("i_") and b"ONTOLOGY SOURCE REFERENCE" in source.utf8[:2000]
+
+
+def _files(source: Source, prefix: str) -> list[Source]:
+    found = source.path.parent.glob(f"{prefix}_*.t[sx][vt]") if source.path else []
+    return [source.beside(path.name) for path in sorted(found)]
+
+
+def read(source: Source) -> Table:
+    if _is_index(source):
+        found = _files(source, "m")
+        if len(found) != 1:
+            raise InputError(
+                f"{source.name} has {len(found)} metabolite files beside it. Give one as `table`, "
+                f"and any others as blocks: {', '.join(file.name for file in found) or 'm_*.tsv'}."
+            )
+        source = found[0]
+    cells, findings = trimmed(source.cells, find_header(source, _MARK) or 0, source.name)
+    header = cells.row(0)
+    studies = [read_rows(file) for file in _files(source, "s")]
+    if not studies:
+        raise InputError(f"{source.name} needs its study's sample file, s_*.txt, in its folder.")
+    study, rows = max(
+        ((study, _sample_rows(source, study, header)) for study in studies),
+        key=lambda pair: (pair[1] >= 0).sum(),
+    )
+    samples = [at for at, row in enumerate(rows) if row >= 0]
+    if not samples:
+        raise InputError(f"No column of {source.name} is a sample that {study.source} lists.")
+    samples = list(range(samples[0], len(header)))  # An unlisted sample is then counted as such.
+
+    table = by_columns(source, cells, samples, _MARK, id_name="Sample Name")
+    if not source.spec.names:
+        places = by_columns(
+            source, cells, samples, "chemical_shift", "mass_to_charge", "retention_time"
+        )
+        pairs = zip(table.headers, places.headers, strict=True)
+        table = replace(table, headers=[name or place for name, place in pairs])
+    facts = [at for at, name in enumerate(study.headers) if fold(name).startswith(_FACTS)]
+    factors = [name for name in study.headers if fold(name).startswith("factor value[")]
+    table = table.with_facts(study.columns(facts), rows[samples])
+    return replace(table, label=factors[0] if len(factors) == 1 else None, findings=findings)
+
+
+def _sample_rows(source: Source, study: Table, header: list[str]) -> Array:
+    """Each column's row in the sample file. Columns are headed by sample or by assay names."""
+    listed_samples = study.text(study.position("Sample Name"))
+    rows = partners(header, listed_samples)
+    for file in _files(source, "a") if (rows < 0).sum() > 21 or rows.max() < 0 else []:
+        assay = read_rows(file)
+        samples = assay.text(assay.position("Sample Name"))
+        for column, name in enumerate(assay.headers):
+            if name.endswith("Assay Name"):
+                sample_of = dict(zip(assay.text(column), samples, strict=True))
+                found = partners([sample_of.get(name, "") for name in header], listed_samples)
+                rows[rows < 0] = found[rows < 0]
+    return rows

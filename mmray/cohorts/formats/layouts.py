@@ -1,0 +1,95 @@
+"""The two shapes that tables take: a sample per row, or a sample per column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmray.cohorts.cells import ALL, Cells
+from mmray.cohorts.names import fold, listed, match_name
+from mmray.cohorts.storage.source import Source
+from mmray.cohorts.table import Table
+from mmray.cohorts.values import ABSENT
+from mmray.errors import InputError
+from mmray.findings import Finding
+
+
+def find_header(source: Source, *marks: str) -> int | None:
+    """The first row whose first cells hold all of a format's `marks`."""
+    for position, row in enumerate(source.head):
+        if set(marks) <= set(row):
+            return position
+    return None
+
+
+def trimmed(cells: Cells, header: int, source: str) -> tuple[Cells, list[Finding]]:
+    """The header and the rows under it, less empty rows, empty columns and footnotes."""
+    cells = cells[header:, ALL]
+    cells = cells[~cells.blank_rows(), ALL]
+    findings = []
+    if cells.shape[0] and (cells[ALL, -1:].kinds == ABSENT).any():
+        cells, findings = _squared(cells, source)
+    cells = cells[ALL, ~cells.T.blank_rows()]
+    if cells.shape[0] < 2:
+        raise InputError(f"{source} has no rows under its header. Check the file, or `header`.")
+    return cells, findings
+
+
+def _squared(cells: Cells, source: str) -> tuple[Cells, list[Finding]]:
+    """Refuses a row that is longer or shorter than the rest, since its cells may have slipped."""
+    widths = (cells.kinds != ABSENT).sum(axis=1)
+    notes = (cells.filled.sum(axis=1) == 1) & (widths < widths[0])
+    findings = []
+    if notes.any():
+        lines = listed(sorted(cells[notes, :1].text()[:, 0]))
+        message = f"Lines of {source} that hold a single cell were skipped: {lines}."
+        findings.append(Finding("lines_skipped", source, message))
+    cells, widths = cells[~notes, ALL], widths[~notes]
+    usual = np.bincount(widths[1:]).argmax() if len(widths) > 1 else widths[0]
+    named = np.flatnonzero(cells[:1, ALL].filled[0])[-1] + 1
+    expected = usual if named <= usual <= widths[0] + 1 else widths[0]
+    if (odd := np.flatnonzero(widths[1:] != expected) + 1).size:
+        raise InputError(
+            f"{source}, row {cells.rows[odd[0]] + 1} has {widths[odd[0]]} cells where "
+            f"{expected} are expected. Look for a missing cell, an unclosed quote, or a separator "
+            "inside a name or number."
+        )
+    cells = cells[ALL, :expected]
+    if expected > widths[0] and cells[1:, -1:].filled.any():  # As R writes row names.
+        cells = Cells.joined([cells[:1, np.arange(-1, expected - 1)], cells[1:, ALL]], axis=0)
+    return cells, findings
+
+
+def by_rows(cells: Cells, source: str) -> Table:
+    """`cells` start with the header."""
+    return Table(source, cells.row(0), cells[1:, ALL])
+
+
+def by_columns(
+    source: Source,
+    cells: Cells,
+    samples: Sequence[int],
+    *naming: str,
+    id_name: str = "id",
+    own_names: bool = True,
+) -> Table:
+    """`cells` start with the row of sample ids. A feature takes its name from the column that
+    the study asks for, or else from the filled cells of the `naming` columns."""
+    header = cells.row(0)
+    names = source.spec.names
+    if own_names and names and names.table is None and names.sheet is None:
+        naming = (match_name(names.column, header, "column", source.name),)
+    folded = [fold(name) for name in header]
+    columns = [folded.index(fold(name)) for name in naming if fold(name) in folded] or [0]
+    parts = Table(source.name, header, cells[1:, ALL])
+    headers = [" ".join(filter(None, row)) for row in zip(*map(parts.text, columns), strict=True)]
+    if not len(samples):
+        raise InputError(f"{source.name} has no columns of samples.")
+    return Table(source.name, [id_name, *headers], cells[ALL, samples].T, facts=1, id=id_name)
+
+
+def with_facts_above(table: Table, above: Cells, samples: Sequence[int]) -> Table:
+    """Adds the rows above a header, each named in the column before the first sample."""
+    above = above[~above[ALL, samples].blank_rows(), ALL]
+    names = above[ALL, [samples[0] - 1]].text()[:, 0].tolist()
+    facts = Table(table.source, names, above[ALL, samples].T)
+    return table.with_facts(facts, np.arange(len(samples)))

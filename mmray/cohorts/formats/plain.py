@@ -1,0 +1,80 @@
+"""Any table with one header, MetaboAnalyst's two orientations among them."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from mmray.cohorts.cells import ALL, Cells
+from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
+from mmray.cohorts.names import fold
+from mmray.cohorts.storage.source import HEAD_ROWS, Source
+from mmray.cohorts.table import Table
+from mmray.cohorts.values import NUMBER, TEXT
+from mmray.errors import InputError
+from mmray.findings import Finding
+
+
+def recognises(source: Source) -> bool:
+    return True
+
+
+def read(source: Source) -> Table:
+    header = header_row(source)
+    cells, findings = trimmed(source.cells, header, source.name)
+    if source.cells[:header, ALL].filled.any() and not source.spec.header:
+        message = f"Row {header + 1} of {source.name} is the header; the rows above were skipped."
+        findings.append(Finding("lines_skipped", source.name, message))
+    if (source.spec.samples_in or _orientation(cells, source)) == "rows":
+        return replace(by_rows(cells, source.name), findings=findings)
+    ids = cells.row(0)
+    table = by_columns(source, cells, range(1, len(ids)), id_name=ids[0] or "id")
+    if not source.spec.samples_in:
+        message = f"{source.name} was read with a sample in each column; `samples_in` changes that."
+        findings.append(Finding("samples_in_columns", source.name, message))
+    return replace(table, id=None if _repeats(ids) else table.id, findings=findings)
+
+
+def header_row(source: Source) -> int:
+    """The row that `header` gives, or else the first that is about as full as the fullest."""
+    if source.spec.header:
+        return source.spec.header - 1
+    counts = source.cells[:HEAD_ROWS, :2000].filled.sum(axis=1)
+    if not counts.size or counts.max() < 2:
+        raise InputError(f"{source.name} has no table in its first {HEAD_ROWS} rows: see `header`.")
+    full = np.flatnonzero(counts > max(1, counts.max() / 2))
+    for row, names in enumerate(source.head if source.wanted else ()):
+        # A name in the first cell may instead start a row, where samples are in columns.
+        if counts[row] > 1 and row <= full[0] + 2 and source.wanted & set(names[1:]):
+            if row in full or not source.wanted & set(source.head[full[0]]):
+                return row
+    return int(full[0])
+
+
+def _orientation(cells: Cells, source: Source) -> str:
+    header = cells[:1, :2000].text()[0].tolist()
+    down = cells[1:2000, :1].text()[:, 0].tolist()
+    if source.wanted & set(map(fold, header[1:])):
+        return "rows"
+    if source.wanted & set(map(fold, down)):
+        return "columns"
+    if source.ids:
+        across = _shared(header, source.ids)
+        if across > max(_shared(column, source.ids) for column in cells[1:2000, :5].text().T):
+            return "columns"
+        return "rows"
+    # MetaboAnalyst has the classes under the ids: one row of few words, over rows of numbers.
+    kinds = cells[:HEAD_ROWS, 1:2000].kinds
+    if len(kinds) > 2 and (kinds[2:] == NUMBER).mean() > 0.5:
+        classes_below = (kinds[1] == TEXT).mean() > 0.9 and not (kinds[2:] == TEXT).all(0).any()
+        if classes_below or (_repeats(header) and fold(header[0]) in source.wanted):
+            return "columns"
+    return "rows"
+
+
+def _shared(names: Collection[str], ids: Collection[str]) -> int:
+    return len({fold(name) for name in names}.intersection(ids))
+
+
+def _repeats(names: list[str]) -> bool:
+    return 2 * len(set(names[1:])) <= len(names) - 1

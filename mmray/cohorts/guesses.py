@@ -1,0 +1,83 @@
+"""The id, group and batch columns of a table whose study does not name them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mmray.cohorts.cells import ALL
+from mmray.cohorts.names import fold
+from mmray.cohorts.roles import row_roles
+from mmray.cohorts.table import Table
+from mmray.cohorts.values import TEXT
+from mmray.dataset import Array
+
+
+def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
+    """The column that names these rows, if any. It may have repeats, which are then refused."""
+    taken = set(taken)
+    worded = np.flatnonzero(table.cells[:1, ALL].kinds.ravel() == TEXT)[:50]
+    worded = worded[(table.cells[ALL, worded].kinds == TEXT).all(axis=0)].tolist()
+    first = [0] if not table.headers[0] or 0 in worded or _is_counter(table, 0) else []
+    named = table.with_role("sample id")
+    for columns, least in (
+        (named, 1.0),
+        (named, 0.2),
+        (table.with_role("subject", "id"), 1.0),
+        ([at for at in worded if at not in table.roles], 1.0),
+        (table.with_role("row number") + first, 1.0),
+        ([at for at in first if at not in table.roles], 0.9),
+    ):
+        for column in (column for column in columns if column not in taken):
+            distinct = len(set(table.cells[ALL, [column]].text().ravel()) - {""})
+            if distinct >= least * len(table) and (least == 1 or distinct > 4):
+                return column
+    return None
+
+
+def guess_group(table: Table, labels: Array, taken: set[int | None]) -> int | None:
+    """The coarsest column of subjects or families that some rows share."""
+    sizes = {}
+    for column in table.with_role("subject", "sample id"):
+        keys = [fold(value) for value in table.text(column)]
+        filled = [key for key in keys if key]
+        repeated = 4 < len(set(filled)) < len(filled)
+        if column not in taken and repeated and len(set(keys)) > len(set(labels)):
+            sizes[column] = len(set(filled))
+    return min(sizes, key=sizes.__getitem__, default=None)
+
+
+def guess_batch(table: Table, taken: set[int | None]) -> int | None:
+    for column in table.with_role("batch"):
+        batches = set(table.text(column))
+        if column not in taken and "" not in batches and 1 < len(batches) <= len(table) / 3:
+            return column
+    return None
+
+
+def counters(numbers: Array, rows_in_file: int) -> Array:
+    """Which columns number the rows, in any order and with a few numbers skipped."""
+    found = (numbers[:3] % 1 == 0).all(axis=0) & (len(numbers) >= 10)
+    found[found] = np.ptp(numbers[:3, found], axis=0) <= 1.25 * rows_in_file
+    ordered = np.sort(numbers[:, found], axis=0)
+    whole = (ordered % 1 == 0).all(axis=0) & (np.diff(ordered, axis=0) > 0).all(axis=0)
+    found[found] = whole & (np.ptp(ordered, axis=0) <= 1.25 * rows_in_file)
+    return found
+
+
+def _is_counter(table: Table, column: int) -> bool:
+    return bool(len(table) and counters(table.cells[ALL, [column]].numbers, len(table))[0])
+
+
+def likely_labels(table: Table) -> list[int]:
+    """The columns with a few values that each several rows have, the best named first."""
+    named = table.with_role("label")
+    worded = np.flatnonzero((table.cells[:50, ALL].kinds == TEXT).any(axis=0))[:100].tolist()
+    others = [*range(table.facts), *worded, *range(len(table.headers))[:20]]
+    plain = [at for at in others if at not in table.roles]
+    likely = []
+    for column in dict.fromkeys([*named, *plain, *table.with_role("clinical")]):
+        values = table.text(column)
+        classes = {fold(value) for value in values[row_roles(values) == ""]} - {""}
+        if 1 < len(classes) <= min(8, len(table) / 2):
+            likely.append(column)
+    return likely

@@ -1,0 +1,96 @@
+"""A block's own table beside the cohort's, and the account of every row that is not used."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.ids import partners
+from mmray.cohorts.names import counted, fold, listed, match_name
+from mmray.cohorts.roles import BLANK, QC, STANDARD
+from mmray.cohorts.samples import Samples, read_tables
+from mmray.dataset import Array
+from mmray.errors import InputError
+from mmray.findings import Finding
+from mmray.study.cohort import CohortSpec, TableSpec
+
+
+def join(
+    main: Samples,
+    specs: Sequence[TableSpec],
+    spec: CohortSpec,
+    folder: Path,
+    hashes: dict[str, str],
+) -> Samples:
+    """Reads a block's table, and sets aside the rows of either table that the other lacks."""
+    if main.id_column is None:
+        raise InputError(f"Name the `id` column of {main.table.source}, to join other tables on.")
+    table = read_tables(specs, folder, hashes, ids=main.ids)
+    other = Samples(table)
+    other.sort_out(spec, None)
+    column = None if any(own.id for own in specs) else table.find(main.table.names[main.id_column])
+    if column is None:
+        column = table.find(table.id)
+    if column is None:
+        column = other.column_matching(main.ids)
+    other.identify(spec, specs, column, None, patients=main.ids[main.used])
+
+    rows = rows_of(other, main)
+    if (rows[main.used] < 0).all() and main.used.size:
+        raise InputError(
+            f"No id of {table.source} ({listed(sorted(other.ids), 3)}) is one of "
+            f"{main.table.source} ({listed(sorted(main.ids), 3)}). Give that table its own `id`."
+        )
+    found = np.flatnonzero(rows >= 0)
+    if loose := sorted(
+        f"{a} = {b}" for a, b in zip(main.ids[found], other.ids[rows[found]], strict=True) if a != b
+    ):
+        message = f"{counted(len(loose), 'id')} spelt otherwise in {table.source}: {listed(loose)}."
+        other.findings.append(Finding("ids_matched", table.source, message))
+    main.set_aside(rows < 0, f"not in {table.source}")
+    in_main = partners(other.ids, main.ids)
+    roles = np.where(in_main >= 0, main.reasons[in_main], f"not in {main.table.source}")
+    other.set_aside((in_main < 0) | np.isin(roles, [QC, BLANK, STANDARD]), roles)
+    return other
+
+
+def rows_of(other: Samples, main: Samples) -> Array:
+    """For each row of `main`, the row of `other` that is used with it, or -1."""
+    used = np.append(other.used, -1)
+    distinct = list(dict.fromkeys(main.ids))
+    found = dict(zip(distinct, used[partners(distinct, other.ids[other.used])], strict=True))
+    return np.array([found[name] for name in main.ids], int)
+
+
+def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
+    """Refuses a column or a QC's name that the study gives and no table has."""
+    names = [*spec.keep, *spec.drop, *(span.first for span in spec.ignore)]
+    where = " or ".join(own.table.source for own in tables)
+    for name in filter(None, [*names, spec.order, spec.quality.column]):
+        if all(own.table.find(name) is None for own in tables):
+            match_name(name, [known for own in tables for known in own.table.names], where=where)
+    marks = {fold(mark): mark for own in tables for mark in sorted(own.marks) if mark}
+    for name in [*spec.quality.qc, *spec.quality.blank]:
+        if fold(name) not in marks:
+            match_name(name, marks.values(), "label, sample type or id", where)
+
+
+def set_aside_rows(tables: Sequence[Samples]) -> tuple[pd.DataFrame, list[Finding]]:
+    """Each row's id and reason. A row that several tables set aside is counted once."""
+    entries: list[tuple[str, str]] = []
+    known: set[str] = set()
+    for own in tables:
+        pairs = zip(own.ids, own.reasons, strict=True)
+        entries += [(name, reason) for name, reason in pairs if reason and name not in known]
+        known.update(own.ids)
+    frame = pd.DataFrame(sorted(entries), columns=["id", "reason"], dtype=str)
+    findings = [
+        Finding(
+            "rows_set_aside",
+            str(reason),
+            f"{counted(len(ids), 'row')} set aside, {reason}: {listed(ids)}.",
+        )
+        for reason, ids in frame.groupby("reason")["id"]
+    ]
+    return frame, findings

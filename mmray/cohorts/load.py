@@ -1,0 +1,151 @@
+"""A cohort from its part of the study file."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.blocks import Features, spanned
+from mmray.cohorts.cohort import Block, Cohort
+from mmray.cohorts.columns import annotations_of
+from mmray.cohorts.controls import check_controls, put_to_use
+from mmray.cohorts.design import ignored, lay_out
+from mmray.cohorts.guesses import likely_labels
+from mmray.cohorts.joining import check_names, join, rows_of, set_aside_rows
+from mmray.cohorts.names import listed
+from mmray.cohorts.samples import Samples, read_tables
+from mmray.cohorts.splits import read_splits
+from mmray.cohorts.stack import ORIGIN
+from mmray.errors import InputError
+from mmray.findings import Finding
+from mmray.study.cohort import CohortSpec
+
+MAX_ANNOTATIONS = 200
+
+
+def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
+    """Reads, joins and checks a cohort's tables. Relative paths start from `folder`."""
+    hashes: dict[str, str] = {}
+    main, label = _read_main(spec, Path(folder), hashes)
+    owners = {
+        block: join(main, own.table, spec, Path(folder), hashes) if own.table else main
+        for block, own in sorted(spec.blocks.items())
+    }
+    tables = list({id(table): table for table in (main, *owners.values())}.values())
+    check_names(tables, spec)
+    set_aside, findings = set_aside_rows(tables)
+    if not main.used.size:
+        raise InputError(" ".join(["No sample is left.", *(found.message for found in findings)]))
+    rows = main.used[np.argsort(main.ids[main.used])]
+    samples, spec = lay_out(main, rows, label, spec)
+    findings = [found for table in tables for found in table.findings] + findings
+
+    blocks, annotations = {}, []
+    for owner in tables:
+        own_rows = rows if owner is main else rows_of(owner, main)[rows]
+        table = owner.table.rows(own_rows)
+        mine = [block for block in owners if owners[block] is owner]
+        reserved = _reserved(owner, main.table.names[label])
+        spare = set(range(len(table.headers))) - set(reserved)
+        for block, candidates in _shared_out(owner, mine, spec, reserved).items():
+            own = spec.blocks[block]
+            reader = Features(block, own, table, samples["label"].to_numpy(), len(owner.table))
+            columns, features = reader.read(candidates, samples.index)
+            spare -= set(columns.tolist())
+            if own.kind == "metabolomics":
+                features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
+            blocks[block] = Block(own.kind, features, own.logged)
+            findings += reader.findings
+        annotations.append(
+            annotations_of(table, np.array(sorted(spare)[:MAX_ANNOTATIONS], int), samples.index)
+        )
+    check_controls(findings, spec)
+
+    splits = None
+    if spec.splits_file is not None:
+        ids = main.ids.tolist()
+        splits, notes = read_splits(spec.splits_file, Path(folder), hashes, samples, ids)
+        findings += notes
+    described = pd.concat(annotations, axis=1)
+    return Cohort(
+        name,
+        samples,
+        _with_distinct_names(dict(sorted(blocks.items())), findings),
+        described.loc[:, ~described.columns.duplicated()],
+        set_aside,
+        splits,
+        findings,
+        dict(sorted(hashes.items())),
+    )
+
+
+def _read_main(spec: CohortSpec, folder: Path, hashes: dict[str, str]) -> tuple[Samples, int]:
+    label_name = spec.label.column if spec.label else None
+    own_ids = any(table.id for table in spec.table)
+    wanted = [name for name in (label_name, None if own_ids else spec.id) if name]
+    table = read_tables(spec.table, folder, hashes, wanted)
+    if (label := table.find(label_name or table.label)) is None:
+        likely = listed(table.names[column] for column in likely_labels(table))
+        raise InputError(
+            f"Name the column of {table.source} that holds the classes as `label`. "
+            + (f"It could be {likely}." if likely else "No column looks like one.")
+        )
+    main = Samples(table)
+    main.sort_out(spec, label)
+    main.identify(spec, spec.table, table.find(table.id if own_ids else spec.id or table.id), label)
+    if main.id_column == label:
+        raise InputError(f"{table.names[label]!r} cannot be both the `id` and the `label`.")
+    return main, label
+
+
+def _reserved(owner: Samples, label: str) -> dict[int, str]:
+    """The columns that can never be features, and what they are instead."""
+    found = {"id": owner.id_column, "label": owner.table.find(label)}
+    return {column: key for key, column in found.items() if column is not None}
+
+
+def _shared_out(
+    owner: Samples, blocks: list[str], spec: CohortSpec, reserved: dict[int, str]
+) -> dict[str, list[int]]:
+    """The columns that each block of one table may use."""
+    table = owner.table
+    laid_out = (spec.group, spec.batch, spec.order, spec.quality.column, ORIGIN)
+    unwanted = {*reserved, *ignored(table, spec), *map(table.find, laid_out)}
+    claims = {column: f"the {key}" for column, key in reserved.items()}
+    shares: dict[str, list[int]] = {}
+    for block in blocks:
+        spans = spec.blocks[block].columns
+        named = set(spanned(table, [span for span in spans if span.last is None]))
+        shares[block] = [at for at in spanned(table, spans) if at in named or at not in unwanted]
+        for column in shares[block]:
+            if claims.setdefault(column, f"in the block {block!r}") != f"in the block {block!r}":
+                raise InputError(
+                    f"{table.names[column]!r} is {claims[column]}, so it cannot also be in the "
+                    f"block {block!r}. Take it out of the block's `columns`."
+                )
+    rest = [block for block in blocks if not spec.blocks[block].columns]
+    if len(rest) > 1:
+        raise InputError(f"Only one of the blocks {listed(rest)} can do without `columns`.")
+    for block in rest:
+        first = table.facts if spec.blocks[block].kind == "metabolomics" else 0
+        unwanted.update(claims)
+        shares[block] = [at for at in range(first, len(table.headers)) if at not in unwanted]
+    return shares
+
+
+def _with_distinct_names(blocks: dict[str, Block], findings: list[Finding]) -> dict[str, Block]:
+    if len(blocks) < 2:
+        return blocks
+    counts = Counter(name for block in blocks.values() for name in block.features.columns.tolist())
+    if not (shared := sorted(name for name, count in counts.items() if count > 1)):
+        return blocks
+    message = f"These are in several blocks, whose names were added to theirs: {listed(shared)}."
+    findings.append(Finding("feature_renamed", ", ".join(shared[:12]), message))
+    return {
+        key: replace(
+            block, features=block.features.rename(columns={n: f"{n} ({key})" for n in shared})
+        )
+        for key, block in blocks.items()
+    }

@@ -1,0 +1,171 @@
+"""A table's rows: their ids, and which of them are not patients' samples and why."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from mmray.cohorts.cells import ALL
+from mmray.cohorts.columns import refuse_words
+from mmray.cohorts.formats import read_table
+from mmray.cohorts.guesses import guess_id
+from mmray.cohorts.ids import ids_from_content, partners, refuse_repeats
+from mmray.cohorts.names import fold, match_name, unify
+from mmray.cohorts.roles import BLANK, QC, STANDARD, row_roles
+from mmray.cohorts.stack import ORIGIN, origin_names, stacked
+from mmray.cohorts.storage.source import Source
+from mmray.cohorts.table import Table
+from mmray.dataset import Array
+from mmray.errors import InputError
+from mmray.findings import Finding
+from mmray.study.cohort import CohortSpec, LabelSpec, TableSpec
+
+UNLABELLED = "no label"
+_COMPARE = {
+    "at_most": operator.le,
+    "below": operator.lt,
+    "at_least": operator.ge,
+    "above": operator.gt,
+}
+
+
+def read_tables(
+    specs: Sequence[TableSpec],
+    folder: Path,
+    hashes: dict[str, str],
+    wanted: Sequence[str] = (),
+    ids: Iterable[str] = (),
+) -> Table:
+    """One table, or several stacked. Each must have the `wanted` columns."""
+    tables = []
+    for spec in specs:
+        table = read_table(Source(spec, folder, hashes, [*wanted, spec.id], ids))
+        for name in wanted:
+            table.position(name)
+        tables.append(replace(table, id=table.names[table.position(spec.id)]) if spec.id else table)
+    return tables[0] if len(tables) == 1 else stacked(tables, specs)
+
+
+@dataclass
+class Samples:
+    """`reasons` is "" for a row that is used. `marks` are the values that gave a row its role."""
+
+    table: Table
+    reasons: Array = field(init=False)
+    ids: Array = field(init=False)
+    id_column: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.reasons = np.full(len(self.table), "", object)
+        self.findings += self.table.findings
+
+    @property
+    def used(self) -> Array:
+        return np.flatnonzero(self.reasons == "")
+
+    def set_aside(self, rows: Array, reason: str | Array) -> None:
+        self.reasons = np.where(rows & (self.reasons == ""), reason, self.reasons)
+
+    def sort_out(self, spec: CohortSpec, label: int | None) -> None:
+        """Sets aside QC, blanks and standards, the rows that filters leave out, and the unlabelled."""
+        table = self.table
+        for key, filters in (("keep", spec.keep), ("drop", spec.drop)):
+            for name, values in sorted(filters.items()):
+                if (column := table.find(name)) is not None:
+                    chosen = _among(
+                        table.text(column), values, f"column {name!r} of {table.source}"
+                    )
+                    self.set_aside(chosen == (key == "drop"), f"left out by `{key}: {name}`")
+        filtered, self.reasons = self.reasons, np.full(len(table), "", object)
+        named = table.find(spec.quality.column)
+        for column in [*(table.with_role("sample type") if named is None else [named]), label]:
+            if column is not None:
+                roles = self._roles(table.text(column), spec)
+                # "Standard" may be a treatment, so as a label it is left alone.
+                self.set_aside((roles != "") & ((roles != STANDARD) | (column != label)), roles)
+        # A filter on a patients' column, which QC rows leave empty, must not take the QC rows.
+        self.set_aside(filtered != "", filtered)
+        if label is not None:
+            self.set_aside(table.text(label) == "", UNLABELLED)
+
+    def identify(
+        self,
+        spec: CohortSpec,
+        specs: Sequence[TableSpec],
+        column: int | None,
+        label: int | None,
+        patients: Iterable[str] = (),
+    ) -> None:
+        """An unlabelled row with an id such as `QC_3` is a control, unless among `patients`."""
+        table, used = self.table, self.used
+        if column is None:
+            column = guess_id(table.rows(used), [label])
+            if column is None:
+                self.ids = ids_from_content(table, label)
+                message = (
+                    f"{table.source} has no column of ids, so each row is named after its "
+                    "contents. Add one to see which patient a prediction is for."
+                )
+                self.findings.append(Finding("no_id", table.source, message))
+                return
+            message = f"{table.names[column]!r} of {table.source} was taken as the id."
+            self.findings.append(Finding("id_assumed", table.names[column], message))
+        self.id_column = column
+        self.ids = table.cells[ALL, [column]].text()[:, 0]
+        roles = self._roles(self.ids, spec)
+        nameless = (self.reasons == UNLABELLED) | ((self.reasons == "") & (label is None))
+        controls = nameless & np.isin(roles, [QC, BLANK])
+        controls[controls] = partners(self.ids[controls], patients) < 0
+        self.reasons = np.where(controls, roles, self.reasons)
+        if label is None:
+            self.set_aside(self.ids == "", "no id")
+        used = self.used
+        if (empty := used[self.ids[used] == ""]).size:
+            place = table.cells.place(empty[0], label or 0).rsplit(",", 1)[0]
+            raise InputError(f"{place} has a label but no {table.names[column]!r}. Give it an id.")
+        prefixes = {
+            name: own.id_prefix for name, own in zip(origin_names(specs), specs, strict=True)
+        }
+        origins = table.text(table.position(ORIGIN)) if len(specs) > 1 else list(prefixes)
+        self.ids = np.array([prefixes[name] for name in origins], object) + self.ids
+        refuse_repeats(table.rows(used), column, self.ids[used])
+
+    def column_matching(self, ids: Array) -> int:
+        """The column that holds the most of another table's ids."""
+        table = self.table
+        columns = [*table.with_role("sample id", "subject", "id"), *range(len(table.headers))[:3]]
+        counts = [len(set(partners(ids, table.text(column))) - {-1}) for column in columns]
+        column = columns[int(np.argmax(counts))]
+        message = f"{table.source} was joined on its column {table.names[column]!r}."
+        self.findings.append(Finding("id_assumed", table.names[column], message))
+        return column
+
+    def _roles(self, values: Array, spec: CohortSpec) -> Array:
+        roles = row_roles(values)
+        for role, names in ((QC, spec.quality.qc), (BLANK, spec.quality.blank)):
+            if names:
+                self.marks.update(values)
+                roles[np.isin([fold(value) for value in values], list(map(fold, names)))] = role
+        return roles
+
+
+def labels_of(table: Table, column: int, spec: LabelSpec | None) -> Array:
+    if not spec or not spec.thresholds:
+        return np.array(unify(table.text(column).tolist()), object)
+    refuse_words(table, column, "A label with a threshold needs a number in every row.", exact=True)
+    ((key, threshold),) = spec.thresholds.items()
+    met = _COMPARE[key](table.cells[ALL, [column]].numbers[:, 0], threshold)
+    return np.where(met, spec.case, spec.control).astype(object)
+
+
+def _among(values: Array, typed: list[str], where: str) -> Array:
+    keys = {value: fold(value) for value in set(values)}
+    wanted = set(map(fold, typed))
+    for name in typed:
+        if fold(name) not in keys.values():
+            match_name(name, sorted(keys), "value", where)
+    return np.array([keys[value] in wanted for value in values], bool)

@@ -1,0 +1,1 @@
+"""How cells are stored: delimited text, workbooks, Parquet and DataFrames."""

@@ -1,0 +1,98 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows
+from mmray.cohorts.files import check_size
+from mmray.errors import InputError
+from mmray.study.cohort import TableSpec
+
+_SEPARATORS = "\t;,|"
+
+
+def read(data: bytes, source: str, spec: TableSpec) -> Cells:
+    """`data` is UTF-8."""
+    try:
+        separator, width = _layout(data, spec.separator or _SEPARATORS)
+        if width < 2:
+            raise InputError(
+                f"{source} has no columns parted by commas, semicolons or tabs. Check that it is "
+                "the table, or give `separator`."
+            )
+        check_size(source, data.count(b"\n" if b"\n" in data else b"\r"), width)
+        table, odd = _split(data, separator, width)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise InputError(
+            f"{source} cannot be split into cells ({str(error)[:120]}). Look for an unclosed quote."
+        ) from None
+    rows = np.delete(np.arange(table.num_rows + len(odd)), list(odd))
+    pieces = pieces_of_rows(source, odd)
+    step = max(1, PIECE_CELLS // max(1, len(rows)))
+    for start in range(0, width if len(rows) else 0, step):
+        columns = range(start, min(start + step, width))
+        text = pa.concat_arrays([chunk for at in columns for chunk in table.column(at).chunks])
+        pieces.append(Piece(source, rows, columns, text))
+    del table
+    return Cells.of(pieces, spec, separator)
+
+
+def _layout(data: bytes, separators: str) -> tuple[str, int]:
+    """The separator that gives the most of the first rows one width, and that width."""
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    lines: list[str] = []
+    size = 0
+    for line in islice(filter(str.strip, stream), 200):
+        lines.append(line)
+        size += len(line)
+        if size > 100_000 and len(lines) > 4:
+            break
+    best = (0, False, 1), separators[0]
+    for separator in separators:
+        # Without the separator, a wide line would be one field, too long for the csv module.
+        rows = csv.reader((line for line in lines if separator in line), delimiter=separator)
+        try:
+            widths = Counter(len(row) for row in rows if len(row) > 1)
+        except csv.Error:
+            continue
+        for width, count in widths.items():
+            best = max(best, ((count, separator == "\t", width), separator))
+    return best[1], best[0][2]
+
+
+def _split(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+    """The rows that have `width` cells, and the others by their position."""
+    odd: list[pa.csv.InvalidRow] = []
+
+    def set_apart(row: pa.csv.InvalidRow) -> str:
+        odd.append(row)
+        return "skip"
+
+    def attempt(threads: bool) -> pa.Table:
+        return pa.csv.read_csv(
+            pa.py_buffer(data),
+            pa.csv.ReadOptions(
+                column_names=list(map(str, range(width))),
+                use_threads=threads,
+                block_size=max(1 << 22, width << 11),
+            ),
+            pa.csv.ParseOptions(
+                delimiter=separator,
+                ignore_empty_lines=False,
+                newlines_in_values=b'"' in data,
+                invalid_row_handler=None if threads else set_apart,
+            ),
+            pa.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+        )
+
+    try:
+        return attempt(threads=True), {}
+    except pa.ArrowInvalid:
+        table = attempt(threads=False)  # Arrow numbers the odd rows only on one thread.
+    return table, {row.number - 1: next(csv.reader([row.text], delimiter=separator)) for row in odd}

@@ -1,0 +1,60 @@
+"""DataFrames and Parquet files, whose columns have types of their own."""
+
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows, spell_number
+from mmray.cohorts.files import check_size
+from mmray.errors import InputError
+from mmray.study.cohort import TableSpec
+
+PARQUET_SIGNATURE = b"PAR1"
+
+
+def read_parquet(data: bytes, source: str, spec: TableSpec) -> Cells:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(data))
+        check_size(source, file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas()
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{source} is not a readable Parquet file ({error}).") from None
+    return read_frame(frame, source, spec)
+
+
+def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Cells:
+    """The column names are row 1. An index that is named or holds text is the first column."""
+    check_size(source, *frame.shape)
+    if any(name is not None for name in frame.index.names) or frame.index.dtype.kind != "i":
+        names = ["" if name is None else name for name in frame.index.names]
+        index = frame.index.to_frame().set_axis(names, axis=1).reset_index(drop=True)
+        frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
+    pieces = pieces_of_rows(source, {0: [_spell(name) for name in frame.columns]})
+    rows = np.arange(1, len(frame) + 1)
+    step = max(1, PIECE_CELLS // max(1, len(frame)))
+    start = 0
+    for kind, run in groupby(dtype.kind for dtype in frame.dtypes):
+        stop = start + len(list(run))
+        for first in range(start, stop, step):
+            columns = range(first, min(first + step, stop))
+            part = frame.iloc[:, columns.start : columns.stop]
+            stored = part.to_numpy(float, na_value=np.nan).T.ravel() if kind in "fiu" else None
+            if stored is not None and (kind == "f" or not (abs(stored) >= 2**53).any()):
+                pieces.append(Piece(source, rows, columns, None, stored))
+            else:
+                text = [_spell(cell) for cell in part.astype(object).to_numpy().T.ravel()]
+                pieces.append(Piece(source, rows, columns, pa.array(text, pa.string())))
+        start = stop
+    return Cells.of(pieces, spec)
+
+
+def _spell(cell: object) -> str:
+    if isinstance(cell, float):
+        return spell_number(float(cell))
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)

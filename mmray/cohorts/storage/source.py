@@ -1,0 +1,131 @@
+"""A file or DataFrame, opened once however many readers ask for it."""
+
+import hashlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from mmray.cohorts.cells import Cells
+from mmray.cohorts.files import decode, read_bytes
+from mmray.cohorts.names import fold, listed, match_name
+from mmray.cohorts.storage import delimited, frames, workbook
+from mmray.errors import InputError
+from mmray.study.cohort import TableSpec
+
+HEAD_ROWS = 50
+"""How far down a header is looked for."""
+
+
+class Source:
+    """`hashes` gains the SHA-256 of each file that is read. The names of `wanted` columns and
+    the `ids` of samples already known tell the sheet, the header and the orientation."""
+
+    def __init__(
+        self,
+        spec: TableSpec,
+        folder: Path,
+        hashes: dict[str, str],
+        wanted: Iterable[str | None] = (),
+        ids: Iterable[str] = (),
+    ) -> None:
+        self.spec, self.folder, self.hashes = spec, folder, hashes
+        self.wanted = {fold(name) for name in wanted if name}
+        self.ids = set(map(fold, ids))
+        self.frame = spec.path if isinstance(spec.path, pd.DataFrame) else None
+        self.path = None if isinstance(spec.path, pd.DataFrame) else folder / spec.path.expanduser()
+        self.name = self.path.name if self.path else spec.name or "the DataFrame"
+        self._sheets: dict[str, Cells] = {}
+
+    def beside(self, name: str) -> "Source":
+        """Another file of the same data set."""
+        spec = self.spec.model_copy(update={"header": None, "names": None, "sheet": None})
+        path = Path(self.spec.path).with_name(name)
+        return Source(spec.model_copy(update={"path": path}), self.folder, self.hashes)
+
+    @cached_property
+    def data(self) -> bytes:
+        return read_bytes(self.path) if self.path else b""
+
+    @cached_property
+    def book(self) -> workbook.Workbook | None:
+        if not self.data.startswith(workbook.SIGNATURES):
+            return None
+        return workbook.Workbook(self.data, self.name)
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.path) and not self.data.startswith(
+            (*workbook.SIGNATURES, frames.PARQUET_SIGNATURE)
+        )
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The file's text, or nothing if it is not a text file."""
+        if not self.is_text:
+            return b""
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(self._record)
+            return decode(self.data, self.name, self.spec.encoding).encode()
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells of the file, or of the sheet that is meant."""
+        if self.book:
+            return self.sheet(self.sheet_name)
+        if self.spec.sheet:
+            raise InputError(f"{self.name} is not a workbook, so it has no sheets: remove `sheet`.")
+        if self.frame is not None:
+            return frames.read_frame(self.frame, self.name, self.spec)
+        if self.is_text:
+            return delimited.read(self.utf8, self.name, self.spec)
+        self._record()
+        return frames.read_parquet(self.data, self.name, self.spec)
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The top left corner, folded, where formats leave their marks."""
+        return [list(map(fold, row)) for row in self.cells[:HEAD_ROWS, :60].text()]
+
+    def sheet(self, name: str) -> Cells:
+        assert self.book
+        name = match_name(name, self.book.sheets, "sheet", self.name)
+        if name not in self._sheets:
+            self._record()
+            self._sheets[name] = self.book.read(name, self.spec)
+        return self._sheets[name]
+
+    @cached_property
+    def sheet_name(self) -> str:
+        assert self.book
+        if self.spec.sheet:
+            return self.spec.sheet
+        names = self.book.sheets
+        if len(names) > 1:
+            names = [name for name in names if self.sheet(name).shape[0]]
+            names = [name for name in names if self._is_table(name)] or names
+        if len(names) > 1:
+            names = [name for name in names if self._holds_wanted(name)] or names
+        if len(names) > 1 and (usual := {"Data", "OrigScale"}.intersection(names)):
+            names = sorted(usual)
+        if len(names) != 1:
+            raise InputError(
+                f"{self.name} has the sheets {listed(self.book.sheets)}. Name one as `sheet`, as "
+                f"in `table: {{path: {self.name}, sheet: ...}}`."
+            )
+        return names[0]
+
+    def _is_table(self, sheet: str) -> bool:
+        """Tells a sheet of data from a page of notes."""
+        return bool((self.sheet(sheet).filled.sum(axis=1) > 1).sum() > 2)
+
+    def _holds_wanted(self, sheet: str) -> bool:
+        head = self.sheet(sheet)[:HEAD_ROWS, :500].text().ravel()
+        return self.wanted <= set(map(fold, set(head)))
+
+    def _record(self) -> None:
+        key = Path(self.spec.path).as_posix()
+        if key not in self.hashes:
+            self.hashes[key] = hashlib.sha256(self.data).hexdigest()

@@ -1,0 +1,106 @@
+"""The one form that every format is read into: a row per sample under named columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from mmray.cohorts.cells import ALL, Cells, Positions
+from mmray.cohorts.names import fold, match_name
+from mmray.cohorts.roles import column_role
+from mmray.cohorts.values import EMPTY, MISSING
+from mmray.dataset import Array
+from mmray.findings import Finding
+
+
+@dataclass(frozen=True)
+class Table:
+    """`headers` are as the file has them, and `names` are the same made distinct.
+
+    `facts` counts the leading columns that the format says describe samples rather than measure
+    them. `id` and `label` are the columns that the format sets aside for those. `aliases` are
+    the codes that columns had before they were given names.
+    """
+
+    source: str
+    headers: Sequence[str]
+    cells: Cells
+    facts: int = 0
+    id: str | None = None
+    label: str | None = None
+    aliases: dict[str, int] = field(default_factory=dict)
+    findings: Sequence[Finding] = ()
+    format: str = ""
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = [header or "unnamed" for header in self.headers]
+        taken = set(names)
+        if len(taken) < len(names):
+            seen: Counter[str] = Counter()
+            for position, name in enumerate(names):
+                seen[name] += 1
+                if seen[name] > 1:
+                    while f"{name} ({seen[name]})" in taken:
+                        seen[name] += 1
+                    names[position] = f"{name} ({seen[name]})"
+        return names
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return self.aliases | {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def roles(self) -> dict[int, str]:
+        """What some columns are for, going by their names."""
+        return {at: role for at, name in enumerate(self.headers) if (role := column_role(name))}
+
+    def with_role(self, *roles: str) -> list[int]:
+        return [at for role in roles for at, own in self.roles.items() if own == role]
+
+    def __len__(self) -> int:
+        return self.cells.shape[0]
+
+    def position(self, typed: str) -> int:
+        """The column that a typed name means, or an `InputError` that offers the nearest."""
+        if typed not in self._positions:
+            typed = match_name(typed, self._positions, "column", self.source)
+        return self._positions[typed]
+
+    def find(self, typed: str | None) -> int | None:
+        if typed is None:
+            return None
+        return self._positions.get(typed, self._folded.get(fold(typed)))
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        return {fold(name): at for name, at in reversed(self._positions.items())}
+
+    def text(self, column: int) -> Array:
+        """A column as typed, with "" for every kind of gap."""
+        cells = self.cells[ALL, [column]]
+        kinds = cells.kinds[:, 0]
+        return np.where((kinds >= EMPTY) & (kinds <= MISSING), "", cells.text()[:, 0])
+
+    def rows(self, rows: Positions) -> "Table":
+        table = replace(self, cells=self.cells[rows, ALL])
+        table.__dict__.update({key: vars(self)[key] for key in vars(self).keys() - vars(table)})
+        return table
+
+    def with_facts(self, facts: "Table", rows: Array) -> "Table":
+        """This table after the columns of `facts`, taken from its `rows` (-1 for none)."""
+        cells = Cells.joined([facts.cells.with_empty_row()[rows, ALL], self.cells], axis=1)
+        return replace(
+            self,
+            headers=[*facts.headers, *self.headers],
+            cells=cells,
+            facts=self.facts + len(facts.headers),
+        )
+
+    def columns(self, positions: Sequence[int]) -> "Table":
+        headers = [self.headers[position] for position in positions]
+        facts = sum(position < self.facts for position in positions)
+        cells = self.cells[ALL, np.array(positions, int)]
+        return replace(self, headers=headers, cells=cells, facts=facts, aliases={})

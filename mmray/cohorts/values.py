@@ -1,0 +1,116 @@
+"""What a cell's text means: a number, a gap, a value below detection, or a word."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mmray.dataset import Array
+
+# The kinds of cell. ABSENT lies past the end of a short row. NIL (`None`) and BELOW (`ND`) are a
+# gap and a zero among numbers but levels among words. UNCLEAR looks like a number and is not one.
+NUMBER, EMPTY, ABSENT, MISSING, NIL, BELOW, UNCLEAR, TEXT = range(8)
+
+_PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_LIMIT = r"(l?lo[dq]|[md]?dl|bql|blo[dq])"
+_WORDS = {
+    UNCLEAR: r"[<>~]? ?[+-]?\d+([.,]\d+)+ ?[%*a-zµμ/ ]*|\d+ ?%",
+    BELOW: rf"(<=?|≤|below|under) ?({_LIMIT}.*|[\d.,]+(e[+-]?\d+)?|detection.*|limit.*)"
+    rf"|b?{_LIMIT}|blq|n[./]? ?[dqf]\.?|no peak|not? (detect(ed|able)|found)|undetect(ed|able)",
+    NIL: r"none|nil",
+    MISSING: r"n[./]? ?a\.?|-?nan|nat|<na>|null|missing|failed|not available|[-–—.?]+"
+    r"|[+-]?(inf|infinity|∞)|#[a-z/0]+[!?]?",
+    EMPTY: r"",
+}
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
+
+
+def decimal_mark(sample: pa.Array, separator: str | None) -> str:
+    """The mark that a table's numbers use, or "?" where `1.234` could be read both ways."""
+
+    def count(pattern: str) -> int:
+        return int(_matches(sample, rf"\s*[+-]?({pattern})([eE][+-]?\d+)?\s*").sum())
+
+    evidence = r"\d*M(\d\d?|\d{4,})|(0|\d{4,})M\d{3}|\d{1,3}([G ]\d{3})+M\d*|\d{1,3}(G\d{3}){2,}"
+    points = count(evidence.replace("M", r"\.").replace("G", ","))
+    commas = count(evidence.replace("M", ",").replace("G", r"\."))
+    if points or commas:
+        return "." if points >= commas else ","
+    return "?" if separator == ";" or count(r"\d{1,3},\d{3}") else "."
+
+
+def replaced(text: pa.Array, replacements: Mapping[str, str | None]) -> pa.Array:
+    keys = pa.array([key.strip().lower() for key in replacements], pa.string())
+    new = pa.array([value or "" for value in replacements.values()], pa.string())
+    found = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(text)), keys)
+    return pc.coalesce(new.take(found), text)
+
+
+def parse(text: pa.Array, mark: str) -> tuple[Array, Array]:
+    """Each cell's number (NaN for a gap or a word, 0 below detection) and its kind."""
+    _, offsets, data = text.buffers()
+    if mark == "," and data:
+        data = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    filled = bounds[1:] > bounds[:-1]
+    if not filled.any():
+        return np.full(len(text), np.nan), np.full(len(text), EMPTY, np.int8)
+
+    def only(mask: Array) -> pa.Array:
+        valid = pa.py_buffer(np.packbits(mask, bitorder="little"))
+        return pa.Array.from_buffers(pa.string(), len(text), [valid, pa.py_buffer(bounds), data])
+
+    # Nearly every cell that ends in a digit is a plain number, which needs no pattern.
+    characters = np.frombuffer(data, np.uint8)
+    plain = filled & (characters.take(bounds[1:] - 1) - np.uint8(48) < 10) & (mark != "?")
+    plain &= characters.take(bounds[:-1], mode="clip") - np.uint8(43) < 15
+    numbers = _cast(only(plain))
+    plain = np.isfinite(numbers)
+    kinds = (~plain).view(np.int8)
+    if (rest := np.flatnonzero(filled & ~plain)).size:
+        words = only(filled).take(rest).dictionary_encode()
+        values, meanings = _parse_words(words.dictionary, mark)
+        codes = words.indices.to_numpy()
+        numbers[rest], kinds[rest] = values[codes], meanings[codes]
+    return numbers, kinds
+
+
+def _cast(text: pa.Array) -> Array:
+    """Plain numbers as floats, and NaN for the rest."""
+    numbers = np.empty(len(text))
+    step = 1 << 15  # So that one column of dates sends only its neighbours to the pattern.
+    for start in range(0, len(text), step):
+        part = text.slice(start, step)
+        try:
+            floats = part.cast(pa.float64())
+        except pa.ArrowInvalid:
+            floats = pc.if_else(_matches(part, _PLAIN), part, None).cast(pa.float64())
+        numbers[start : start + step] = floats.to_numpy(zero_copy_only=False)
+    return numbers
+
+
+def _parse_words(words: pa.Array, mark: str) -> tuple[Array, Array]:
+    words = pc.replace_substring_regex(words, r"[\pZ\s\x{200b}\x{feff}]+", " ")
+    words = pc.replace_substring(pc.utf8_lower(pc.utf8_trim(words, " ")), "−", "-")
+    if mark == ",":
+        words = pc.replace_substring_regex(words, r"^,$|^(n),( ?[adqf]),?$", r"\1.\2")
+    grouped = _matches(words, r"[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?")
+    digits = pc.if_else(grouped, pc.replace_substring_regex(words, "[, '’]", ""), words)
+    plain = _matches(digits, _PLAIN)
+    if mark == "?":
+        plain &= ~_matches(words, r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+    numbers = _cast(pc.if_else(plain, digits, None))
+    kinds = np.where(plain, np.where(np.isinf(numbers), UNCLEAR, NUMBER), TEXT).astype(np.int8)
+    numbers[kinds != NUMBER] = np.nan
+    others = np.flatnonzero(~plain)
+    words = words.take(others)
+    for kind, pattern in _WORDS.items():
+        kinds[others[_matches(words, pattern)]] = kind
+    numbers[kinds == BELOW] = 0
+    return numbers, kinds
+
+
+def _matches(text: pa.Array, pattern: str) -> Array:
+    found = pc.match_substring_regex(text, f"^({pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
