@@ -168,7 +168,7 @@ class Features:
         if 0 < len(names) < len(columns) / 2:
             message = (
                 f"Used in {self.name!r}, but with only small whole numbers, as codes have: "
-                f"{listed(names, 12)}. If they are not measurements, make them clinical or `ignore` them."
+                f"{listed(names, 12)}. If not measurements, make them clinical or `ignore` them."
             )
             self.findings.append(
                 Finding("doubtful_feature", ", ".join(names[:12]), message, "warning")

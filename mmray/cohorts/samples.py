@@ -37,11 +37,12 @@ def read_tables(
     hashes: dict[str, str],
     wanted: Sequence[str] = (),
     ids: Iterable[str] = (),
+    hints: Sequence[str | None] = (),
 ) -> Table:
-    """One table, or several stacked. Each must have the `wanted` columns."""
+    """One table, or several stacked. Each must have the `wanted` columns, and may have `hints`."""
     tables = []
     for spec in specs:
-        table = read_table(Source(spec, folder, hashes, [*wanted, spec.id], ids))
+        table = read_table(Source(spec, folder, hashes, [*wanted, *hints, spec.id], ids))
         for name in wanted:
             table.position(name)
         tables.append(replace(table, id=table.names[table.position(spec.id)]) if spec.id else table)
@@ -71,7 +72,7 @@ class Samples:
         self.reasons = np.where(rows & (self.reasons == ""), reason, self.reasons)
 
     def sort_out(self, spec: CohortSpec, label: int | None) -> None:
-        """Sets aside QC, blanks and standards, the rows that filters leave out, and the unlabelled."""
+        """Sets aside QC, blanks, standards, what the filters leave out, and the unlabelled."""
         table = self.table
         for key, filters in (("keep", spec.keep), ("drop", spec.drop)):
             for name, values in sorted(filters.items()):

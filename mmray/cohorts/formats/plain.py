@@ -43,12 +43,14 @@ def header_row(source: Source) -> int:
     if not counts.size or counts.max() < 2:
         raise InputError(f"{source.name} has no table in its first {HEAD_ROWS} rows: see `header`.")
     full = np.flatnonzero(counts > max(1, counts.max() / 2))
-    for row, names in enumerate(source.head if source.wanted else ()):
-        # A name in the first cell may instead start a row, where samples are in columns.
-        if counts[row] > 1 and row <= full[0] + 2 and source.wanted & set(names[1:]):
-            if row in full or not source.wanted & set(source.head[full[0]]):
-                return row
-    return int(full[0])
+    # A header may be sparse, or lie under a full row of bands. A wanted name in the first cell
+    # tells nothing, since it may start a row where samples are in columns.
+    naming = [
+        row
+        for row, names in enumerate(source.head[: full[0] + 3])
+        if counts[row] > 1 and source.wanted & set(names[1:])
+    ]
+    return next((row for row in naming if row in full), naming[0] if naming else int(full[0]))
 
 
 def _orientation(cells: Cells, source: Source) -> str:
