@@ -1,0 +1,149 @@
+"""The two convolutional networks of the multimodal protocol."""
+
+from abc import abstractmethod
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.utils import Tags
+
+from mmray.dataset import Array, Dataset, Table
+from mmray.errors import InputError
+from mmray.models.base import Classifier
+from mmray.models.networks.architecture import Architecture, line, square
+from mmray.models.networks.explain import expected_gradients, grad_cam
+from mmray.models.networks.passes import forward
+from mmray.models.networks.schedule import Schedule
+from mmray.search.folds import holdout
+
+PATH_DRAWS = 128  # As precise as the shap package's 200 independent draws.
+
+
+class Network(Classifier):
+    """Trained by Adam on cross-entropy, without early stopping.
+
+    `validation_fraction` of the rows, stratified and with groups kept whole, only feed the
+    `val_` columns of `history_`. `weights_` are in Keras' order, with each kernel as a matrix.
+    TensorFlow is loaded by the first fit; predicting and explaining do not need it.
+    """
+
+    def __init__(
+        self,
+        epochs: int = 200,
+        batch_size: int = 32,
+        learning_rate: float = 0.001,
+        validation_fraction: float = 0.3,
+        random_state: int | None = None,
+    ) -> None:
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def learn(self, train: Dataset) -> Self:
+        self._check_settings(train)
+        from mmray.models.networks import graph
+
+        rng = np.random.default_rng(self.random_state)
+        net = self._architecture(train.X.shape[1], train.n_classes)
+        fitted, held = np.arange(len(train.y)), np.arange(0)
+        if self.validation_fraction:
+            fitted, held = holdout(train.y, train.groups, self.validation_fraction, rng)
+        schedule = Schedule.draw(fitted, held, self.epochs, self.batch_size, net.dropout, rng)
+        self.weights_, logits = graph.train(
+            net, net.initial_weights(rng), train.X, train.y, schedule, self.learning_rate
+        )
+        if not all(np.isfinite(w).all() for w in self.weights_):
+            raise InputError("The network's weights overflowed. Log or scale the features.")
+        self.history_ = schedule.history(logits, train.y)
+        self.X_, self.y_, self.seed_ = train.X.copy(), train.y.copy(), int(rng.integers(2**32))
+        self._training_attributions: Array | None = None
+        return self
+
+    def probabilities(self, X: Array) -> Array:
+        net, logits = self._net, np.empty((len(X), self._net.n_classes))
+        for chunk in net.chunks(len(X)):
+            logits[chunk] = forward(np, net, self.weights_, X[chunk]).logits
+        return softmax(logits, axis=1)
+
+    def attributions(self, X: Array, y: Array) -> Array:
+        if not (np.array_equal(X, self.X_) and np.array_equal(y, self.y_)):
+            return self._explain(X, y)
+        if self._training_attributions is None:
+            self._training_attributions = self._explain(X, y)
+        return self._training_attributions.copy()
+
+    def importance(self) -> Array:
+        """The mean absolute attribution over the training rows."""
+        return np.abs(self.attributions(self.X_, self.y_)).mean(axis=0)
+
+    def details(self) -> dict[str, Table]:
+        return {"epochs": self.history_}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Pooling forgets which column a value stood in, which scikit-learn's toy data needs.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+    @property
+    def _net(self) -> Architecture:
+        return self._architecture(self.X_.shape[1], len(self.weights_[-1]))
+
+    def _check_settings(self, train: Dataset) -> None:
+        for name in ("epochs", "batch_size"):
+            if not isinstance(value := getattr(self, name), Integral) or int(value) < 1:
+                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if not self.learning_rate > 0:
+            raise InputError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
+        if not 0 <= (fraction := self.validation_fraction) < 1:
+            raise InputError(f"validation_fraction must be from 0 to below 1, not {fraction!r}.")
+        if not train.X.shape[1]:
+            raise InputError("No feature is left to train a network on. Check the filters.")
+
+    @staticmethod
+    @abstractmethod
+    def _architecture(n_features: int, n_classes: int) -> Architecture: ...
+
+    @abstractmethod
+    def _explain(self, X: Array, y: Array) -> Array: ...
+
+
+class CNN1D(Network):
+    """Two convolutions along the row of features (32 and 64 filters, kernel 2), each with ReLU and
+    max pooling; global average pooling; 64 dense units; dropout 0.2; softmax.
+
+    Attributions are SHAP values by expected gradients, with the training rows as background.
+    """
+
+    _architecture = staticmethod(line)
+
+    def _explain(self, X: Array, y: Array) -> Array:
+        net, rng = self._net, np.random.default_rng(self.seed_)
+        p = self.probabilities(self.X_)
+        background = self.X_[np.lexsort((p[:, -1], p.argmax(axis=1)))]
+        targets = y if net.n_classes > 2 else np.ones_like(y)
+        return expected_gradients(net, self.weights_, X, targets, background, PATH_DRAWS, rng)
+
+
+class CNN2D(Network):
+    """The features fill a square row by row. Two 3 x 3 convolutions (16 and 32 filters), each with
+    ReLU and max pooling, the second only where the side exceeds 3; global average pooling; 64
+    dense units; softmax.
+
+    Attributions are Grad-CAM for each row's own class, negative for a control of two classes.
+    """
+
+    _architecture = staticmethod(square)
+
+    def details(self) -> dict[str, Table]:
+        """Also `grad_cam`: the side of the map, and of the square that it is stretched over."""
+        stages = self._net.stages
+        sides = {"map_side": stages[-1].grid[0], "square_side": stages[0].grid[0]}
+        return super().details() | {"grad_cam": {k: np.array([v]) for k, v in sides.items()}}
+
+    def _explain(self, X: Array, y: Array) -> Array:
+        maps = grad_cam(self._net, self.weights_, X, y)
+        return maps if self._net.n_classes > 2 else maps * (2 * y - 1)[:, None]
