@@ -1,6 +1,7 @@
 """From cells to typed columns: numbers, or categories."""
 
 from collections.abc import Collection, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,19 @@ from mmray.dataset import Array
 from mmray.errors import InputError
 
 _MISSING_CODES = (-99, -999, -9999, -99999)
+
+
+class UnreadableColumn(InputError):
+    """A column of numbers holds something else. `cell` says what and where."""
+
+    column = cell = ""
+
+    @classmethod
+    def at(cls, table: Table, row: int, column: int, fault: str, advice: str) -> Self:
+        cell = f"{table.cells.place(row, column)}: {fault}"
+        error = cls(f"{cell}. {advice}")
+        error.column, error.cell = table.names[column], cell
+        return error
 
 
 def worded(table: Table, columns: Array, kinds: Array) -> Array:
@@ -49,10 +63,8 @@ def refuse_words(table: Table, column: int, advice: str = "", exact: bool = Fals
         "a number). A whole column goes under `ignore`, or under a clinical block's `categorical`."
     )
     more = f" ({counted(len(rows) - 1, 'more cell')} there)" if len(rows) > 1 else ""
-    raise InputError(
-        f"{table.cells.place(row, column)}: {value!r} is not a number, but "
-        f"{table.names[column]!r} is a column of numbers{more}. {advice}"
-    )
+    fault = f"{value!r} is not a number, but {table.names[column]!r} is a column of numbers{more}"
+    raise UnreadableColumn.at(table, row, column, fault, advice)
 
 
 def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array) -> None:
@@ -63,11 +75,9 @@ def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array
     for at in np.flatnonzero(np.isin(lowest, _MISSING_CODES)):
         coded = numbers[:, at] == lowest[at]
         if not (numbers[~coded, at] < 0).any():
-            raise InputError(
-                f"{table.cells.place(int(coded.argmax()), columns[at])}: {lowest[at]:g} in "
-                f"{table.names[columns[at]]!r} looks like a code for a gap. Give the table "
-                f"`replace: {{{lowest[at]:g}: NA}}`."
-            )
+            fault = f"{lowest[at]:g} in {table.names[columns[at]]!r} looks like a code for a gap"
+            advice = f"Give the table `replace: {{{lowest[at]:g}: NA}}`."
+            raise UnreadableColumn.at(table, int(coded.argmax()), columns[at], fault, advice)
 
 
 def frame_of(

@@ -1,5 +1,6 @@
 """The id, group and batch columns of a table whose study does not name them."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -69,15 +70,18 @@ def _is_counter(table: Table, column: int) -> bool:
 
 
 def likely_labels(table: Table) -> list[int]:
-    """The columns with a few values that each several rows have, the best named first."""
-    named = table.with_role("label")
+    """The columns with a few values that most samples have, the best named first."""
+    for column in table.with_role("sample type"):
+        table = table.rows(row_roles(table.text(column)) == "")
     worded = np.flatnonzero((table.cells[:50, ALL].kinds == TEXT).any(axis=0))[:100].tolist()
     others = [*range(table.facts), *worded, *range(len(table.headers))[:20]]
     plain = [at for at in others if at not in table.roles]
     likely = []
-    for column in dict.fromkeys([*named, *plain, *table.with_role("clinical")]):
-        values = table.text(column)
-        classes = {fold(value) for value in values[row_roles(values) == ""]} - {""}
-        if 1 < len(classes) <= min(8, len(table) / 2):
-            likely.append(column)
+    for column in dict.fromkeys([*table.with_role("label"), *plain, *table.with_role("clinical")]):
+        values = [fold(value) for value in table.text(column) if value]
+        sizes = Counter(np.array(values, object)[row_roles(values) == ""])
+        repeated = sum(size for size in sizes.values() if size > 1)
+        is_measure = column >= table.facts > 0 and column not in (*worded, *table.roles)
+        if 1 < len(sizes) <= 8 and repeated > 0.9 * sizes.total() and not is_measure:
+            likely += [column] * (3 * len(values) > len(table))
     return likely

@@ -43,7 +43,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     path = Path(path)
     # Text pasted from a page or a word processor brings no-break spaces and curly quotes.
     text = decode(read_bytes(path), path.name).replace("\xa0", " ")
-    text = re.sub(r"“([^“”\n\"]*)”", r'"\1"', text)
+    text = re.sub(r"(?<=[ \[])“([^“”\n\"]*)”", r'"\1"', text)
     text = re.sub(r"(?<=[:,-])\t+|\t+(?=\s*(#|$))", " ", text, flags=re.MULTILINE)
     try:
         content = yaml.load(text, _Loader)

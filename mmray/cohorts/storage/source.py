@@ -98,24 +98,22 @@ class Source:
         return self._sheets[name]
 
     @cached_property
-    def sheet_name(self) -> str:
+    def likely_sheets(self) -> list[str]:
         assert self.book
-        if self.spec.sheet:
-            return self.spec.sheet
-        names = self.book.sheets
-        if len(names) > 1:
-            names = [name for name in names if self.sheet(name).shape[0]]
-            names = [name for name in names if self._is_table(name)] or names
-        if len(names) > 1:
-            names = [name for name in names if self._holds_wanted(name)] or names
-        if len(names) > 1 and (usual := {"Data", "OrigScale"}.intersection(names)):
-            names = sorted(usual)
-        if len(names) != 1:
+        names = [self.spec.sheet] if self.spec.sheet else self.book.sheets
+        for test in (self._is_table, self._holds_wanted, ("Data", "OrigScale").__contains__):
+            if len(names) > 1:
+                names = list(filter(test, names)) or names
+        return names
+
+    @property
+    def sheet_name(self) -> str:
+        if len(self.likely_sheets) != 1:
             raise InputError(
-                f"{self.name} has the sheets {listed(self.book.sheets)}. Name one as `sheet`, as "
-                f"in `table: {{path: {self.name}, sheet: ...}}`."
+                f"{self.name} has the sheets {listed(self.likely_sheets)}. Name one as `sheet`, "
+                f"as in `table: {{path: {self.name}, sheet: ...}}`."
             )
-        return names[0]
+        return self.likely_sheets[0]
 
     def _is_table(self, sheet: str) -> bool:
         """Tells a sheet of data from a page of notes."""

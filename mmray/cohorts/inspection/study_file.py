@@ -1,0 +1,84 @@
+"""A draft as a commented study file."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.inspection.draft import Draft
+from mmray.cohorts.inspection.summary import assumed
+from mmray.cohorts.names import listed
+from mmray.cohorts.quality import USUAL_RSD
+from mmray.cohorts.roles import BLANK, QC
+
+_CONTROL = re.compile(r"0|no|neg(ative)?|hc|he|ctrl|con|.*(control|healthy|normal|benign).*", re.I)
+_KEYS = {
+    "id": "one value per sample",
+    "label": "the classes to tell apart",
+    "group": "rows that share a value are never split apart",
+    "batch": "checked for confounding with the label",
+}
+
+
+def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
+    def flow(value: Any) -> str:
+        if isinstance(value, Path):
+            return flow(_from(folder.resolve(), value.expanduser().resolve()).as_posix())
+        if isinstance(value, dict):
+            pairs = ", ".join(f"{key}: {flow(own)}" for key, own in value.items())
+            return flow(value["path"]) if list(value) == ["path"] else f"{{{pairs}}}"
+        if isinstance(value, list):
+            one_table = len(value) == 1 and isinstance(value[0], dict)
+            return flow(value[0]) if one_table else f"[{', '.join(map(flow, value))}]"
+        if re.fullmatch(r"(?!null$|true$|false$)[a-z/][\w./-]*", value, re.I | re.A):
+            return value
+        quoted = json.dumps(value, ensure_ascii=False)
+        return re.sub("[\x7f-\xa0\u2028\u2029“]", lambda odd: json.dumps(odd[0]).strip('"'), quoted)
+
+    def line(key: str, value: Any, comment: str = "") -> str:
+        comment = " ".join(comment.split())
+        return f"{key}: {flow(value)}" + f"  # {comment}" * bool(comment)
+
+    section = draft.section
+    named: dict[str, Any] = assumed(cohort) if cohort else {}
+    named |= {"label": section["label"], "id": section["id"] or draft.main.id or named.get("id")}
+    lines = [line("table", section["table"], draft.comments.get("table", ""))]
+    for key, comment in (_KEYS | draft.comments).items():
+        if key == "label" and (others := [name for name in draft.labels if name != draft.label]):
+            comment += f"; others possible: {listed(others)}"
+        if key in _KEYS:
+            lines.append(
+                "# " * (not named.get(key)) + line(key, named.get(key) or "COLUMN", comment)
+            )
+    if draft.ignored:
+        lines.append("ignore:")
+        lines += [f"  - {flow(name)}  # {cell}" for name, cell in draft.ignored.items()]
+    if "splits_file" in section:
+        lines.append(line("splits_file", section["splits_file"]))
+    lines.append("blocks:  # one without `columns` takes all that are left in its table")
+    lines += [f"  {line(flow(name), block)}" for name, block in section["blocks"].items()]
+    if "clinical" not in section["blocks"]:
+        lines.append("  # clinical: {kind: clinical, columns: [Age, Sex]}")
+
+    if cohort:
+        reasons = set(cohort.set_aside["reason"])
+        filters = {QC: f"max_qc_rsd: {USUAL_RSD}", BLANK: "min_blank_ratio: 3"}
+        if usable := [setting for role, setting in filters.items() if role in reasons]:
+            lines.append(f"# quality: {{{', '.join(usable)}}}  # filters on the QC and blank rows")
+        classes = sorted(set(cohort.samples["label"]), key=lambda c: (not _CONTROL.fullmatch(c), c))
+        task = {"case": classes[1:], "control": classes[:1]}
+        lines.append("# tasks:  # by default, one task over all the classes")
+        lines.append(f"#   {line('case_vs_control', task)}")
+    body = "".join(f"    {line}\n" for line in lines)
+    return (
+        "# Check each line, then: mmray run THIS_FILE --out results\n"
+        "protocol: standard  # or multimodal, dweml, stacking, rules, chemometrics\n"
+        f"cohorts:\n  {flow(draft.name)}:  # paths start from this file's folder\n{body}"
+    )
+
+
+def _from(folder: Path, path: Path) -> Path:
+    """Relative where the file is near the study, so that the two can be moved together."""
+    return Path(os.path.relpath(path, folder)) if path.is_relative_to(folder.parent) else path
