@@ -1,0 +1,1 @@
+"""A search over a model's configurations, decided in fixed batches."""
