@@ -14,6 +14,11 @@ STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "log10": ("mmray.preprocess.logs.Log", {"base": 10.0}),
     "autoscale": ("mmray.preprocess.scale.Scale", {"power": 1.0}),
     "pareto": ("mmray.preprocess.scale.Scale", {"power": 0.5}),
+    "normal_scores": ("mmray.preprocess.ranks.NormalScores", {}),
+    "soft_clip": ("mmray.preprocess.ranks.SoftClip", {}),
+    "detected": ("mmray.preprocess.detected.Detected", {}),
+    "adjust": ("mmray.preprocess.joint.Adjust", {}),
+    "equal_blocks": ("mmray.preprocess.joint.EqualBlocks", {}),
 }
 ALL_BLOCKS = "all_blocks"
 """The key of the steps that see every block side by side, after each block's own steps."""

@@ -1,0 +1,1 @@
+"""Models that average over their hyperparameters, so that they need no search."""

@@ -1,0 +1,15 @@
+gaussian_process:
+  title: Gaussian process
+  estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
+  cost: 0.006
+spike_slab:
+  title: Sparse Bayesian regression
+  estimator: mmray.models.bayesian.spike_slab.SpikeSlab
+  cost: 0.004
+ensemble:
+  title: Ensemble
+  estimator: mmray.ensembles.blend.Blend
+  members: [gaussian_process, spike_slab, elastic_net, random_forest]
+  fusion: late
+  out_of_fold: 5
+  cost: 0.002
