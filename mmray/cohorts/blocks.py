@@ -96,6 +96,9 @@ class Features:
         doubts = dict.fromkeys(columns[_copies(numbers, self.labels)].tolist(), _LABEL_COPY)
         for column in columns[counters(numbers, self.rows_in_file)].tolist():
             doubts[column] = _NEVER_FEATURES["row number"]
+        for at in np.flatnonzero(np.isnan(numbers[0]) & ~words):
+            if not self.table.headers[columns[at]] and np.isnan(numbers[:, at]).all():
+                doubts[columns[at]] = "empty and unnamed"
         for column in columns[words].tolist():
             values = [fold(value) for value in self.table.text(column)]
             codes, levels = pd.factorize(np.array(values, object))

@@ -37,7 +37,9 @@ class Piece:
         return len(self.rows) * len(self.columns)
 
     def spell(self, positions: Array) -> list[str]:
-        text = [None] * len(positions) if self.text is None else self.text.take(positions).tolist()
+        text = [None] * len(positions)
+        if self.text is not None:
+            text = pc.utf8_normalize(self.text.take(positions), "NFC").tolist()
         if self.stored is None:
             return [(cell or "").strip() for cell in text]
         return [

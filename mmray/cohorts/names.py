@@ -39,7 +39,7 @@ def match_name(typed: str, known: Iterable[str], what: str = "column", where: st
 def unify(values: Sequence[str]) -> list[str]:
     """Each value in the commonest of its spellings, whatever the order of the rows."""
     counts = Counter(values)
-    keys = {value: fold(value) for value in counts}
+    keys = {value: fold(value).removesuffix(".") or value for value in counts}
     commonest: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(value), value)):
         commonest.setdefault(keys[value], value)

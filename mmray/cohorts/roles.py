@@ -21,9 +21,11 @@ _COLUMNS = {
     "|(study|sample|disease)(group|status|class)",
     "bookkeeping": f"(plate|well|box|rack|vial|tube|lab|site|cent(er|re)|cohort|visit){_CODE}?"
     "|.*barcode|(well)?position|(run|collection|sample|sampling|analysis|birth)?(date|day|year)"
-    "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate",
+    "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate"
+    "|(grand)?totals?|sum|mean|average",
     "clinical": "(age|sex|gender|bmi|weight|height)(gr|group|code|years?|yrs?|y|kg|cm|m|kgm2)?"
-    "|(fe)?male|race|ethnicity|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c|[sd]bp",
+    "|(fe)?male|race|ethnicity"
+    "|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c|[sd]bp",
 }
 _COLUMN = re.compile("|".join(f"(?P<r{at}>{rule})" for at, rule in enumerate(_COLUMNS.values())))
 _WRAPPED = re.compile(r"(?:factor value|characteristics|comment) ?\[(.*)\]")

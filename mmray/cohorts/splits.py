@@ -8,7 +8,7 @@ import pandas as pd
 
 from mmray.cohorts.formats.naming import read_rows
 from mmray.cohorts.ids import partners
-from mmray.cohorts.names import fold, listed
+from mmray.cohorts.names import fold, listed, unify
 from mmray.cohorts.storage.source import Source
 from mmray.errors import InputError
 from mmray.findings import Finding
@@ -37,7 +37,7 @@ def read_splits(
         splits = pd.DataFrame(
             {key: table.text(table.position(key)) for key in ("split", "id", "role")}
         )
-    splits["role"] = splits["role"].map(fold)
+    splits["split"], splits["role"] = unify(splits["split"].tolist()), splits["role"].map(fold)
     if odd := sorted(set(splits["role"]) - set(_LISTS)):
         raise InputError(f"{source.name} has the role {listed(odd)}. Use `train` or `test`.")
 
@@ -69,7 +69,7 @@ def _read_lists(source: Source, word: str) -> pd.DataFrame:
         file = source.beside(source.name.replace(word, own))
         for number, line in enumerate(file.utf8.decode().splitlines(), 1):
             name, colon, members = line.replace('"', "").partition(":")
-            if line.strip() and not colon:
+            if line.strip(" \t,;") and not colon:
                 raise InputError(f"{file.name}, line {number} is not like `Resample01 : 4, 7, 15`.")
             ids = filter(None, map(str.strip, re.split("[,;\t]", members)))
             entries += [(name.strip(), member, role) for member in ids]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mmray.cohorts.formats import plain
 from mmray.cohorts.formats.naming import renamed
+from mmray.cohorts.names import fold
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.study.cohort import NamesSpec
@@ -13,14 +14,16 @@ def recognises(source: Source) -> bool:
     if not source.book or not {"Data", "Peak"} <= set(source.book.sheets):
         return False
     peaks = source.sheet("Peak")[:1, :].text()
-    return source.sheet_name.lower() == "data" and {"Name", "Label"} <= set(peaks.ravel())
+    return source.sheet_name.lower() == "data" and {"name", "label"} <= set(
+        map(fold, peaks.ravel())
+    )
 
 
 def read(source: Source) -> Table:
     table = plain.read(source)
-    codes = set(source.sheet("Peak").text().ravel()) - {"Idx"}
-    facts = [at for at, header in enumerate(table.headers) if header not in codes]
-    peaks = [at for at, header in enumerate(table.headers) if header in codes]
+    codes = set(map(fold, source.sheet("Peak").text().ravel())) - {"", "idx"}
+    facts = [at for at, header in enumerate(table.headers) if fold(header) not in codes]
+    peaks = [at for at, header in enumerate(table.headers) if fold(header) in codes]
     table = replace(table.columns(facts + peaks), facts=len(facts), id="SampleID", label="Class")
     if source.spec.names:
         return table

@@ -1,11 +1,13 @@
 """The two shapes that tables take: a sample per row, or a sample per column."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells
-from mmray.cohorts.names import fold, listed, match_name
+from mmray.cohorts.ids import partners, refuse_repeats
+from mmray.cohorts.names import counted, fold, listed, match_name
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import ABSENT
@@ -93,3 +95,15 @@ def with_facts_above(table: Table, above: Cells, samples: Sequence[int]) -> Tabl
     names = above[ALL, [samples[0] - 1]].text()[:, 0].tolist()
     facts = Table(table.source, names, above[ALL, samples].T)
     return table.with_facts(facts, np.arange(len(samples)))
+
+
+def with_facts_by_id(table: Table, facts: Table) -> Table:
+    """Adds the rows of `facts`. Both tables have the sample ids in their first column."""
+    refuse_repeats(facts, 0)
+    rows = partners(table.text(0), facts.text(0))
+    findings = list(table.findings)
+    if absent := sorted(filter(None, np.delete(facts.text(0), rows[rows >= 0]))):
+        message = f"{counted(len(absent), 'sample')} described but not measured: {listed(absent)}."
+        findings.append(Finding("rows_set_aside", f"not in {table.source}", message))
+    table = table.with_facts(facts.columns(range(1, len(facts.headers))), rows)
+    return replace(table, findings=findings)

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mmray.cohorts.formats import plain
-from mmray.cohorts.formats.layouts import by_columns, trimmed
+from mmray.cohorts.formats.layouts import by_columns, trimmed, with_facts_by_id
 from mmray.cohorts.formats.naming import read_rows, renamed
-from mmray.cohorts.ids import partners, refuse_repeats
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 
@@ -25,11 +24,9 @@ def read(source: Source) -> Table:
     cells, findings = trimmed(source.cells, plain.header_row(source), source.name)
     table = by_columns(source, cells, range(1, cells.shape[1]), own_names=False)
     samples = read_rows(_beside(source, "sampleMetadata"))
-    refuse_repeats(samples, 0)
-    rows = partners(table.text(0), samples.text(0))
     id_name = samples.headers[0] or "id"
     table = replace(table, headers=[id_name, *table.headers[1:]], id=id_name, findings=findings)
-    table = table.with_facts(samples.columns(range(1, len(samples.headers))), rows)
+    table = with_facts_by_id(table, samples)
     names = source.spec.names
     if names and names.table is None:
         variables = _beside(source, "variableMetadata").spec.path

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mmray.cohorts.cells import Cells, pieces_of_rows
-from mmray.cohorts.formats.layouts import by_columns, by_rows
-from mmray.cohorts.ids import partners
+from mmray.cohorts.formats.layouts import by_columns, by_rows, with_facts_by_id
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.errors import InputError
@@ -15,16 +14,19 @@ _NAMES = ("Metabolite", "Bin range(ppm)")
 
 
 def recognises(source: Source) -> bool:
-    return bool(re.match(rb'[\s"]*(#|\{\s*")METABOLOMICS WORKBENCH', source.utf8[:200]))
+    start = source.utf8[:200].lstrip()
+    is_json = start.startswith(b"{") and b'"SUBJECT_SAMPLE_FACTORS"' in source.utf8
+    return is_json or b"#METABOLOMICS WORKBENCH" in start
 
 
 def read(source: Source) -> Table:
     try:
         data, samples, factors = _parse(source.utf8.decode())
     except Exception as error:  # The package has no error type of its own.
+        cause = "".join(str(error).strip().splitlines()[-1:])[:150]
         raise InputError(
             f"{source.name} is not valid mwTab with sample factors and a table of metabolites "
-            f"({type(error).__name__}: {str(error)[:150]}). Download it again; results that come "
+            f"({type(error).__name__}: {cause}). Download it again; results that come "
             "in a file of their own are read as a plain table."
         ) from None
 
@@ -32,9 +34,7 @@ def read(source: Source) -> Table:
         return Cells.of(pieces_of_rows(source.name, dict(enumerate(rows))), source.spec)
 
     table = by_columns(source, cells(data), range(1, len(data[0])), id_name="Sample ID")
-    facts = by_rows(cells(samples), source.name)
-    rows = partners(table.text(0), facts.text(0))
-    table = table.with_facts(facts.columns(range(1, len(facts.headers))), rows)
+    table = with_facts_by_id(table, by_rows(cells(samples), source.name))
     return replace(table, label=factors[0] if len(factors) == 1 else None)
 
 
@@ -44,7 +44,7 @@ def _parse(text: str) -> tuple[list[list[str]], list[list[str]], list[str]]:
     from mwtab.mwtab import MWTabFile
 
     file = MWTabFile("text", duplicate_keys=True)
-    file.read_from_str(text.strip())
+    file.read_from_str("\n".join(filter(str.strip, re.split("[\r\n]", text))).lstrip())
     data: list[list[str]] = []
     for entry in file[file.data_section_key]["Data"]:
         pairs = [(key, value) for key, value in entry.items() if key not in _NAMES]

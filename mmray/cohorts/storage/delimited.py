@@ -19,6 +19,8 @@ _SEPARATORS = "\t;,|"
 
 def read(data: bytes, source: str, spec: TableSpec) -> Cells:
     """`data` is UTF-8."""
+    if not data or data.isspace():
+        raise InputError(f"{source} is empty.")
     try:
         separator, width = _layout(data, spec.separator or _SEPARATORS)
         if width < 2:
