@@ -1,0 +1,166 @@
+"""What in a cohort's own columns should make a reader wary, before any model is fitted."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from mmray.cohorts.cohort import Cohort
+from mmray.dataset import Array
+from mmray.findings import Finding
+from mmray.stats.arrays import indicators, numbered
+from mmray.stats.descriptive import column_aucs, rank_z, sides, two_sided
+from mmray.stats.duplicates import duplicate_pairs
+from mmray.stats.significance import LEVEL
+
+_LEAK_AUC = 0.99
+_GAP_AUC = 0.75
+_CONFOUNDED_AUC = 0.7
+_LEVEL_AUC = 0.625
+"""A 0/1 column's AUC is a half plus half the difference between the two shares."""
+_BATCH_V = 0.25
+_FEWEST_SUBJECTS = 15
+_MOST_NAMED = 5
+
+
+def cohort_findings(cohort: Cohort, labels: pd.Series | None = None) -> list[Finding]:
+    """`labels`, indexed by sample id, narrows the checks to one task's samples and classes."""
+    labels = cohort.samples["label"] if labels is None else labels
+    samples, y = cohort.samples.loc[labels.index], labels.to_numpy(str)
+    units = numbered(samples["group"].to_numpy(str) if "group" in samples else None, len(y))
+    findings = [*_few_cases(y, units), *_duplicates(cohort, labels, units)]
+    if len(np.unique(y)) > 1:
+        if "batch" in samples:
+            findings += _batch(samples["batch"].to_numpy(str), y)
+        for name, block in cohort.blocks.items():
+            found = list(_columns(block.features.loc[labels.index], y, units, block.kind))
+            findings += found if block.kind == "clinical" else _shortened(found, name)
+        findings += _columns(cohort.annotations.loc[labels.index], y, units, "unused")
+    return sorted(findings, key=lambda finding: finding.level != "warning")
+
+
+def _few_cases(y: Array, units: Array) -> Iterator[Finding]:
+    for label in np.unique(y).tolist():
+        if (count := len(np.unique(units[y == label]))) < _FEWEST_SUBJECTS:
+            message = (
+                f"Class {label!r} has {count} independent subject{'s' * (count != 1)}. Its scores "
+                "rest on very few test samples: read the intervals, not the means."
+            )
+            yield Finding("few_cases", label, message, "warning")
+
+
+def _duplicates(cohort: Cohort, labels: pd.Series, units: Array) -> list[Finding]:
+    measured = [b.features for b in cohort.blocks.values() if b.kind == "metabolomics"]
+    tables = measured or [block.features for block in cohort.blocks.values()]
+    X = np.hstack([t.loc[labels.index].select_dtypes("number").to_numpy(float) for t in tables])
+    findings = []
+    for pair in duplicate_pairs(X, units):
+        (first, a), (second, b) = labels.iloc[list(pair)].items()
+        clash = "" if a == b else f", yet one is {a!r} and the other {b!r}"
+        message = (
+            f"Samples {first!r} and {second!r} have the same or nearly the same values"
+            f"{clash}. If they are one "
+            "sample, remove a row or give both one `group`: otherwise it can be trained on and "
+            "tested at once."
+        )
+        findings.append(Finding("duplicate_samples", f"{first}, {second}", message, "warning"))
+    return _shortened(findings, "the cohort")
+
+
+def _batch(batches: Array, y: Array) -> Iterator[Finding]:
+    counts = indicators(numbered(batches, 0)).T @ indicators(numbered(y, 0))
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(y)
+    chi2, sizes = np.sum((counts - expected) ** 2 / expected), np.array(counts.shape) - 1
+    if sizes.min() and chdtrc(sizes.prod(), chi2) < LEVEL / 5:
+        strength = np.sqrt(chi2 / len(y) / sizes.min())
+        if strength >= _BATCH_V:
+            message = (
+                f"The classes are spread unevenly over the batches (Cramér's V {strength:.2f}), so "
+                "a model can score by recognising the batch. The permutation test stays within "
+                "batches and allows for this; the scores do not."
+            )
+            yield Finding("batch_confounded", "batch", message, "warning")
+
+
+def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator[Finding]:
+    """At most one finding per column: a leak by value, a leak by gaps, or a plain difference."""
+    level: Literal["note", "warning"] = "note" if kind == "unused" else "warning"
+    advice = {
+        "unused": "No model reads it; keep it out of the blocks.",
+        "clinical": "If it follows from the diagnosis or defines it, add it to `ignore`.",
+        "metabolomics": "Check that this is biology, not treatment, handling or batch.",
+    }[kind]
+    values, names, levels = _numeric(table, y)
+    by_value = _separations(values, names, y, units)
+    by_value["level"] = levels[by_value["column"].to_numpy(int)]
+    gaps = table.loc[:, table.isna().any()].isna()
+    by_gaps = _separations(gaps.to_numpy(float), gaps.columns.to_numpy(), y, units)
+    leaks = by_value[by_value["auc"] >= _LEAK_AUC]
+    by_gaps = by_gaps[(by_gaps["auc"] >= _GAP_AUC) & ~by_gaps.index.isin(leaks.index)]
+    for name, label, auc in leaks[["label", "auc"]].itertuples():
+        message = f"{name!r} alone tells {label!r} from the rest (AUC {auc:.3f}). {advice}"
+        yield Finding("label_leak", name, message, level)
+    for name, label in by_gaps["label"].items():
+        inside, outside = (gaps[name][rows].mean() for rows in (y == label, y != label))
+        message = (
+            f"{name!r} is missing for {inside:.0%} of {label!r} and {outside:.0%} of the rest, so "
+            f"its gaps give the class away. {advice}"
+        )
+        yield Finding("gap_leak", str(name), message, level)
+    if kind != "metabolomics":
+        limit = np.where(by_value["level"].astype(bool), _LEVEL_AUC, _CONFOUNDED_AUC)
+        others = by_value[by_value["auc"] >= limit].drop(
+            [*leaks.index, *by_gaps.index], errors="ignore"
+        )
+        for name, label, auc in others[["label", "auc"]].itertuples():
+            message = (
+                f"{name!r} differs between {label!r} and the rest (AUC {auc:.2f}). Metabolites "
+                "that merely follow it will also seem to mark the class."
+            )
+            yield Finding("clinical_confounded", name, message)
+
+
+def _numeric(table: pd.DataFrame, y: Array) -> tuple[Array, Array, Array]:
+    """The numbers, and 0/1 columns for categories; each one's source, and whether it is 0/1."""
+    numbers = table.select_dtypes("number")
+    parts, names = [numbers.to_numpy(float)], list(numbers.columns)
+    for name in table.columns.difference(numbers.columns, sort=False):
+        codes = pd.factorize(table[name])[0]
+        common = np.flatnonzero(np.bincount(codes + 1)[1:] >= 3)
+        each = codes[:, None] == common
+        # Several levels may stand for one class, so also pool those that occur in a single class.
+        pure = (each.T @ indicators(numbered(y, 0)) == each.sum(axis=0)[:, None]) & (
+            each.sum(axis=0)[:, None] >= 5
+        )
+        parts.append(np.where(codes[:, None] < 0, np.nan, np.hstack([each, each @ pure])))
+        names += [name] * parts[-1].shape[1]
+    X = np.hstack(parts)
+    return X, np.array(names, object), np.all((X == 0) | (X == 1) | np.isnan(X), axis=0)
+
+
+def _separations(X: Array, names: Array, y: Array, units: Array) -> pd.DataFrame:
+    """Per name, strongest first: the class that it best sets apart, if beyond chance."""
+    classes = np.unique(y).tolist()
+    classes = classes[1:] if len(classes) == 2 else classes
+    parts = []
+    for label in classes:
+        p = two_sided(rank_z(sides(X, y == label, units)))
+        column = np.flatnonzero(p * len(names) * len(classes) < LEVEL)
+        auc = 0.5 + np.abs(column_aucs(X[:, column], y == label) - 0.5)
+        parts.append(pd.DataFrame({"label": label, "auc": auc, "column": column}, names[column]))
+    found = pd.concat(parts).sort_values("auc", ascending=False, kind="stable")
+    return found[~found.index.duplicated()]
+
+
+def _shortened(findings: list[Finding], place: str) -> list[Finding]:
+    """The first few findings of each code, the last of them counting the others."""
+    kept = []
+    for code in dict.fromkeys(finding.code for finding in findings):
+        alike = [finding for finding in findings if finding.code == code]
+        kept += alike[:_MOST_NAMED]
+        if len(alike) > _MOST_NAMED:
+            more = f" The same holds for {len(alike) - _MOST_NAMED} more in {place}."
+            kept[-1] = kept[-1]._replace(message=kept[-1].message + more)
+    return kept

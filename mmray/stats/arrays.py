@@ -1,0 +1,58 @@
+"""Small operations on arrays with gaps."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from mmray.dataset import Array
+
+
+def ratio(top: Array | float, bottom: Array | float, otherwise: float = np.nan) -> Array:
+    """`top / bottom`, with `otherwise` where `bottom` is zero."""
+    result = np.full(np.broadcast(top, bottom).shape, otherwise)
+    return np.divide(top, bottom, out=result, where=np.not_equal(bottom, 0))
+
+
+def known_mean(values: Array, axis: int = 0) -> Array:
+    """The mean of what is not NaN; NaN, without a warning, where nothing is."""
+    return ratio(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))
+
+
+def known_variance(values: Array) -> Array:
+    """The sample variance down the rows of what is not NaN; NaN for fewer than two values."""
+    squares = np.nansum((values - known_mean(values)) ** 2, axis=0)
+    return ratio(squares, np.maximum(np.sum(~np.isnan(values), axis=0) - 1, 0))
+
+
+def ranks(X: Array) -> Array:
+    """Ranks down each column, from 1. Ties share their mean rank and gaps stay gaps."""
+    return pd.DataFrame(X, copy=False).rank().to_numpy()
+
+
+def normal_scores(X: Array) -> Array:
+    """Each column's ranks as normal quantiles, with gaps in the middle."""
+    return np.nan_to_num(ndtri(ranks(X) / (np.sum(~np.isnan(X), axis=0) + 1)))
+
+
+def standardised(X: Array) -> Array:
+    """Columns with mean 0 and variance 1; a constant column, and a gap, become 0."""
+    mean = known_mean(X)
+    centred = np.nan_to_num(X - mean)
+    spread = np.sqrt(np.mean(centred**2, axis=0))
+    return ratio(centred, np.where(spread > 1e-12 * np.abs(mean), spread, 0), 0.0)
+
+
+def numbered(values: Array | None, rows: int) -> Array:
+    """Each row's position among the distinct `values`; without any, every row has its own."""
+    return np.arange(rows) if values is None else np.unique(values, return_inverse=True)[1]
+
+
+def sums_by(X: Array, codes: Array) -> Array:
+    """The sum of the rows of `X` for each code that occurs, in ascending order of code."""
+    order = np.argsort(codes, kind="stable")
+    return np.add.reduceat(X[order], np.unique(codes[order], return_index=True)[1], axis=0)
+
+
+def indicators(codes: Array) -> Array:
+    """(rows, levels): a 0/1 column for each value that occurs; a gap has none."""
+    return (codes[:, None] == np.unique(codes[~np.isnan(codes)])).astype(float)

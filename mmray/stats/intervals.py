@@ -1,0 +1,98 @@
+"""Intervals and paired tests for scores that are averaged over overlapping splits.
+
+The jackknife over subjects gives the variance that is due to who was tested. Subjects also train
+the fits that score the others, which adds as much again for a fit that follows its training
+rows closely, and nothing for a stable one. docs/methods/statistics.md has the reasoning.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from mmray.dataset import Array
+from mmray.stats.arrays import known_mean, known_variance, ratio
+from mmray.stats.jackknife import Design, Estimate
+from mmray.stats.measures import AUC, LOWEST
+from mmray.stats.significance import LEVEL
+
+# Set by simulation; experiments/calibration checks them.
+_MOST_RECIPROCITY = 0.7
+_INSTABILITY_RANGE = (0.25, 2.0)
+_LEAST_FREEDOM = 5
+
+
+class Interval(NamedTuple):
+    """One entry per metric."""
+
+    mean: Array
+    low: Array
+    high: Array
+
+
+def interval(estimate: Estimate, design: Design, level: float = LEVEL) -> Interval:
+    """Wilson's interval at the effective sample size, which stays inside each metric's range.
+
+    The estimate's columns are the metrics in their usual order, once or several times over.
+    """
+    lowest = np.resize(LOWEST, estimate.values.shape[1])
+    mean, inflation = known_mean(estimate.values), _inflation(design, instability(estimate))
+    variance, freedom = _variance(estimate, design, inflation)
+    share = np.clip((mean - lowest) / (1 - lowest), 0, 1)
+    size = ratio(share * (1 - share) * (1 - lowest) ** 2, variance, 0.0)
+    # Where no subject changes the score, or one decides it, only their number is left to go by.
+    counted = design.rarest * np.where(np.arange(len(mean)) % len(LOWEST) == AUC, 2, 1) / inflation
+    flat = (variance < 1e-20) | (size == 0)
+    size = np.where(flat, counted, np.where(estimate.fragile, np.minimum(size, counted), size))
+    z = np.where(flat, ndtri(1 - level / 2), stdtrit(freedom, 1 - level / 2))
+    centre = (share * size + z**2 / 2) / (size + z**2)
+    half = z * np.sqrt(share * (1 - share) * size + z**2 / 4) / (size + z**2)
+    low, high = lowest + (1 - lowest) * np.clip([centre - half, centre + half], 0, 1)
+    return Interval(mean, np.minimum(low, mean), np.maximum(high, mean))
+
+
+def difference(a: Estimate, b: Estimate, design: Design) -> tuple[Interval, Array]:
+    """The paired difference `a - b`, and its two-sided p-value."""
+    paired = a.minus(b)
+    mean = known_mean(paired.values)
+    # What two fits share cancels, so their difference is unstable even if they are not.
+    inflation = _inflation(design, max(instability(a), instability(b), 1.0))
+    variance, freedom = _variance(paired, design, inflation)
+    error = np.maximum(np.sqrt(variance), 0.5 / design.rarest)
+    half = stdtrit(freedom, 1 - LEVEL / 2) * error
+    reach = 1 - np.resize(LOWEST, len(mean))
+    low, high = np.clip([mean - half, mean + half], -reach, reach)
+    return Interval(mean, low, high), 2 * stdtr(freedom, -np.abs(mean) / error)
+
+
+def instability(estimate: Estimate) -> float:
+    """The share of the training rows' separation that new rows may not show.
+
+    The test AUC is taken two standard errors down, lest a lucky one pass for stability.
+    """
+    influence = _mean_influences(estimate)[:, AUC]
+    test = known_mean(estimate.values)[AUC] - 2 * np.sqrt(influence @ influence)
+    lost = 1 - ndtri(np.clip(test, 0.01, 0.999)) / ndtri(np.clip(estimate.train_auc, 0.501, 0.999))
+    return float(np.clip(np.nan_to_num(lost, nan=1.0), *_INSTABILITY_RANGE))
+
+
+def _inflation(design: Design, instability: float) -> float:
+    return 1 + min(design.reciprocity, _MOST_RECIPROCITY) * instability
+
+
+def _mean_influences(estimate: Estimate) -> Array:
+    return ratio(estimate.influences.sum(axis=0), np.sum(~np.isnan(estimate.values), axis=0), 0.0)
+
+
+def _variance(estimate: Estimate, design: Design, inflation: float) -> tuple[Array, Array]:
+    """The variance of the mean over splits, and Satterthwaite's degrees of freedom."""
+    squares = _mean_influences(estimate) ** 2
+    variance = inflation * squares.sum(axis=0)
+    freedom = 3 * ratio(squares.sum(axis=0) ** 2, np.sum(squares**2, axis=0), np.inf)
+    freedom = np.minimum(np.maximum(freedom, _LEAST_FREEDOM), max(len(squares) - 1, 1))
+    # Batches differ by more than their subjects explain, and a lone subject has no jackknife.
+    splits = np.sum(~np.isnan(estimate.values), axis=0)
+    between = np.nan_to_num(ratio(known_variance(estimate.values), splits))
+    extra = np.where(design.by_batch | estimate.fragile, np.maximum(between - variance, 0), 0)
+    spread = variance**2 / freedom + extra**2 / np.maximum(splits - 1, 1)
+    return variance + extra, np.where(extra > 0, ratio((variance + extra) ** 2, spread), freedom)
