@@ -16,7 +16,7 @@ from mmray.stats.duplicates import duplicate_pairs
 from mmray.stats.significance import LEVEL
 
 _LEAK_AUC = 0.99
-_GAP_AUC = 0.75
+_GAP_AUC = {"metabolomics": 0.75, "clinical": 0.625, "unused": 0.625}
 _CONFOUNDED_AUC = 0.7
 _LEVEL_AUC = 0.625
 """A 0/1 column's AUC is a half plus half the difference between the two shares."""
@@ -98,7 +98,7 @@ def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator
     gaps = table.loc[:, table.isna().any()].isna()
     by_gaps = _separations(gaps.to_numpy(float), gaps.columns.to_numpy(), y, units)
     leaks = by_value[by_value["auc"] >= _LEAK_AUC]
-    by_gaps = by_gaps[(by_gaps["auc"] >= _GAP_AUC) & ~by_gaps.index.isin(leaks.index)]
+    by_gaps = by_gaps[(by_gaps["auc"] >= _GAP_AUC[kind]) & ~by_gaps.index.isin(leaks.index)]
     for name, label, auc in leaks[["label", "auc"]].itertuples():
         message = f"{name!r} alone tells {label!r} from the rest (AUC {auc:.3f}). {advice}"
         yield Finding("label_leak", name, message, level)

@@ -79,7 +79,7 @@ def test_few_cases_counts_subjects_not_rows():
     ],
 )
 def test_names_the_leaks_of_public_cohorts(shared, folder, spec, column):
-    blocks = {"clinical": {"kind": "clinical", "columns": [column, "Age"], "categorical": [column]}}
+    blocks = {"clinical": {"kind": "clinical", "columns": [column], "categorical": [column]}}
     cohort = load_cohort(folder, CohortSpec(**spec, blocks=blocks), shared / "cohorts" / folder)
     leaks = [f for f in cohort_findings(cohort) if f.subject == column]
     assert [(f.code.endswith("_leak"), f.level) for f in leaks] == [(True, "warning")]
