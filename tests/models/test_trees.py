@@ -91,6 +91,7 @@ def test_every_node_takes_the_best_split_of_a_slow_search(
 def test_a_tree_equals_scikit_learns(classes):
     data, new = simulate(900, 5, classes), simulate(200, 5, classes, seed=1).X
     settings = {"max_depth": 5, "min_samples_leaf": 25, "class_weight": {0: 1.7}}
+    settings["min_weight_fraction_leaf"] = 0.03
     ours = DecisionTree(**settings, random_state=0).fit(data.X, data.y)
     # Seeds differ in which of two equally good splits they take.
     trees = [DecisionTreeClassifier(**settings, random_state=seed) for seed in range(12)]

@@ -10,7 +10,7 @@ from numba import njit
 from mmray.dataset import Array
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
-step = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+step = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False, forceinline=True)
 """For a part of a kernel, cached with it. It allocates nothing, so counts no references."""
 
 LEFT, RIGHT, SAMPLE, CUT, SHUFFLE = range(-5, 0)

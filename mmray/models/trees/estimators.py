@@ -11,7 +11,7 @@ import numpy as np
 from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
 from mmray.models.base import Classifier
-from mmray.models.trees.growing import Forest, add_votes, grow, ranked
+from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
 from mmray.models.trees.splitting import Limits
 from mmray.models.trees.walking import accuracy_lost, mean_shares
 
@@ -37,6 +37,7 @@ class RandomForest(Classifier):
         max_features: float | str | None = "sqrt",
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
         class_weight: ClassWeight = None,
         random_state: int | None = None,
     ) -> None:
@@ -44,6 +45,7 @@ class RandomForest(Classifier):
         self.max_features = max_features
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.class_weight = class_weight
         self.random_state = random_state
 
@@ -63,7 +65,7 @@ class RandomForest(Classifier):
     ) -> Array:
         """Ranks once, grows only the branches that `X` reaches, and reads small forests off
         large ones. The result is what separate fits would give."""
-        data, queries, own_key = ranked(train), np.array(X.T, np.float64, order="C"), self._key()
+        data, own_key = ranked(train), self._key()
         results = np.empty((len(candidates), len(X), train.n_classes))
         alike = defaultdict(list)
         for position, candidate in enumerate(candidates):
@@ -72,11 +74,11 @@ class RandomForest(Classifier):
             limits, trees = model._limits(train), _count("n_estimators", model.n_estimators)
             alike[key, *limits[:-1], *limits.class_weights].append((trees, position, limits))
         for (key, *_), forests in alike.items():
-            votes, grown = np.zeros(results.shape[1:]), 0
+            queries, grown = Queries.of(X, train.n_classes), 0
             for trees, position, limits in sorted(forests):
                 if trees > grown and len(X):
-                    add_votes(data, limits, np.uint64(key), range(grown, trees), queries, votes)
-                results[position], grown = votes / trees, trees
+                    add_votes(data, limits, np.uint64(key), np.arange(grown, trees), queries)
+                results[position], grown = queries.votes / trees, trees
         return results
 
     def evidence(self) -> Array:
@@ -111,10 +113,13 @@ class RandomForest(Classifier):
         return int(np.random.default_rng(self.random_state).integers(2**63))
 
     def _limits(self, train: Dataset) -> Limits:
+        if not 0 <= (share := self.min_weight_fraction_leaf) <= 0.5:
+            raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
         return Limits(
             _features_per_split(self.max_features, train.X.shape[1]),
             len(train.y) if self.max_depth is None else _count("max_depth", self.max_depth),
             _count("min_samples_leaf", self.min_samples_leaf),
+            float(share),
             self._bootstrap,
             self._random_cuts,
             _class_weights(self.class_weight, train),
@@ -143,12 +148,14 @@ class DecisionTree(RandomForest):
         max_features: float | str | None = None,
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
         class_weight: ClassWeight = None,
         random_state: int | None = None,
     ) -> None:
         self.max_features = max_features
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.class_weight = class_weight
         self.random_state = random_state
 

@@ -1,6 +1,6 @@
 """Growing trees: either kept, or only as far as some query rows go and then forgotten."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,19 @@ class Forest(NamedTuple):
         )
 
 
+class Queries(NamedTuple):
+    """Rows to predict while trees grow: `values` is (features, rows), `votes` (rows, classes)."""
+
+    values: Array
+    rows: Array
+    votes: Array
+
+    @classmethod
+    def of(cls, X: Array, classes: int) -> "Queries":
+        values, rows = np.array(X.T, np.float64, order="C"), np.arange(len(X), dtype=np.uint32)
+        return cls(values, rows, np.zeros((len(X), classes)))
+
+
 def ranked(train: Dataset) -> Ranked:
     if len(train.y) > MAX_ROWS:
         raise InputError(
@@ -50,21 +63,17 @@ def ranked(train: Dataset) -> Ranked:
 def grow(data: Ranked, limits: Limits, key: np.uint64, trees: int) -> Forest:
     (features, rows), classes = data.values.shape, len(limits.class_weights)
     forest = Forest.empty(trees, trees * 2 * rows, features, classes)
-    work, no_queries = Scratch.of(features, rows, classes), np.empty((features, 0))
-    used = _grow(data, limits, work, key, 0, trees, forest, no_queries, np.empty((0, classes)))
+    work, none = Scratch.of(features, rows, classes), Queries.of(np.empty((0, features)), classes)
+    used = _grow(data, limits, work, key, np.arange(trees), forest, none)
     nodes = (array[:used].copy() for array in forest[1:-1])
-    return Forest(forest.roots, *nodes, forest.gains / trees)  # type: ignore[call-arg]
+    return Forest._make((forest.roots, *nodes, forest.gains / trees))
 
 
-def add_votes(
-    data: Ranked, limits: Limits, key: np.uint64, trees: range, queries: Array, votes: Array
-) -> None:
-    """Add to `votes`, (rows, classes), what those trees of `grow`'s forest would say of
-    `queries`, (features, rows)."""
+def add_votes(data: Ranked, limits: Limits, key: np.uint64, trees: Array, queries: Queries) -> None:
+    """Add to the queries' votes what those trees of `grow`'s forest would say."""
     (features, rows), classes = data.values.shape, len(limits.class_weights)
-    one_tree = Forest.empty(trees.stop, 2 * rows, features, classes)
-    work = Scratch.of(features, rows, classes)
-    _grow(data, limits, work, key, trees.start, trees.stop, one_tree, queries, votes)
+    one_tree = Forest.empty(trees[-1] + 1, 2 * rows, features, classes)
+    _grow(data, limits, Scratch.of(features, rows, classes), key, trees, one_tree, queries)
 
 
 @kernel
@@ -82,55 +91,75 @@ def _grow(
     data: Ranked,
     limits: Limits,
     work: Scratch,
-    forest_key: np.uint64,
-    first: int,
-    stop: int,
+    key: np.uint64,
+    trees: Array,
     forest: Forest,
-    queries: Array,
-    votes: Array,
+    queries: Queries,
 ) -> int:
-    n_rows, n_queries = len(data.y), len(votes)
-    times, rows = np.ones(n_rows, np.uint16), np.empty(n_rows, np.uint32)
-    asked, spare = np.empty(n_queries, np.uint32), np.empty(max(n_rows, n_queries), np.uint32)
-    used = 0
-    for i in range(n_queries):
-        asked[i] = i
-    for tree in range(first, stop):
-        key, size = derive(forest_key, tree), 0
+    n_rows, n_queries = len(data.y), len(queries.rows)
+    times, rows, used = np.ones(n_rows, np.uint16), np.empty(n_rows, np.uint32), 0
+    pending, spare = np.empty((n_rows + 1, 7), np.int64), np.empty(n_rows + n_queries, np.uint32)
+    for tree in trees:
+        tree_key, size = derive(key, tree), 0
         if limits.bootstrap:
-            draw_rows(key, times)
+            draw_rows(tree_key, times)
         for row in data.by_class:
             rows[size] = row
             size += times[row] > 0
         forest.roots[tree] = root = 0 if n_queries else used
-        used = root + 1
-        pending = [(root, key, 0, 0, size, 0, n_queries)]
-        whole = 0.0
-        while pending:
-            node, key, depth, start, end, ask_start, ask_end = pending.pop()
-            if n_queries and ask_start == ask_end:
-                continue
-            here, asking, shares = rows[start:end], asked[ask_start:ask_end], forest.shares[node]
-            draws, mass, impurity = _describe(data.y, times, here, limits, work, shares)
-            whole = max(whole, mass)
-            feature, threshold, gain = -1, 0.0, 0.0
-            if impurity > 0 and depth < limits.depth and draws >= 2 * limits.leaf:
-                feature, threshold, gain = best_split(data, limits, work, here, key, impurity)
-            forest.feature[node], forest.threshold[node] = max(feature, 0), threshold
-            forest.child[node] = 0 if feature < 0 else used
-            if feature < 0:
-                for query in asking:
-                    for label in range(len(shares)):
-                        votes[query, label] += shares[label]
-                continue
-            forest.gains[feature] += gain / whole
-            middle = start + _partition(here, data.values[feature], threshold, spare)
-            ask_middle = ask_start + _partition(asking, queries[feature], threshold, spare)
-            left, right = derive(key, LEFT), derive(key, RIGHT)
-            pending.append((used + 1, right, depth + 1, middle, end, ask_middle, ask_end))
-            pending.append((used, left, depth + 1, start, middle, ask_start, ask_middle))
-            used += 2
+        _put(pending[0], (root, np.int64(tree_key), 0, 0, size, 0, n_queries))
+        used = _grow_tree(data, limits, work, forest, queries, times, rows, pending, spare)
     return used
+
+
+@step
+def _grow_tree(
+    data: Ranked,
+    limits: Limits,
+    work: Scratch,
+    forest: Forest,
+    queries: Queries,
+    times: Array,
+    rows: Array,
+    pending: Array,
+    spare: Array,
+) -> int:
+    """Grow from the root in `pending`, a stack of nodes with their key, depth, span of `rows` and
+    span of query rows. Returns the first free node."""
+    used, waiting, whole = pending[0, 0] + 1, 1, 0.0
+    while waiting:
+        waiting -= 1
+        node, signed_key, depth, start, end, ask_start, ask_end = pending[waiting]
+        if len(queries.rows) and ask_start == ask_end:
+            continue
+        key, shares = np.uint64(signed_key), forest.shares[node]
+        here, asking = rows[start:end], queries.rows[ask_start:ask_end]
+        draws, mass, impurity = _describe(data.y, times, here, limits, work, shares)
+        whole = max(whole, mass)
+        feature, threshold, gain, lightest = -1, 0.0, 0.0, whole * limits.leaf_share
+        if impurity > 0 and depth < limits.depth and draws >= 2 * limits.leaf:
+            feature, threshold, gain = best_split(data, limits, work, here, key, impurity, lightest)
+        forest.feature[node], forest.threshold[node] = max(feature, 0), threshold
+        forest.child[node] = 0 if feature < 0 else used
+        if feature < 0:
+            for query in asking:
+                for label in range(len(shares)):
+                    queries.votes[query, label] += shares[label]
+            continue
+        forest.gains[feature] += gain / whole
+        middle = start + _partition(here, data.values[feature], threshold, spare)
+        ask_middle = ask_start + _partition(asking, queries.values[feature], threshold, spare)
+        left, right = np.int64(derive(key, LEFT)), np.int64(derive(key, RIGHT))
+        _put(pending[waiting], (used + 1, right, depth + 1, middle, end, ask_middle, ask_end))
+        _put(pending[waiting + 1], (used, left, depth + 1, start, middle, ask_start, ask_middle))
+        used, waiting = used + 2, waiting + 2
+    return used
+
+
+@step
+def _put(line: Array, numbers: tuple[Any, ...]) -> None:
+    for k in range(len(numbers)):
+        line[k] = numbers[k]
 
 
 @step

@@ -27,6 +27,7 @@ class Limits(NamedTuple):
     features: int
     depth: int
     leaf: int
+    leaf_share: float
     bootstrap: bool
     random_cuts: bool
     class_weights: Array
@@ -56,8 +57,8 @@ class Scratch(NamedTuple):
             np.zeros(classes, np.uint16),
             np.zeros(classes, np.float32),
             np.arange(features, dtype=np.uint32),
-            np.zeros((rows, WIDTH), np.uint16),
-            np.zeros((rows * classes, WIDTH), np.uint16),
+            np.zeros((rows + 3, WIDTH), np.uint16),
+            np.zeros(((rows + 3) * classes, WIDTH), np.uint16),
             np.zeros((1, WIDTH), np.float32),
             np.zeros((1, WIDTH), np.uint16),
             np.zeros(WIDTH),
@@ -68,7 +69,13 @@ class Scratch(NamedTuple):
 
 @step
 def best_split(
-    data: Ranked, limits: Limits, work: Scratch, rows: Array, key: np.uint64, impurity: float
+    data: Ranked,
+    limits: Limits,
+    work: Scratch,
+    rows: Array,
+    key: np.uint64,
+    impurity: float,
+    lightest: float,
 ) -> tuple[int, float, float]:
     """The feature (-1 if none splits the rows), its threshold and the fall in `impurity`.
 
@@ -85,13 +92,13 @@ def best_split(
             other = k + below(key, k, n_features - k)
             order[k], order[other] = order[other], order[k]
         chosen = order[drawn : drawn + width]
-        by_pairs = size <= min(96, 16 + data.ranks.shape[1] // 3) * (4 + width) // (4 + WIDTH)
+        by_pairs = size <= 48 + 2 * width
         if limits.random_cuts:
             n_cuts = _count_at_random(data.values, work, rows, chosen, derive(key, CUT))
         else:
             _gather(data.ranks, work.tile, rows, chosen)
             n_cuts = _count_by_pairs(work, size) if by_pairs else _count_by_rank(work, size, width)
-        _score_cuts(work, limits, n_cuts)
+        _score_cuts(work, limits, n_cuts, lightest)
         best = -1
         for lane in range(width):
             if work.gains[0, lane] > gain and (feature < 0 or drawn < limits.features):
@@ -119,15 +126,20 @@ def _gather(ranks: Array, tile: Array, rows: Array, chosen: Array) -> None:
 
 @step
 def _count_by_pairs(work: Scratch, size: int) -> int:
-    """One cut at each row, by comparing every pair: the quickest way for a small node."""
-    classes, none = len(work.ends), splat(np.uint16(0))
-    for cut in range(size):
-        limit, start = load(work.tile, cut), np.uint16(0)
+    """One cut at each row, by comparing every pair: the quickest way for a small node. Four cuts
+    share a pass over the rows, so up to three rows past the node are read and written in vain."""
+    tile, classes, none = work.tile, len(work.ends), splat(np.uint16(0))
+    for cut in range(0, size, 4):
+        cuts = load(tile, cut), load(tile, cut + 1), load(tile, cut + 2), load(tile, cut + 3)
+        start = np.uint16(0)
         for label in range(classes):
-            count = none
+            a = b = c = d = none
             for i in range(start, work.ends[label]):
-                count = count + where(load(work.tile, i) <= limit, splat(work.times[i]), none)
-            store(work.counts, cut * classes + label, count)
+                rank, times = load(tile, i), splat(work.times[i])
+                a, b = where(rank <= cuts[0], a + times, a), where(rank <= cuts[1], b + times, b)
+                c, d = where(rank <= cuts[2], c + times, c), where(rank <= cuts[3], d + times, d)
+            for k, count in enumerate((a, b, c, d)):
+                store(work.counts, (cut + k) * classes + label, count)
             start = work.ends[label]
     return size
 
@@ -135,7 +147,7 @@ def _count_by_pairs(work: Scratch, size: int) -> int:
 @step
 def _count_by_rank(work: Scratch, size: int, width: int) -> int:
     """One cut at each rank, by a running sum over a histogram."""
-    counts, classes, n_cuts = work.counts, len(work.ends), len(work.tile)
+    counts, classes, n_cuts = work.counts, len(work.ends), len(work.times)
     if n_cuts > size * (1 + width // 3):
         n_cuts = size
         for lane in range(width):
@@ -193,8 +205,8 @@ def _count_at_random(
 
 
 @step
-def _score_cuts(work: Scratch, limits: Limits, n_cuts: int) -> None:
-    """Each lane's best cut and its gain, which is -1 where no cut leaves both sides enough rows.
+def _score_cuts(work: Scratch, limits: Limits, n_cuts: int, lightest: float) -> None:
+    """Each lane's best cut and its gain, which is -1 where no cut leaves enough on both sides.
 
     With weights L and R on the two sides, of which class c has l and r, the gain is the sum over
     classes of (l R - r L)^2 / (L R (L + R)).
@@ -205,6 +217,7 @@ def _score_cuts(work: Scratch, limits: Limits, n_cuts: int) -> None:
         draws, mass = draws + totals[label], mass + totals[label] * weights[label]
     zero, refused, whole = splat(np.float32(0)), splat(np.float32(-1)), splat(mass)
     fewest, most = splat(np.float32(limits.leaf)), splat(draws - np.float32(limits.leaf))
+    least = splat(np.float32(max(lightest, 1e-6 * mass)))  # Less would be lost in rounding.
     best, best_cut = refused, splat(np.uint16(0))
     for cut in range(n_cuts):
         if classes == 2:  # Both terms are equal, and simple.
@@ -221,7 +234,10 @@ def _score_cuts(work: Scratch, limits: Limits, n_cuts: int) -> None:
                 count = real(load(work.counts, cut * classes + label))
                 excess = (count * whole - splat(totals[label]) * left) * splat(weights[label])
                 squares = squares + excess * excess
-        gain = squares / (left * (whole - left))
+        right = whole - left
+        gain = where(
+            least <= left, where(least <= right, squares / (left * right), refused), refused
+        )
         gain = where(fewest <= size, where(size <= most, gain, refused), refused)
         stays = gain <= best
         best, best_cut = where(stays, best, gain), where(stays, best_cut, splat(np.uint16(cut)))

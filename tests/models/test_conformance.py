@@ -1,0 +1,22 @@
+"""Every exported estimator passes scikit-learn's own checks."""
+
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+import mmray.models
+from mmray.models.trees import DecisionTree, ExtraTrees
+
+QUICK = {
+    "RandomForest": {"n_estimators": 10},
+    "ExtraTrees": {"n_estimators": 10},
+    "RuleClassifier": {"Cs": (0.1, 1.0)},
+}
+UNEXPORTED = {"ExtraTrees": ExtraTrees, "DecisionTree": DecisionTree}
+
+
+@pytest.mark.parametrize("name", [*mmray.models.__all__, *UNEXPORTED])
+def test_scikit_learns_checks_pass(name):
+    kind = UNEXPORTED.get(name) or getattr(mmray.models, name)
+    results = check_estimator(kind(**QUICK.get(name, {})), on_skip=None, on_fail=None)
+    assert len(results) > 40
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
