@@ -27,7 +27,7 @@ class Blend(Combiner):
     is the prior standard deviation of a weight about the mean weight.
     """
 
-    def __init__(self, spread: float = 0.2) -> None:
+    def __init__(self, spread: float = 0.3) -> None:
         self.spread = spread
 
     def learn(self, train: Dataset) -> Self:
@@ -55,6 +55,11 @@ class Blend(Combiner):
 
     def probabilities(self, X: Array) -> Array:
         return self._pooled(self._opinions(X))
+
+    def decide(self, probabilities: Array) -> Array:
+        """The class that has gained most on its share of the training rows, which weighs
+        sensitivity and specificity alike."""
+        return (probabilities / np.where(self.prior_ > 0, self.prior_, 1)).argmax(axis=1)
 
     def details(self) -> dict[str, Table]:
         return {"blend_weights": {"member": self.members_, "weight": self.weights_}}

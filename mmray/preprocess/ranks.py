@@ -42,31 +42,40 @@ class SoftClip(Step):
         return self.limit * np.tanh(X / self.limit)
 
 
-@numba.njit(cache=True, inline="always")
-def _count_below(ordered: Array, value: float) -> int:
-    """Bisection without branches, which the processor cannot predict here."""
-    start, size = 0, len(ordered)
-    while size > 1:
-        half = size // 2
-        start += half * (ordered[start + half - 1] < value)
-        size -= half
-    return start + (ordered[start] < value)
+@numba.njit(cache=True)
+def _count_below(ordered: Array, values: Array, counts: Array) -> None:
+    """Finds the counts bit by bit, since the branches of a bisection cannot be predicted.
+
+    `ordered` is padded with gaps to a power of two.
+    """
+    counts[:] = 0
+    step = len(ordered) // 2
+    while step:
+        for i in range(len(values)):
+            counts[i] = 2 * counts[i] + (
+                ordered[np.uint64((2 * counts[i] + 1) * step - 1)] < values[i]
+            )
+        step //= 2
 
 
 @numba.njit((_MATRIX, _MATRIX, numba.float64[::1]), cache=True)
 def _scores(ordered: Array, values: Array, quantiles: Array) -> Array:
     """Both matrices are (features, rows). Gaps come last in `ordered`, and stay gaps."""
+    rows = ordered.shape[1]
     scores = np.full(values.shape, np.nan)
+    counts, tie_ends = np.empty(values.shape[1], np.int64), np.empty(rows, np.int64)
+    column = np.full(2 ** int(np.log2(rows) + 1), np.nan)
     for j in range(len(values)):
-        column = ordered[j]
-        known = _count_below(column, np.inf)
-        stretch = (len(column) + 1) / (known + 1)
+        column[:rows], known = ordered[j], rows
+        while known and np.isnan(column[known - 1]):
+            known -= 1
+        for i in range(known - 1, -1, -1):
+            tie_ends[i] = tie_ends[i + 1] if i + 1 < known and column[i] == column[i + 1] else i + 1
+        _count_below(column, values[j], counts)
+        stretch = (rows + 1) / (known + 1)
         for i, value in enumerate(values[j]):
             if value == value:
-                below = upto = _count_below(column, value)
-                if below < known and column[below] == value:
-                    upto += 1
-                    if upto < known and column[upto] == value:
-                        upto = _count_below(column, np.nextafter(value, np.inf))
+                below = counts[i]
+                upto = tie_ends[below] if below < known and column[below] == value else below
                 scores[j, i] = quantiles[int((below + upto + 1) * stretch + 0.5)]
     return scores
