@@ -20,37 +20,34 @@ class Bins(NamedTuple):
     """How some features are binned. A number's bin is the count of `edges` below it.
 
     `edges` is (cuts, features), padded with infinity. `marks` gives each edge's place among the
-    quantiles, which differs from its position where ties have merged bins. `of_level` has, for
-    a category, each level's bin, and None for a number.
+    quantiles, which differs from its position where ties have merged bins. A feature that is
+    not `ordered` is a category, and `of_level` has each of its levels' bin.
     """
 
     edges: Array
     marks: Array
     counts: Array
+    ordered: Array
     of_level: Array
 
     @classmethod
     def learn(cls, train: Dataset, bins: int, cut_points: Mapping[str, Sequence[float]]) -> "Bins":
-        ordered = np.array(train.X.T, order="C")
-        ordered.sort()
-        edges, marks, counts = _quantile_edges(ordered, bins, MAX_BINS if cut_points else bins)
-        of_level = np.full(len(counts), None)
-        for j in np.flatnonzero(train.columns.categorical):
+        rising = np.array(train.X.T, order="C")
+        rising.sort()
+        edges, marks, counts = _quantile_edges(rising, bins, MAX_BINS if cut_points else bins)
+        ordered, of_level = ~train.columns.categorical, np.full(len(counts), None)
+        for j in np.flatnonzero(~ordered):
             sizes = np.bincount(train.X[:, j].astype(int), minlength=len(train.columns.levels[j]))
             commonest = (-sizes).argsort(kind="stable").argsort()
             of_level[j] = np.where(sizes > 0, commonest.clip(max=MAX_LEVELS - 1), NO_BIN)
             counts[j] = min(np.count_nonzero(sizes), MAX_LEVELS)
         for name, points in cut_points.items():
             for j in np.flatnonzero(train.columns.names == name):
-                cuts = _checked_cuts(name, points, of_level[j] is None)
-                inside = np.flatnonzero((cuts >= ordered[j, 0]) & (cuts < ordered[j, -1]))
+                cuts = _checked_cuts(name, points, ordered[j])
+                inside = np.flatnonzero((cuts >= rising[j, 0]) & (cuts < rising[j, -1]))
                 edges[:, j], marks[:, j], counts[j] = np.inf, len(cuts) + 1, len(inside) + 1
                 edges[: len(inside), j], marks[: len(inside), j] = cuts[inside], inside + 1
-        return cls(edges, marks, counts, of_level)
-
-    @property
-    def ordered(self) -> Array:
-        return np.fromiter((table is None for table in self.of_level), bool, len(self.counts))
+        return cls(edges, marks, counts, ordered, of_level)
 
     def take(self, features: Array) -> "Bins":
         return Bins(*(field.take(features, axis=-1) for field in self))
@@ -73,7 +70,7 @@ class Bins(NamedTuple):
         """A set of bins in the feature's own units, and what it covers as a JSON list: levels,
         or the numbers of quantile bins, which mean the same in every split."""
         name = columns.names[feature]
-        if self.of_level[feature] is not None:
+        if not self.ordered[feature]:
             levels = zip(columns.levels[feature], self.of_level[feature].tolist(), strict=True)
             inside = sorted(level for level, position in levels if mask >> position & 1)
             return f"{name} is {' or '.join(inside)}", json.dumps(inside)
@@ -96,12 +93,12 @@ def _checked_cuts(name: str, points: Sequence[float], is_number: bool) -> Array:
 
 
 @njit(cache=True)
-def _quantile_edges(ordered: Array, bins: int, room: int) -> tuple[Array, Array, Array]:
-    features, rows = ordered.shape
+def _quantile_edges(rising: Array, bins: int, room: int) -> tuple[Array, Array, Array]:
+    features, rows = rising.shape
     edges, marks = np.full((room, features), np.inf), np.full((room, features), bins, np.uint8)
     counts = np.ones(features, np.int64)
     for j in range(features):
-        values, found, below_top = ordered[j], 0, rows - 1
+        values, found, below_top = rising[j], 0, rows - 1
         while below_top >= 0 and values[below_top] == values[-1]:
             below_top -= 1
         for mark in range(1, bins if below_top >= 0 else 0):
