@@ -10,6 +10,7 @@ STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "total_sum": ("mmray.preprocess.normalise.TotalSum", {}),
     "quotient": ("mmray.preprocess.normalise.ProbabilisticQuotient", {}),
     "ratio": ("mmray.preprocess.normalise.Ratio", {}),
+    "internal_standards": ("mmray.preprocess.standards.InternalStandards", {}),
     "log2": ("mmray.preprocess.logs.Log", {"base": 2.0}),
     "log10": ("mmray.preprocess.logs.Log", {"base": 10.0}),
     "autoscale": ("mmray.preprocess.scale.Scale", {"power": 1.0}),

@@ -20,14 +20,15 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras' Adam.
 COMPILE_FROM_EPOCHS = 50  # XLA trains 2-3 times faster, after a second of compiling per shape.
 _OPS = SimpleNamespace(
     astype=tf.cast,
+    concatenate=tf.concat,
     maximum=tf.maximum,
-    pad=tf.pad,
     reshape=tf.reshape,
     stack=tf.stack,
     sum=tf.reduce_sum,
     take=tf.gather,
     transpose=tf.transpose,
     unstack=tf.unstack,
+    zeros_like=tf.zeros_like,
 )
 
 
@@ -50,12 +51,14 @@ def train(
     rates = learning_rate * np.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
     shares = schedule.real / schedule.real.sum(axis=2, keepdims=True)
     per_batch = (schedule.rows, schedule.kept, shares.astype(np.float32), rates.astype(np.float32))
-    flat, logits = _loop(net, epochs >= COMPILE_FROM_EPOCHS)(
+    inputs = (
         np.concatenate([w.ravel() for w in weights]),
         *(_padded(a.astype(np.float32), capacity) for a in (X, np.eye(net.n_classes)[y])),
         *(_padded(a.reshape(-1, *a.shape[2:]), slots) for a in per_batch),
         *(np.array(n, np.int32) for n in (schedule.steps, batches, epochs * batches)),
     )
+    signature = tuple(tf.TensorSpec(a.shape, a.dtype) for a in inputs)
+    flat, logits = _loop(net, signature, epochs >= COMPILE_FROM_EPOCHS)(*map(tf.constant, inputs))
     parts = np.split(flat.numpy(), np.cumsum([w.size for w in weights])[:-1])
     trained = [part.reshape(w.shape) for part, w in zip(parts, weights, strict=True)]
     return trained, logits.numpy()[: epochs * batches].reshape(*schedule.rows.shape, -1)
@@ -66,7 +69,7 @@ def _padded(values: Array, length: int) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _loop(net: Architecture, compiled: bool) -> Callable[..., Any]:
+def _loop(net: Architecture, signature: tuple[Any, ...], compiled: bool) -> Callable[..., Any]:
     def unflattened(flat: Any) -> list[Any]:
         parts = tf.split(flat, [prod(shape) for shape in net.shapes])
         return [tf.reshape(part, shape) for part, shape in zip(parts, net.shapes, strict=True)]
@@ -101,7 +104,9 @@ def _loop(net: Architecture, compiled: bool) -> Callable[..., Any]:
         _, logits, flat, _, _ = _until(end, epoch, 0, blank, initial, zero, zero)
         return flat, logits
 
-    return tf.function(loop, jit_compile=compiled, autograph=False)
+    return tf.function(loop, jit_compile=compiled, autograph=False).get_concrete_function(
+        *signature
+    )
 
 
 def _until(stop: Any, body: Callable[..., Any], *carried: Any) -> Any:

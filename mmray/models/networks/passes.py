@@ -88,7 +88,8 @@ def head_gradients(
 def gather(xp: Any, values: Any, index: Any, places: int, channels: int) -> Any:
     """Each row's `places` in the order of `index`, where the index `places` reads zeros."""
     values = xp.reshape(values, (-1, places, channels))
-    return xp.take(xp.pad(values, ((0, 0), (0, 1), (0, 0))), index.ravel(), axis=1)
+    padded = xp.concatenate([values, xp.zeros_like(values[:, :1])], axis=1)
+    return xp.take(padded, index.ravel(), axis=1)
 
 
 def _spread(xp: Any, net: Architecture, at_average: Any) -> Any:

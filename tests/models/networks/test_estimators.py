@@ -8,7 +8,6 @@ import pytest
 from mmray.dataset import Columns, Dataset
 from mmray.errors import InputError
 from mmray.models.networks import CNN1D, CNN2D, estimators, graph
-from mmray.models.networks.architecture import line
 from mmray.models.networks.schedule import Schedule
 
 both = pytest.mark.parametrize("network", [CNN1D, CNN2D])
@@ -47,10 +46,10 @@ def test_a_seed_decides_everything(network):
 
 def test_similar_row_counts_share_one_graph():
     CNN1D(epochs=10).learn(simulated(60))
-    traced = graph._loop(line(7, 2), False).experimental_get_tracing_count()
+    traced = graph._loop.cache_info().misses
     for rows in (41, 66, 109):
         CNN1D(epochs=10).learn(simulated(rows))
-    assert graph._loop(line(7, 2), False).experimental_get_tracing_count() == traced
+    assert graph._loop.cache_info().misses == traced
 
 
 def test_validation_rows_are_stratified_whole_groups_and_never_trained_on(monkeypatch):
