@@ -20,7 +20,7 @@ class Split(NamedTuple):
 
 def holdout(y: Array, groups: Array | None, test_size: float, rng: np.random.Generator) -> Split:
     """Hold out `test_size` of each stratum: at least one unit and never all, given two."""
-    unit_of_row, strata = _units(y, groups)
+    unit_of_row, strata = units(y, groups)
     order = _shuffled_by_stratum(strata, rng)
     is_test, start = np.zeros(len(strata), bool), 0
     for size in np.bincount(strata).tolist():
@@ -32,7 +32,7 @@ def holdout(y: Array, groups: Array | None, test_size: float, rng: np.random.Gen
 
 def kfold(y: Array, groups: Array | None, folds: int, rng: np.random.Generator) -> list[Split]:
     """Deal the units into `folds` folds, or as many as `most_folds` allows."""
-    unit_of_row, strata = _units(y, groups)
+    unit_of_row, strata = units(y, groups)
     folds = min(folds, _most_folds(strata))
     fold_of_unit = np.empty(len(strata), int)
     fold_of_unit[_shuffled_by_stratum(strata, rng)] = np.arange(len(strata)) % folds
@@ -42,20 +42,20 @@ def kfold(y: Array, groups: Array | None, folds: int, rng: np.random.Generator) 
 
 def leave_one_out(y: Array, groups: Array | None) -> list[Split]:
     """Hold out each row, or each group, in turn."""
-    unit_of_row, strata = _units(y, groups)
+    unit_of_row, strata = units(y, groups)
     return [Split.testing(unit_of_row == unit) for unit in range(len(strata))]
 
 
 def most_folds(y: Array, groups: Array | None) -> int:
     """The most folds that can each test the rarest class; never fewer than two."""
-    return _most_folds(_units(y, groups)[1])
+    return _most_folds(units(y, groups)[1])
 
 
 def _most_folds(strata: Array) -> int:
     return max(2, int(np.count_nonzero(strata == 0)))
 
 
-def _units(y: Array, groups: Array | None) -> tuple[Array, Array]:
+def units(y: Array, groups: Array | None) -> tuple[Array, Array]:
     """Each row's unit, and each unit's stratum: its rarest class, numbered from the rarest."""
     sizes = np.bincount(y)
     if groups is not None:
@@ -71,3 +71,6 @@ def _units(y: Array, groups: Array | None) -> tuple[Array, Array]:
 
 def _shuffled_by_stratum(strata: Array, rng: np.random.Generator) -> Array:
     return np.argsort(strata + rng.random(len(strata)))
+
+
+_units = units

@@ -33,7 +33,10 @@ def candidate_merits(
 ) -> tuple[Array, int]:
     """Each candidate's mean merit over the folds, and the number of models that this took.
     Leave-one-out pools its predictions first."""
-    scored = [(f.y, model.try_candidates(f.train, f.X, candidates)) for f in folds]
+    attempt = model.try_candidates
+    if search.metric.endswith("accuracy"):  # Some models may put a row in no class, or in several.
+        attempt = getattr(model, "try_verdicts", attempt)
+    scored = [(f.y, attempt(f.train, f.X, candidates)) for f in folds]
     fits = len(scored) * len(candidates)
     if search.folds == "leave_one_out":
         labels, probabilities = zip(*scored, strict=True)
