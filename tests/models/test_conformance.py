@@ -9,6 +9,8 @@ from mmray.models.trees import DecisionTree, ExtraTrees
 QUICK = {
     "RandomForest": {"n_estimators": 10},
     "ExtraTrees": {"n_estimators": 10},
+    "CNN1D": {"epochs": 3},
+    "CNN2D": {"epochs": 3},
     "RuleClassifier": {"Cs": (0.1, 1.0)},
 }
 UNEXPORTED = {"ExtraTrees": ExtraTrees, "DecisionTree": DecisionTree}

@@ -54,7 +54,7 @@ class Bins(NamedTuple):
 
     def codes(self, X: Array) -> Array:
         """(rows, features) of bin numbers; `NO_BIN` for a level that training did not see."""
-        codes = _edges_below(np.require(X, np.float64, "CW"), self.edges)
+        codes = _edges_below(np.require(X, np.float64, ["C", "W"]), self.edges)
         for j in np.flatnonzero(~self.ordered):
             codes[:, j] = np.where(X[:, j] < 0, NO_BIN, self.of_level[j][X[:, j].astype(int)])
         return codes

@@ -2,29 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.dataset import Array, Columns, Dataset, Table
-from mmray.errors import InputError, suggest
-from mmray.models.base import Classifier
+from mmray.dataset import Array, Dataset, Table
+from mmray.errors import InputError
 from mmray.models.members.linear import Logistic
-from mmray.models.rules.binning import MAX_BINS, Bins
-from mmray.models.rules.miner import Rules, mine
+from mmray.models.rules.binning import Bins
+from mmray.models.rules.categories import CategoryClassifier
+from mmray.models.rules.found import Rules
+from mmray.models.rules.miner import mine
 from mmray.models.rules.penalty import brier_scores, halves
 from mmray.models.rules.screening import chi_squared
+from mmray.models.rules.settings import check_cut_points, check_settings
 from mmray.models.rules.wording import named_rules, rule_tables
 
-MAX_PAIRED = 300
 MAX_VALUES = 100_000_000
 """Training rows times rules: the size of the regression's matrix."""
 
 
-class RuleClassifier(Classifier):
+class RuleClassifier(CategoryClassifier):
     """L2 logistic regression on every range of one or two features that is rich in one class.
 
     Features are cut into `bins` quantile bins, or at `cut_points` (a list per feature name), and
@@ -37,8 +37,6 @@ class RuleClassifier(Classifier):
     A DataFrame's text columns are categories. Once fitted, `rules_` is a table of the rules, and
     `print(model)` lists the best.
     """
-
-    reads_categories: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -66,7 +64,7 @@ class RuleClassifier(Classifier):
         self.random_state = random_state
 
     def learn(self, train: Dataset) -> Self:
-        self._check_settings()
+        check_settings(self)
         bins = Bins.learn(train, self.bins, self.cut_points or {})
         codes, published = bins.codes(train.X), self.filter_test == "published"
         self.p_values_, table = chi_squared(
@@ -76,12 +74,14 @@ class RuleClassifier(Classifier):
         self.kept_ = kept = passed[np.lexsort((-table[passed], self.p_values_[passed]))]
         self.prior_ = np.bincount(train.y, minlength=train.n_classes) / len(train.y)
         self.names_, self.kept_columns_ = train.classes, train.columns.take(kept)
-        self.bins_ = self.inputs_ = self.regression_ = None
+        self.bins_: tuple[Array, ...] = ()
+        self.inputs_: tuple[Array, ...] = ()
+        self.regression_: Logistic | None = None
         if not len(kept):
             return self
         given = np.array([name in (self.cut_points or {}) for name in self.kept_columns_.names])
         bins, codes = bins.take(kept).rounded(train.X.take(kept, 1), given), codes.take(kept, 1)
-        rules = self._mined(codes, bins, train) if self.dimensions else _plain_inputs(bins)
+        rules = self._mined(codes, bins, train) if self.dimensions else Rules.plain(bins)
         self.bins_, self.inputs_ = tuple(bins), tuple(rules)
         if len(rules.label):
             inputs = replace(train, X=self._inputs(codes))
@@ -109,12 +109,12 @@ class RuleClassifier(Classifier):
         return -np.log(np.maximum(self.p_values_, 1e-300))
 
     def details(self) -> dict[str, Table]:
-        fitted = self.regression_ is not None
+        fitted = self.regression_
         fit = {
             "passed": len(self.kept_),
             "paired": self._paired,
             "complexity": len(self.inputs_[0]) if fitted else 0,
-            "C": float(self.regression_.C) if fitted else np.nan,
+            "C": float(fitted.C) if fitted else np.nan,
         }
         tables = {
             "rule_fits": {name: np.array([value]) for name, value in fit.items()},
@@ -124,7 +124,7 @@ class RuleClassifier(Classifier):
             },
         }
         if fitted and self.dimensions:
-            rules, coef = Rules(*self.inputs_), self.regression_.coef_
+            rules, coef = Rules(*self.inputs_), fitted.coef_
             outputs = (self.prior_ > 0).cumsum()[rules.label] - 1
             own = coef[outputs % len(coef), np.arange(len(outputs))]
             weights = own * (2 * outputs - 1) if len(coef) == 1 else own
@@ -172,65 +172,8 @@ class RuleClassifier(Classifier):
             return holds
         return np.where(rules.masks[:, 0] == 0, codes.take(rules.features[:, 0], axis=1), holds)
 
-    def _check_settings(self) -> None:
-        for name, holds, rule in _SETTINGS:
-            if not holds(value := getattr(self, name)):
-                raise InputError(f"RuleClassifier: {name} must be {rule}, not {value!r}.")
-
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
-        text = X.select_dtypes(exclude=["number", "bool"]) if isinstance(X, pd.DataFrame) else {}
-        self.levels_ = {name: tuple(sorted(set(map(str, text[name].dropna())))) for name in text}
-        train = super()._checked_training(self._numbered(X), y)
-        names = train.columns.names
-        for name in (self.cut_points or {}).keys() - set(names):
-            raise InputError(f"cut_points names no feature {name!r}. {suggest(name, names)}")
-        levels = [self.levels_.get(name) for name in X] if self.levels_ else None  # type: ignore[union-attr]
-        return replace(train, columns=Columns.of(list(names), levels=levels))
-
-    def _checked(self, X: ArrayLike) -> Array:
-        return super()._checked(self._numbered(X))
-
-    def _numbered(self, X: Any) -> ArrayLike:
-        """Categories as positions among their training levels; -1 for any other level."""
-        if not getattr(self, "levels_", None):
-            return X
-        if not isinstance(X, pd.DataFrame):
-            raise InputError("The model was fitted with categories, so X must be a DataFrame.")
-        X = X.copy()
-        for name in self.levels_.keys() & set(X):
-            codes = pd.Index(self.levels_[name]).get_indexer(X[name].astype(str))
-            X[name] = np.where(X[name].isna(), np.nan, codes)
-        return X
-
-
-def _plain_inputs(bins: Bins) -> Rules:
-    """In the form of rules: a number's bin (mask 0), and an indicator for each level's bin."""
-    inputs = [
-        (j, mask)
-        for j, (count, ordered) in enumerate(zip(bins.counts, bins.ordered, strict=True))
-        for mask in ([0] if ordered else 1 << np.arange(count == 2, count))
-    ]
-    features, masks = np.array(inputs).T[:, :, None].repeat(2, axis=2)
-    nothing = np.zeros(len(inputs), int)
-    return Rules(nothing, features, masks, nothing, nothing, nothing)
-
-
-def _whole(low: int, high: float) -> Any:
-    return lambda value: isinstance(value, Integral) and low <= int(value) <= high
-
-
-def _positive(value: Any) -> bool:
-    return isinstance(value, Real) and 0 < float(value) < np.inf
-
-
-_SETTINGS = (
-    ("dimensions", _whole(0, 2), "0, 1 or 2"),
-    ("bins", _whole(2, MAX_BINS), f"from 2 to {MAX_BINS}"),
-    ("cut_points", lambda v: v is None or isinstance(v, Mapping), "a list for each feature name"),
-    ("alpha", _positive, "above 0"),
-    ("filter_test", ("calibrated", "published").__contains__, "'calibrated' or 'published'"),
-    ("min_size", _whole(1, np.inf), "a whole number, 1 or more"),
-    ("min_z", _positive, "above 0"),
-    ("max_paired", _whole(2, MAX_PAIRED), f"from 2 to {MAX_PAIRED}"),
-    ("Cs", lambda v: np.iterable(v) and len(v) and all(map(_positive, v)), "numbers above 0"),
-)
+        train = super()._checked_training(X, y)
+        check_settings(self)
+        check_cut_points(self.cut_points, train.columns.names)
+        return train

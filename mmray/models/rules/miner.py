@@ -8,22 +8,7 @@ from numba import njit
 
 from mmray.dataset import Array
 from mmray.models.rules.binning import MAX_BINS, MAX_LEVELS
-
-
-class Rules(NamedTuple):
-    """Best z first. `features` and `masks` are (rules, 2), with bit b of a mask set where bin b is
-    inside. A rule of one feature has it twice. `hits` of its `size` rows are of class `label`."""
-
-    label: Array
-    features: Array
-    masks: Array
-    size: Array
-    hits: Array
-    z: Array
-
-    def hold(self, codes: Array) -> Array:
-        """(rows, rules): 1 where a row meets a rule."""
-        return _hold(codes, self.features, self.masks)
+from mmray.models.rules.found import Rules
 
 
 class _Conditions(NamedTuple):
@@ -185,14 +170,3 @@ def _minimised(merit: Array, one: _Conditions, two: _Conditions) -> list[tuple[i
         else:
             kept.append((i, j))
     return kept
-
-
-@njit(cache=True)
-def _hold(codes: Array, features: Array, masks: Array) -> Array:
-    holds = np.empty((len(codes), len(masks)))
-    for row, own in enumerate(codes):
-        for k in range(len(masks)):
-            holds[row, k] = (
-                masks[k, 0] >> own[features[k, 0]] & masks[k, 1] >> own[features[k, 1]] & 1
-            )
-    return holds

@@ -24,14 +24,14 @@ def chi_squared(codes: Array, ordered: Array, y: Array, n_classes: int, publishe
         sizes[y[row]] += 1
         for j in range(features):
             tables[j, y[row], codes[row, j]] += 1
-    present, result = np.flatnonzero(sizes), np.empty((2, features))
+    present, result = [k for k in range(n_classes) if sizes[k]], np.empty((2, features))
     for j in range(features):
-        pearson = mean = squares = between = 0.0
+        pearson, mean, squares, between = 0.0, 0.0, 0.0, 0.0
         filled = 0
         for code in range(MAX_BINS):
             size = 0
             for label in range(n_classes):
-                size += tables[j, label, code]
+                size += int(tables[j, label, code])
             if size:
                 mean, squares = mean + code * size / rows, squares + code**2 * size
                 filled += 1

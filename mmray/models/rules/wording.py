@@ -10,7 +10,7 @@ from mmray.dataset import Array, Columns, Table
 
 if TYPE_CHECKING:
     from mmray.models.rules.binning import Bins
-    from mmray.models.rules.miner import Rules
+    from mmray.models.rules.found import Rules
 
 SHOWN = ["class", "rule", "feature_1", "feature_2", "size", "share", "z", "weight"]
 

@@ -12,7 +12,7 @@ from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
 from mmray.models.base import Classifier
 from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
-from mmray.models.trees.splitting import Limits
+from mmray.models.trees.state import Limits
 from mmray.models.trees.walking import accuracy_lost, mean_shares
 
 ClassWeight = str | Mapping[Any, float] | None
@@ -58,7 +58,7 @@ class RandomForest(Classifier):
         return self
 
     def probabilities(self, X: Array) -> Array:
-        return mean_shares(Forest(*self.nodes_), np.require(X, np.float64, "CW"))
+        return mean_shares(Forest(*self.nodes_), np.require(X, np.float64, ["C", "W"]))
 
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
@@ -67,12 +67,12 @@ class RandomForest(Classifier):
         large ones. The result is what separate fits would give."""
         data, own_key = ranked(train), self._key()
         results = np.empty((len(candidates), len(X), train.n_classes))
-        alike = defaultdict(list)
+        alike: dict[tuple[Any, ...], list[tuple[int, int, Limits]]] = defaultdict(list)
         for position, candidate in enumerate(candidates):
             model = self.varied(candidate)
             key = model._key() if "random_state" in candidate else own_key
             limits, trees = model._limits(train), _count("n_estimators", model.n_estimators)
-            alike[key, *limits[:-1], *limits.class_weights].append((trees, position, limits))
+            alike[key, limits[:-1], *limits.class_weights].append((trees, position, limits))
         for (key, *_), forests in alike.items():
             queries, grown = Queries.of(X, train.n_classes), 0
             for trees, position, limits in sorted(forests):
@@ -106,7 +106,7 @@ class RandomForest(Classifier):
         return self.out_of_bag_
 
     def _accuracy_lost(self, X: Array, y: Array, out_of_bag: bool) -> Array:
-        X, y = np.require(X, np.float64, "CW"), np.require(y, np.int64, "CW")
+        X, y = np.require(X, np.float64, ["C", "W"]), np.require(y, np.int64, ["C", "W"])
         return accuracy_lost(Forest(*self.nodes_), X, y, np.uint64(self.key_), out_of_bag)
 
     def _key(self) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
 from mmray.models.trees.draws import LEFT, RIGHT, derive, draw_rows, kernel, step
-from mmray.models.trees.splitting import Limits, Ranked, Scratch, best_split
+from mmray.models.trees.splitting import best_split
+from mmray.models.trees.state import Limits, Ranked, Scratch
 
 MAX_ROWS = np.iinfo(np.uint16).max
 

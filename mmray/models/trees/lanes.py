@@ -6,12 +6,14 @@ on any processor. Arithmetic and `<=` work lane by lane, between vectors of one 
 
 # mypy: allow-untyped-defs
 import operator
+from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
+intrinsic: Any = extending.intrinsic  # Its stubs count the typing context as an argument.
 
 
 class Lanes(types.Type):
@@ -80,6 +82,12 @@ def where(_, flags, chosen, other):
         return builder.select(*values)
 
     return chosen(flags, chosen, chosen), emit
+
+
+@intrinsic
+def lowest_bit(_, word):
+    """The position of a word's lowest set bit."""
+    return word(word), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
 
 
 def _define(symbol, for_integers, for_floats, result=None):
