@@ -95,7 +95,8 @@ class Features:
     def _doubts(self, columns: Array, numbers: Array, words: Array) -> dict[int, str]:
         doubts = dict.fromkeys(columns[_copies(numbers, self.labels)].tolist(), _LABEL_COPY)
         for column in columns[counters(numbers, self.rows_in_file)].tolist():
-            doubts[column] = _NEVER_FEATURES["row number"]
+            if self.table.roles.get(column) != "clinical":  # A few patients' ages may all differ.
+                doubts[column] = _NEVER_FEATURES["row number"]
         for at in np.flatnonzero(np.isnan(numbers[0]) & ~words):
             if not self.table.headers[columns[at]] and np.isnan(numbers[:, at]).all():
                 doubts[columns[at]] = "empty and unnamed"
@@ -121,9 +122,9 @@ class Features:
                     f"Not used in {self.name!r}, as {why}: {listed(names, 12)}. To use a column, "
                     f"list it in {advice} `columns`."
                 )
-                level = "warning" if why == _LABEL_COPY else "note"
+                found = Finding("column_left_out", ", ".join(names[:12]), message)
                 self.findings.append(
-                    Finding("column_left_out", ", ".join(names[:12]), message, level)
+                    found._replace(level="warning") if why == _LABEL_COPY else found
                 )
             for name in (self.table.names[at] for at in alike if at in named):
                 if why not in ("clinical", "the same in every row"):
@@ -143,7 +144,7 @@ class Features:
             )
 
     def _below_detection(self, numbers: Array, kinds: Array) -> None:
-        if count := np.count_nonzero(below := kinds == BELOW):
+        if count := int(np.count_nonzero(below := kinds == BELOW)):
             meaning = "0"
             if self.spec.logged:  # On that scale 0 is an ordinary value.
                 numbers[below], meaning = np.nan, "missing, since the block is logged"
@@ -163,7 +164,7 @@ class Features:
 
     def _note_codes(self, columns: Array, numbers: Array, named: set[int]) -> None:
         def small(values: Array) -> Array:
-            return (np.isin(values, range(10)) | np.isnan(values)).all(axis=0)
+            return np.asarray((np.isin(values, range(10)) | np.isnan(values)).all(axis=0))
 
         coded = small(numbers[:8])
         coded[coded] = small(numbers[:, coded]) & (numbers[:, coded] > 0).any(axis=0)

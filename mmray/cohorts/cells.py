@@ -1,6 +1,6 @@
 """A rectangle of cells, each with its number, its kind, its text as typed and its place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -136,13 +136,15 @@ class Cells:
         return (kinds != EMPTY) & (kinds != ABSENT)
 
     def blank_rows(self) -> Array:
-        blank = ~self[ALL, :3].filled.any(axis=1)
+        blank = np.asarray(~self[ALL, :3].filled.any(axis=1))
         blank[blank] = ~self[blank, ALL].filled.any(axis=1)
         return blank
 
-    def text(self) -> Array:
-        """The cells as typed, less outer spaces."""
+    def text(self, numbers: bool = True) -> Array:
+        """The cells as typed, less outer spaces. Without `numbers`, those are left empty."""
         places = self._gather(self._places)
+        if not numbers:
+            places[self.kinds == NUMBER] = -1
         text = np.full(places.shape, "", object)
         starts = _starts(self._pieces)
         owners = np.searchsorted(starts, places, side="right") - 1
@@ -167,11 +169,11 @@ class Cells:
 
     def _gather(self, whole: Array) -> Array:
         if whole.flags.c_contiguous:
-            return whole[np.ix_(self.rows, self.columns)]
-        return whole.T[np.ix_(self.columns, self.rows)].T
+            return _take(whole, self.rows, self.columns)
+        return _take(whole.T, self.columns, self.rows).T
 
 
-def pieces_of_rows(source: str, rows: dict[int, Sequence[str]]) -> list[Piece]:
+def pieces_of_rows(source: str, rows: Mapping[int, Sequence[str]]) -> list[Piece]:
     """Rows of text of any lengths, by their position in the file."""
     by_width: dict[int, list[int]] = {}
     for position, row in rows.items():
@@ -185,6 +187,12 @@ def pieces_of_rows(source: str, rows: dict[int, Sequence[str]]) -> list[Piece]:
         )
         for width, positions in by_width.items()
     ]
+
+
+def _take(whole: Array, outer: Array, inner: Array) -> Array:
+    if len(outer) > 1 and (np.diff(outer) == 1).all():
+        return whole[outer[0] : outer[-1] + 1].take(inner, axis=1)
+    return whole[np.ix_(outer, inner)]
 
 
 def _starts(pieces: Sequence[Piece]) -> Array:

@@ -1,12 +1,14 @@
 """The columns that lay out a study rather than measure a sample: label, group and batch."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from mmray.cohorts.blocks import spanned
 from mmray.cohorts.guesses import guess_batch, guess_group
 from mmray.cohorts.names import counted, listed, unify
-from mmray.cohorts.samples import Samples, labels_of
+from mmray.cohorts.samples import labels_of
 from mmray.cohorts.stack import ORIGIN
 from mmray.cohorts.table import Table
 from mmray.dataset import Array
@@ -15,6 +17,7 @@ from mmray.findings import Finding
 from mmray.study.cohort import CohortSpec
 
 MAX_CLASSES = 20
+_MEANS = {"group": ", so rows that share a value are never split apart", "batch": ""}
 
 
 def ignored(table: Table, spec: CohortSpec) -> set[int]:
@@ -31,40 +34,69 @@ def batches_of(table: Table, name: str | None) -> Array:
 
 
 def lay_out(
-    main: Samples, rows: Array, label: int, spec: CohortSpec
-) -> tuple[pd.DataFrame, CohortSpec]:
-    """The frame of labels, groups and batches, and `spec` with the columns that were assumed."""
-    table, ids = main.table.rows(rows), main.ids[rows]
-    samples = {"label": labels_of(table, label, spec.label)}
-    _check_classes(samples["label"], table.names[label], spec)
-    taken = {label, main.id_column, *ignored(table, spec)}
+    tables: Sequence[Table], ids: Array, label: str, spec: CohortSpec
+) -> tuple[pd.DataFrame, CohortSpec, list[Finding]]:
+    """The frame of labels, groups and batches, and `spec` with the columns that were assumed.
 
-    if spec.group is None and (column := guess_group(table, samples["label"], taken)) is not None:
-        spec = spec.model_copy(update={"group": table.names[column]})
-        message = (
-            f"Rows that share a value of {spec.group!r} are kept on one side of every split. If "
-            "they are unrelated, put the column under `ignore`."
-        )
-        main.findings.append(Finding("group_assumed", table.names[column], message))
+    `tables` are the cohort's and then the blocks' own, each with one row for each of `ids`.
+    """
+    labels = labels_of(tables[0], tables[0].position(label), spec.label)
+    _check_classes(labels, label, spec)
+    samples = {"label": labels}
+    spec, findings = _with_guesses(tables, labels, label, spec)
+    for other in tables[1:]:
+        if (column := other.find(label)) is not None and not (spec.label and spec.label.thresholds):
+            findings += _disagreements(other, column, labels, ids)
+
+    def holder(name: str) -> Table:
+        return next((table for table in tables if table.find(name) is not None), tables[0])
+
+    def values(name: str) -> Array:
+        return holder(name).text(holder(name).position(name))
+
     if spec.group is not None:
-        groups = np.array(unify(table.text(table.position(spec.group)).tolist()), object)
+        groups = np.array(unify(values(spec.group).tolist()), object)
         samples["group"] = np.where(groups == "", "only " + ids, groups)
         if (alone := ids[groups == ""]).size:
             message = f"With no {spec.group!r}, each of these is its own group: {listed(alone)}."
-            main.findings.append(Finding("group_missing", spec.group, message))
-
-    if spec.batch is None and (column := guess_batch(table, taken)) is not None:
-        spec = spec.model_copy(update={"batch": table.names[column]})
-        message = f"{spec.batch!r} was taken as the batch. If it is not, put it under `ignore`."
-        main.findings.append(Finding("batch_assumed", table.names[column], message))
-    if spec.batch is not None and (gaps := ids[table.text(table.position(spec.batch)) == ""]).size:
+            findings.append(Finding("group_missing", spec.group, message))
+    if spec.batch is not None and (gaps := ids[values(spec.batch) == ""]).size:
         raise InputError(
-            f"{counted(len(gaps), 'sample')} of {table.source} without {spec.batch!r}: "
-            f"{listed(gaps)}. Fill it in, or remove `batch`."
+            f"{counted(len(gaps), 'sample')} of {holder(spec.batch).source} without "
+            f"{spec.batch!r}: {listed(gaps)}. Fill it in, or remove `batch`."
         )
-    if (batches := batches_of(table, spec.batch))[0]:
+    if (batches := batches_of(holder(spec.batch or ORIGIN), spec.batch))[0]:
         samples["batch"] = batches
-    return pd.DataFrame(samples, pd.Index(ids, dtype=str, name="id"), dtype=str), spec
+    return pd.DataFrame(samples, pd.Index(ids, dtype=str, name="id"), dtype=str), spec, findings
+
+
+def _with_guesses(
+    tables: Sequence[Table], labels: Array, label: str, spec: CohortSpec
+) -> tuple[CohortSpec, list[Finding]]:
+    findings = []
+    for table in tables:
+        taken = {table.find(label), *ignored(table, spec)}
+        guesses = {"group": guess_group(table, labels, taken), "batch": guess_batch(table, taken)}
+        for key, column in guesses.items():
+            if column is not None and getattr(spec, key) is None:
+                name = table.names[column]
+                spec = spec.model_copy(update={key: name})
+                message = f"{name!r} was taken as the {key}{_MEANS[key]}. If wrongly, `ignore` it."
+                findings.append(Finding(f"{key}_assumed", name, message))
+    return spec, findings
+
+
+def _disagreements(table: Table, column: int, labels: Array, ids: Array) -> list[Finding]:
+    """A second table's labels may be coded otherwise, but must part the samples alike."""
+    own = pd.Series(unify(table.text(column).tolist()))
+    usual = own[own != ""].groupby(labels[own != ""]).agg(lambda values: values.mode()[0])
+    if not (odd := ids[(own != "") & (own != pd.Series(labels).map(usual))]).size:
+        return []
+    message = (
+        f"{table.source} has another {table.names[column]!r} for {listed(odd)} than for the rest "
+        "of their class. Check that the tables' ids mean the same samples."
+    )
+    return [Finding("labels_disagree", table.source, message, "warning")]
 
 
 def _check_classes(labels: Array, column: str, spec: CohortSpec) -> None:

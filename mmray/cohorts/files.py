@@ -1,5 +1,6 @@
 """Files as bytes and as text, within the limits on size."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -12,10 +13,12 @@ MAX_COLUMNS = 200_000
 MAX_ROWS = 500_000
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> bytes:
+    """`check` may refuse the file before it is held in memory."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is larger than {MAX_BYTES / 1e9:g} GB, the limit.")
+        check(path)
         return path.read_bytes()
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*")]
@@ -25,14 +28,14 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def decode(data: bytes, source: str, encoding: str | None = None) -> str:
+def as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = from_bytes(data, cp_isolation=allowed, threshold=10.0).best()
     if match is None:
         raise InputError(
             f"{source} is not text in {' or '.join(allowed)}. Save it as UTF-8, or give `encoding`."
         )
-    return str(match)
+    return data if match.encoding == "utf_8" and not match.bom else str(match).encode()
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

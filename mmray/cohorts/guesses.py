@@ -57,11 +57,12 @@ def guess_batch(table: Table, taken: set[int | None]) -> int | None:
 
 def counters(numbers: Array, rows_in_file: int) -> Array:
     """Which columns number the rows, in any order and with a few numbers skipped."""
+    reach = 1.25 * min(rows_in_file, 3 * len(numbers))
     found = (numbers[:3] % 1 == 0).all(axis=0) & (len(numbers) >= 10)
-    found[found] = np.ptp(numbers[:3, found], axis=0) <= 1.25 * rows_in_file
+    found[found] = np.ptp(numbers[:3, found], axis=0) <= reach
     ordered = np.sort(numbers[:, found], axis=0)
     whole = (ordered % 1 == 0).all(axis=0) & (np.diff(ordered, axis=0) > 0).all(axis=0)
-    found[found] = whole & (np.ptp(ordered, axis=0) <= 1.25 * rows_in_file)
+    found[found] = whole & (np.ptp(ordered, axis=0) <= reach)
     return found
 
 

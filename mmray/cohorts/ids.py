@@ -47,7 +47,7 @@ def ids_from_content(table: Table, label: int | None) -> Array:
     """Ids that a row keeps wherever it stands in the file. Only twins are told apart by label."""
     cells = table.cells[ALL, [at for at in range(len(table.headers)) if at != label]]
     numbers = np.nan_to_num(cells.numbers, nan=np.inf)
-    words = cells[ALL, (cells.kinds > BELOW).any(axis=0)].text()
+    words = cells[ALL, np.flatnonzero((cells.kinds > BELOW).any(axis=0))].text()
     digests = [
         hashlib.sha256(row.tobytes() + "|".join(map(fold, text)).encode()).hexdigest()[:12]
         for row, text in zip(numbers, words, strict=True)

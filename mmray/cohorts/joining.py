@@ -67,7 +67,7 @@ def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
     """Refuses a column or a QC's name that the study gives and no table has."""
     names = [*spec.keep, *spec.drop, *(span.first for span in spec.ignore)]
     where = " or ".join(own.table.source for own in tables)
-    for name in filter(None, [*names, spec.order, spec.quality.column]):
+    for name in filter(None, [*names, spec.group, spec.batch, spec.order, spec.quality.column]):
         if all(own.table.find(name) is None for own in tables):
             match_name(name, [known for own in tables for known in own.table.names], where=where)
     marks = {fold(mark): mark for own in tables for mark in sorted(own.marks) if mark}
@@ -77,7 +77,10 @@ def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
 
 
 def set_aside_rows(tables: Sequence[Samples]) -> tuple[pd.DataFrame, list[Finding]]:
-    """Each row's id and reason. A row that several tables set aside is counted once."""
+    """Each row's id and reason. A row that several tables set aside is counted once.
+
+    Refuses a cohort that has no other rows.
+    """
     entries: list[tuple[str, str]] = []
     known: set[str] = set()
     for own in tables:
@@ -93,4 +96,6 @@ def set_aside_rows(tables: Sequence[Samples]) -> tuple[pd.DataFrame, list[Findin
         )
         for reason, ids in frame.groupby("reason")["id"]
     ]
+    if not tables[0].used.size:
+        raise InputError(" ".join(["No sample is left.", *(found.message for found in findings)]))
     return frame, findings

@@ -20,7 +20,7 @@ from mmray.cohorts.splits import read_splits
 from mmray.cohorts.stack import ORIGIN
 from mmray.errors import InputError
 from mmray.findings import Finding
-from mmray.study.cohort import CohortSpec
+from mmray.study.cohort import CohortSpec, TableSpec
 
 MAX_ANNOTATIONS = 200
 
@@ -29,23 +29,17 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
     """Reads, joins and checks a cohort's tables. Relative paths start from `folder`."""
     hashes: dict[str, str] = {}
     main, label = _read_main(spec, Path(folder), hashes)
-    owners = {
-        block: join(main, own.table, spec, Path(folder), hashes) if own.table else main
-        for block, own in sorted(spec.blocks.items())
-    }
-    tables = list({id(table): table for table in (main, *owners.values())}.values())
+    tables, owners = _read_blocks(main, spec, Path(folder), hashes)
     check_names(tables, spec)
-    set_aside, findings = set_aside_rows(tables)
-    if not main.used.size:
-        raise InputError(" ".join(["No sample is left.", *(found.message for found in findings)]))
+    set_aside, left_out = set_aside_rows(tables)
     rows = main.used[np.argsort(main.ids[main.used])]
-    samples, spec = lay_out(main, rows, label, spec)
-    findings = [found for table in tables for found in table.findings] + findings
+    all_rows = [rows, *(rows_of(other, main)[rows] for other in tables[1:])]
+    aligned = [owner.table.rows(own) for owner, own in zip(tables, all_rows, strict=True)]
+    samples, spec, assumed = lay_out(aligned, main.ids[rows], main.table.names[label], spec)
+    findings = [*(found for table in tables for found in table.findings), *assumed, *left_out]
 
     blocks, annotations = {}, []
-    for owner in tables:
-        own_rows = rows if owner is main else rows_of(owner, main)[rows]
-        table = owner.table.rows(own_rows)
+    for owner, own_rows, table in zip(tables, all_rows, aligned, strict=True):
         mine = [block for block in owners if owners[block] is owner]
         reserved = _reserved(owner, main.table.names[label])
         spare = set(range(len(table.headers))) - set(reserved)
@@ -98,6 +92,24 @@ def _read_main(spec: CohortSpec, folder: Path, hashes: dict[str, str]) -> tuple[
     if main.id_column == label:
         raise InputError(f"{table.names[label]!r} cannot be both the `id` and the `label`.")
     return main, label
+
+
+def _read_blocks(
+    main: Samples, spec: CohortSpec, folder: Path, hashes: dict[str, str]
+) -> tuple[list[Samples], dict[str, Samples]]:
+    """The distinct tables, the cohort's first, and the one that each block is in."""
+
+    def key(tables: list[TableSpec]) -> str:
+        paths = [own.path if isinstance(own.path, Path) else id(own.path) for own in tables]
+        return repr([paths, [own.model_dump(exclude={"path"}) for own in tables]])
+
+    read, owners = {key(spec.table): main}, {}
+    for name, block in sorted(spec.blocks.items()):
+        tables = block.table or spec.table
+        if key(tables) not in read:
+            read[key(tables)] = join(main, tables, spec, folder, hashes)
+        owners[name] = read[key(tables)]
+    return list(read.values()), owners
 
 
 def _reserved(owner: Samples, label: str) -> dict[int, str]:

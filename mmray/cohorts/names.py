@@ -13,6 +13,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\
 
 def fold(name: str) -> str:
     """What the spellings of one name share: `Case ` and `CASE`, or `1`, `01` and `1.0`."""
+    if not name:
+        return name
     if not name.isascii():
         name = unicodedata.normalize("NFKC", name).translate(_INVISIBLE)
     name = " ".join(name.casefold().split())

@@ -17,19 +17,20 @@ _COLUMNS = {
     f"(order|sequence)|(run|injection|inj){_CODE}?|seq",
     "batch": f"(analytical|run)?batch{_CODE}?",
     "sample type": "(sample|file)type|type|qc|isqc",
-    "label": "(class|group|diagnosis|disease|status|outcome|label|condition|phenotype|diabetes)(name)?"
-    "|(study|sample|disease)(group|status|class)",
+    "label": "(class|group|diagnosis|disease|status|outcome|label|condition|phenotype|diabetes)"
+    "(name)?|(study|sample|disease)(group|status|class)",
     "bookkeeping": f"(plate|well|box|rack|vial|tube|lab|site|cent(er|re)|cohort|visit){_CODE}?"
     "|.*barcode|(well)?position|(run|collection|sample|sampling|analysis|birth)?(date|day|year)"
     "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate"
     "|(grand)?totals?|sum|mean|average",
     "clinical": "(age|sex|gender|bmi|weight|height)(gr|group|code|years?|yrs?|y|kg|cm|m|kgm2)?"
-    "|(fe)?male|race|ethnicity"
-    "|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c|[sd]bp",
+    "|(fe)?male|age(at|in).+|race|ethnicity|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c"
+    "|[sd]bp",
 }
 _COLUMN = re.compile("|".join(f"(?P<r{at}>{rule})" for at, rule in enumerate(_COLUMNS.values())))
 _WRAPPED = re.compile(r"(?:factor value|characteristics|comment) ?\[(.*)\]")
 _ID_ENDING = re.compile(r".*([ ._-](id|ID|Id)|[a-z](ID|Id))")
+_NUMBERED = re.compile(r"\d\d")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 QC, BLANK, STANDARD = "pooled QC", "blank", "standard"
@@ -41,6 +42,8 @@ _ROWS = {
 
 
 def column_role(name: str) -> str | None:
+    if _NUMBERED.search(name) and not name.endswith(("d", "D")):
+        return None  # A short cut for the thousands of features with numbers in their names.
     folded = name.casefold()
     wrapped = _WRAPPED.fullmatch(folded)
     found = _COLUMN.fullmatch(_NOT_ALPHANUMERIC.sub("", wrapped[1] if wrapped else folded))

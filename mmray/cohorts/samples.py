@@ -86,8 +86,10 @@ class Samples:
         for column in [*(table.with_role("sample type") if named is None else [named]), label]:
             if column is not None:
                 roles = self._roles(table.text(column), spec)
-                # "Standard" may be a treatment, so as a label it is left alone.
-                self.set_aside((roles != "") & ((roles != STANDARD) | (column != label)), roles)
+                # "Standard" may be a treatment, so as a label or a mere "Type" it is left alone.
+                if column == label or (named is None and fold(table.names[column]) == "type"):
+                    roles[roles == STANDARD] = ""
+                self.set_aside(roles != "", roles)
         # A filter on a patients' column, which QC rows leave empty, must not take the QC rows.
         self.set_aside(filtered != "", filtered)
         if label is not None:
@@ -117,9 +119,10 @@ class Samples:
             self.findings.append(Finding("id_assumed", table.names[column], message))
         self.id_column = column
         self.ids = table.cells[ALL, [column]].text()[:, 0]
-        roles = self._roles(self.ids, spec)
         nameless = (self.reasons == UNLABELLED) | ((self.reasons == "") & (label is None))
-        controls = nameless & np.isin(roles, [QC, BLANK])
+        roles = np.full(len(table), "", object)
+        roles[nameless] = self._roles(self.ids[nameless], spec)
+        controls = np.isin(roles, [QC, BLANK])
         controls[controls] = partners(self.ids[controls], patients) < 0
         self.reasons = np.where(controls, roles, self.reasons)
         if label is None:

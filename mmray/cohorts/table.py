@@ -86,6 +86,7 @@ class Table:
 
     def rows(self, rows: Positions) -> "Table":
         table = replace(self, cells=self.cells[rows, ALL])
+        # What was worked out about the columns holds for any of the rows.
         table.__dict__.update({key: vars(self)[key] for key in vars(self).keys() - vars(table)})
         return table
 

@@ -39,8 +39,6 @@ def read_unlabelled(
     owners = [main, *(join(main, [other], spec, Path(), {}) for other in others)]
     findings = [finding for owner in owners for finding in owner.findings]
     findings += set_aside_rows(owners)[1]
-    if not main.used.size:
-        raise InputError(" ".join(["No sample is left.", *(found.message for found in findings)]))
     parts = [table.rows(main.used)]
     parts += [owner.table.rows(rows_of(owner, main)[main.used]) for owner in owners[1:]]
 

@@ -53,12 +53,12 @@ class TableSpec(Section):
     name: Name | None = None
     format: str | None = None
     sheet: Name | None = None
-    header: int | None = Field(None, ge=1)
+    header: int | None = Field(default=None, ge=1)
     samples_in: Literal["rows", "columns"] | None = None
     id: Name | None = None
     id_prefix: Name = ""
     names: NamesSpec | None = None
-    separator: str | None = Field(None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     replace: dict[Name, Name | None] = Field(default_factory=dict)
@@ -67,6 +67,12 @@ class TableSpec(Section):
     @classmethod
     def _from_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str | Path | pd.DataFrame) else value
+
+    @property
+    def names_column(self) -> str | None:
+        """The table's own column of features' names, which means that samples are in columns."""
+        names = self.names
+        return names.column if names and names.table is None and not names.sheet else None
 
 
 Tables: TypeAlias = Annotated[list[TableSpec], BeforeValidator(_as_list)]
@@ -151,8 +157,8 @@ class QualitySpec(Section):
     qc: Names = Field(default_factory=list)
     blank: Names = Field(default_factory=list)
     correct_drift: bool = False
-    max_qc_rsd: float | None = Field(None, gt=0, le=1)
-    min_blank_ratio: float | None = Field(None, gt=0)
+    max_qc_rsd: float | None = Field(default=None, gt=0, le=1)
+    min_blank_ratio: float | None = Field(default=None, gt=0)
 
 
 class CohortSpec(Section):
@@ -168,7 +174,7 @@ class CohortSpec(Section):
     keep: dict[Name, Names] = Field(default_factory=dict)
     drop: dict[Name, Names] = Field(default_factory=dict)
     quality: QualitySpec = QualitySpec()
-    blocks: dict[Name, BlockSpec] = Field({"metabolomics": BlockSpec()}, min_length=1)
+    blocks: dict[Name, BlockSpec] = Field(default={"metabolomics": BlockSpec()}, min_length=1)
     tasks: dict[Name, TaskSpec] = Field(default_factory=dict)
     splits_file: Source | None = None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from mmray.cohorts.files import decode, read_bytes
+from mmray.cohorts.files import as_utf8, read_bytes
 from mmray.errors import InputError
 
 _PLAIN_VALUES = {
@@ -42,9 +42,9 @@ class _Loader(yaml.SafeLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     path = Path(path)
     # Text pasted from a page or a word processor brings no-break spaces and curly quotes.
-    text = decode(read_bytes(path), path.name).replace("\xa0", " ")
-    text = re.sub(r"(?<=[ \[])“([^“”\n\"]*)”", r'"\1"', text)
+    text = as_utf8(read_bytes(path), path.name).decode().replace("\xa0", " ")
     text = re.sub(r"(?<=[:,-])\t+|\t+(?=\s*(#|$))", " ", text, flags=re.MULTILINE)
+    text = re.sub(r"(?<=[ \[])“([^“”\n\"]*)”", r'"\1"', text)
     try:
         content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

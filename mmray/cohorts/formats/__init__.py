@@ -33,7 +33,7 @@ def read_table(source: Source) -> Table:
         name = next(name for name, (recognises, _) in FORMATS.items() if recognises(source))
     table = FORMATS[name][1](source)
     names = source.spec.names
-    if names and (names.table is not None or names.sheet):
+    if names and not source.spec.names_column:
         table = renamed(table, source, names)
     elif names and not table.facts:
         raise InputError(f"{source.name} has samples in rows: give `names` a `sheet` or `table`.")

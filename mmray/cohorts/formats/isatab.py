@@ -60,6 +60,13 @@ def read(source: Source) -> Table:
         table = replace(table, headers=[name or place for name, place in pairs])
     facts = [at for at, name in enumerate(study.headers) if fold(name).startswith(_FACTS)]
     factors = [name for name in study.headers if fold(name).startswith("factor value[")]
+    sample_name = study.position("Sample Name")
+    known = [at for at in samples if rows[at] >= 0]
+    if list(study.text(sample_name)[rows[known]]) != [header[at] for at in known]:
+        # The columns are headed by assays. A sample's name is the id unless it was run twice.
+        id_name = study.names[sample_name] if len(set(rows[known])) == len(known) else "Assay Name"
+        table = replace(table, headers=["Assay Name", *table.headers[1:]], id=id_name)
+        facts.append(sample_name)
     table = table.with_facts(study.columns(facts), rows[samples])
     return replace(table, label=factors[0] if len(factors) == 1 else None, findings=findings)
 
@@ -68,7 +75,7 @@ def _sample_rows(source: Source, study: Table, header: list[str]) -> Array:
     """Each column's row in the sample file. Columns are headed by sample or by assay names."""
     listed_samples = study.text(study.position("Sample Name"))
     rows = partners(header, listed_samples)
-    for file in _files(source, "a") if (rows < 0).sum() > 21 or rows.max() < 0 else []:
+    for file in _files(source, "a"):
         assay = read_rows(file)
         samples = assay.text(assay.position("Sample Name"))
         for column, name in enumerate(assay.headers):

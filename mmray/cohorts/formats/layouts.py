@@ -27,7 +27,7 @@ def trimmed(cells: Cells, header: int, source: str) -> tuple[Cells, list[Finding
     """The header and the rows under it, less empty rows, empty columns and footnotes."""
     cells = cells[header:, ALL]
     cells = cells[~cells.blank_rows(), ALL]
-    findings = []
+    findings: list[Finding] = []
     if cells.shape[0] and (cells[ALL, -1:].kinds == ABSENT).any():
         cells, findings = _squared(cells, source)
     cells = cells[ALL, ~cells.T.blank_rows()]
@@ -77,9 +77,8 @@ def by_columns(
     """`cells` start with the row of sample ids. A feature takes its name from the column that
     the study asks for, or else from the filled cells of the `naming` columns."""
     header = cells.row(0)
-    names = source.spec.names
-    if own_names and names and names.table is None and names.sheet is None:
-        naming = (match_name(names.column, header, "column", source.name),)
+    if own_names and source.spec.names_column:
+        naming = (match_name(source.spec.names_column, header, "column", source.name),)
     folded = [fold(name) for name in header]
     columns = [folded.index(fold(name)) for name in naming if fold(name) in folded] or [0]
     parts = Table(source.name, header, cells[1:, ALL])

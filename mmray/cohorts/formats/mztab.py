@@ -31,7 +31,9 @@ def read(source: Source) -> Table:
             f"{source.name} needs one SMH line and SML lines under it, as in mzTab-M 2.0."
         )
     rows = sections[head] | sections[body]
-    cells = Cells.of(pieces_of_rows(source.name, rows), source.spec)[np.array(list(rows)), 1:]
+    cells = Cells.of(pieces_of_rows(source.name, dict(sorted(rows.items()))), source.spec)[
+        np.array(list(rows)), 1:
+    ]
     cells, findings = trimmed(cells, 0, source.name)
     header = cells.row(0)
     columns = [at for at, name in enumerate(header) if name.startswith("abundance_assay[")]

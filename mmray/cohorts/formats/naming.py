@@ -13,14 +13,9 @@ from mmray.study.cohort import NamesSpec, TableSpec
 
 def renamed(table: Table, source: Source, names: NamesSpec) -> Table:
     """The old headers stay usable as aliases. `names.key` defaults to the first column."""
-    if names.table is None:
-        lookup = Source(TableSpec(path=source.spec.path), source.folder, source.hashes)
-        if not source.book:
-            raise InputError(f"{source.name} is not a workbook: give `names` a `table`.")
-        vars(lookup)["cells"] = source.sheet(names.sheet or "")
-    else:
-        spec = TableSpec(path=names.table, sheet=names.sheet)
-        lookup = Source(spec, source.folder, source.hashes, [names.column])
+    path = source.spec.path if names.table is None else names.table
+    spec = TableSpec(path=path, sheet=names.sheet)
+    lookup = Source(spec, source.folder, source.hashes, [names.column])
     key = read_rows(lookup)
     codes = key.text(key.position(names.key) if names.key else 0)
     given = zip(codes, key.text(key.position(names.column)), strict=True)

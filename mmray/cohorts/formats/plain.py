@@ -8,6 +8,7 @@ import numpy as np
 from mmray.cohorts.cells import ALL, Cells
 from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
 from mmray.cohorts.names import fold
+from mmray.cohorts.roles import column_role
 from mmray.cohorts.storage.source import HEAD_ROWS, Source
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import NUMBER, TEXT
@@ -28,7 +29,9 @@ def read(source: Source) -> Table:
     if (source.spec.samples_in or _orientation(cells, source)) == "rows":
         return replace(by_rows(cells, source.name), findings=findings)
     ids = cells.row(0)
-    table = by_columns(source, cells, range(1, len(ids)), id_name=ids[0] or "id")
+    naming = fold(source.spec.names_column or ids[0])
+    first = 1 + next((at for at, name in enumerate(ids) if fold(name) == naming), 0)
+    table = by_columns(source, cells, range(first, len(ids)), id_name=ids[0] or "id")
     if not source.spec.samples_in:
         message = f"{source.name} was read with a sample in each column; `samples_in` changes that."
         findings.append(Finding("samples_in_columns", source.name, message))
@@ -54,6 +57,8 @@ def header_row(source: Source) -> int:
 
 
 def _orientation(cells: Cells, source: Source) -> str:
+    if source.spec.names_column:
+        return "columns"
     header = cells[:1, :2000].text()[0].tolist()
     down = cells[1:2000, :1].text()[:, 0].tolist()
     if source.wanted & set(map(fold, header[1:])):
@@ -65,6 +70,8 @@ def _orientation(cells: Cells, source: Source) -> str:
         if across > max(_shared(column, source.ids) for column in cells[1:2000, :5].text().T):
             return "columns"
         return "rows"
+    if "label" in map(column_role, down[:1]) and "label" not in map(column_role, header):
+        return "columns"
     # MetaboAnalyst has the classes under the ids: one row of few words, over rows of numbers.
     kinds = cells[:HEAD_ROWS, 1:2000].kinds
     if len(kinds) > 2 and (kinds[2:] == NUMBER).mean() > 0.5:

@@ -59,12 +59,14 @@ class Draft:
     def _read(
         self, paths: list[Path], label: str | None, id: str | None
     ) -> list[tuple[dict[str, Any], Table]]:
-        tables = []
+        tables: list[tuple[dict[str, Any], Table]] = []
         for path in sorted(paths, key=lambda path: bool(_COMPANION.fullmatch(path.name))):
             if _COMPANION.fullmatch(path.name) and {"isatab", "w4m"} & {
                 t.format for _, t in tables
             }:
                 continue
+            if path.suffix.lower() in (".yaml", ".yml"):
+                raise InputError(f"{path.name} is a study. Check it with `mmray run --dry-run`.")
             source = Source(TableSpec(path=path), Path(), {})
             sheets = source.likely_sheets if source.book else []
             for entry in [{"sheet": sheet} for sheet in sheets] if len(sheets) > 1 else [{}]:
@@ -94,15 +96,15 @@ class Draft:
                 self.remarks.append(f"{table.source} is left out: it {why} {main.source}.")
 
         blocks: dict[str, dict[str, Any]] = {}
-        for entry, table in [(None, main), *joined]:
-            own = {} if entry is None else {"table": [entry]}
+        for entry, table in [({}, main), *joined]:
+            own = {"table": [entry]} if entry else {}
             clinical = _clinical_columns(table, table.find(self.label))
-            stem = _plain_name((entry or {}).get("sheet") or Path(table.source).stem)
+            stem = _plain_name(entry.get("sheet") or Path(table.source).stem)
             described = len({*clinical, *(table.names[column] for column in table.roles)})
             if joined and clinical and 5 * described > len(table.headers) and not table.facts:
                 blocks[_free(blocks, "clinical", stem)] = {"kind": "clinical", **own}
                 continue
-            if clinical and entry is None:
+            if clinical and not entry:
                 blocks["clinical"] = {"kind": "clinical", "columns": clinical}
             if not joined or _has_numbers(table):
                 blocks[_free(blocks, stem if len(joined) > 1 else "metabolomics", stem)] = own

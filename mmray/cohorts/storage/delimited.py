@@ -3,18 +3,22 @@
 import csv
 import io
 from collections import Counter
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows
-from mmray.cohorts.files import check_size
+from mmray.cohorts.files import MAX_CELLS, MAX_COLUMNS, check_size
 from mmray.errors import InputError
 from mmray.study.cohort import TableSpec
 
 _SEPARATORS = "\t;,|"
+_CHUNK = 1 << 22
 
 
 def read(data: bytes, source: str, spec: TableSpec) -> Cells:
@@ -28,7 +32,8 @@ def read(data: bytes, source: str, spec: TableSpec) -> Cells:
                 f"{source} has no columns parted by commas, semicolons or tabs. Check that it is "
                 "the table, or give `separator`."
             )
-        check_size(source, data.count(b"\n" if b"\n" in data else b"\r"), width)
+        lines = data.count(b"\n" if b"\n" in data else b"\r")
+        check_size(source, lines, width)
         table, odd = _split(data, separator, width)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(
@@ -41,13 +46,38 @@ def read(data: bytes, source: str, spec: TableSpec) -> Cells:
         columns = range(start, min(start + step, width))
         text = pa.concat_arrays([chunk for at in columns for chunk in table.column(at).chunks])
         pieces.append(Piece(source, rows, columns, text))
-    del table
+    if len(rows) + len(odd) < lines:
+        _refuse_swallowed_rows(pieces, separator, width)
     return Cells.of(pieces, spec, separator)
+
+
+def _refuse_swallowed_rows(pieces: list[Piece], separator: str, width: int) -> None:
+    """A quoted cell may hold line breaks, but one that holds whole rows was never closed."""
+    for piece in pieces:
+        long = pc.greater_equal(pc.count_substring(piece.text, separator), width - 1)
+        found = pc.index(pc.and_(long, pc.match_substring(piece.text, "\n")), True).as_py()
+        if found >= 0:
+            row = piece.rows[found % len(piece.rows)] + 1
+            raise InputError(f'{piece.source}, row {row} has an unclosed quote ("). Remove it.')
+
+
+def check_length(path: Path) -> None:
+    """Refuses a text file with too many cells, holding only a little of it at a time."""
+    size = path.stat().st_size
+    if size < MAX_CELLS or path.suffix.lower() in (".xlsx", ".xls", ".xlsb", ".ods", ".parquet"):
+        return
+    with path.open("rb") as file:
+        head = file.read(_CHUNK)
+        _, width = _layout(head, _SEPARATORS)
+        lines = head.count(b"\n")
+        if size * lines / len(head) * width > MAX_CELLS / 2 or width > MAX_COLUMNS:
+            lines += sum(chunk.count(b"\n") for chunk in iter(partial(file.read, _CHUNK), b""))
+            check_size(path.name, lines, width)
 
 
 def _layout(data: bytes, separators: str) -> tuple[str, int]:
     """The separator that gives the most of the first rows one width, and that width."""
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
     lines: list[str] = []
     size = 0
     for line in islice(filter(str.strip, stream), 200):

@@ -48,10 +48,16 @@ def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Cells:
             if stored is not None and (kind == "f" or not (abs(stored) >= 2**53).any()):
                 pieces.append(Piece(source, rows, columns, None, stored))
             else:
-                text = [_spell(cell) for cell in part.astype(object).to_numpy().T.ravel()]
-                pieces.append(Piece(source, rows, columns, pa.array(text, pa.string())))
+                text = pa.concat_arrays([_text(column) for _, column in part.items()])
+                pieces.append(Piece(source, rows, columns, text))
         start = stop
     return Cells.of(pieces, spec)
+
+
+def _text(column: pd.Series) -> pa.Array:
+    if not isinstance(column.dtype, pd.StringDtype):
+        return pa.array([_spell(cell) for cell in column.astype(object)], pa.string())
+    return pa.table({"": column})[0].cast(pa.string()).combine_chunks().fill_null("")
 
 
 def _spell(cell: object) -> str:

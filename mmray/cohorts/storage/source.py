@@ -1,15 +1,16 @@
 """A file or DataFrame, opened once however many readers ask for it."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from mmray.cohorts.cells import Cells
-from mmray.cohorts.files import decode, read_bytes
+from mmray.cohorts.files import as_utf8, read_bytes
 from mmray.cohorts.names import fold, listed, match_name
 from mmray.cohorts.storage import delimited, frames, workbook
 from mmray.errors import InputError
@@ -32,7 +33,7 @@ class Source:
         ids: Iterable[str] = (),
     ) -> None:
         self.spec, self.folder, self.hashes = spec, folder, hashes
-        self.wanted = {fold(name) for name in wanted if name}
+        self.wanted = {fold(name) for name in (*wanted, spec.names_column) if name}
         self.ids = set(map(fold, ids))
         self.frame = spec.path if isinstance(spec.path, pd.DataFrame) else None
         self.path = None if isinstance(spec.path, pd.DataFrame) else folder / spec.path.expanduser()
@@ -47,7 +48,7 @@ class Source:
 
     @cached_property
     def data(self) -> bytes:
-        return read_bytes(self.path) if self.path else b""
+        return read_bytes(self.path, delimited.check_length) if self.path else b""
 
     @cached_property
     def book(self) -> workbook.Workbook | None:
@@ -66,9 +67,8 @@ class Source:
         """The file's text, or nothing if it is not a text file."""
         if not self.is_text:
             return b""
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(self._record)
-            return decode(self.data, self.name, self.spec.encoding).encode()
+        with self._hashing():
+            return as_utf8(self.data, self.name, self.spec.encoding)
 
     @cached_property
     def cells(self) -> Cells:
@@ -81,20 +81,20 @@ class Source:
             return frames.read_frame(self.frame, self.name, self.spec)
         if self.is_text:
             return delimited.read(self.utf8, self.name, self.spec)
-        self._record()
-        return frames.read_parquet(self.data, self.name, self.spec)
+        with self._hashing():
+            return frames.read_parquet(self.data, self.name, self.spec)
 
     @cached_property
     def head(self) -> list[list[str]]:
         """The top left corner, folded, where formats leave their marks."""
-        return [list(map(fold, row)) for row in self.cells[:HEAD_ROWS, :60].text()]
+        return [list(map(fold, row)) for row in self.cells[:HEAD_ROWS, :60].text(numbers=False)]
 
     def sheet(self, name: str) -> Cells:
         assert self.book
         name = match_name(name, self.book.sheets, "sheet", self.name)
         if name not in self._sheets:
-            self._record()
-            self._sheets[name] = self.book.read(name, self.spec)
+            with self._hashing():
+                self._sheets[name] = self.book.read(name, self.spec)
         return self._sheets[name]
 
     @cached_property
@@ -123,7 +123,9 @@ class Source:
         head = self.sheet(sheet)[:HEAD_ROWS, :500].text().ravel()
         return self.wanted <= set(map(fold, set(head)))
 
-    def _record(self) -> None:
-        key = Path(self.spec.path).as_posix()
-        if key not in self.hashes:
-            self.hashes[key] = hashlib.sha256(self.data).hexdigest()
+    @contextmanager
+    def _hashing(self) -> Iterator[None]:
+        with ThreadPoolExecutor(1) as pool:
+            digest = pool.submit(hashlib.sha256, self.data)
+            yield
+        self.hashes[Path(self.spec.path).as_posix()] = digest.result().hexdigest()

@@ -68,6 +68,9 @@ def _check_extent(data: bytes, source: str) -> None:
                     extent = _EXTENT.search(part.read(4096))
                 if extent:
                     width = sum((code - 64) * 26**at for at, code in enumerate(extent[1][::-1]))
-                    # Formatting a whole column stretches a sheet to Excel's last row.
                     if int(extent[2]) * width > MAX_CELLS:
-                        check_size(f"The used area of a sheet of {source}", int(extent[2]), width)
+                        raise InputError(
+                            f"A sheet of {source} reaches to cell {(extent[1] + extent[2]).decode()}"
+                            f", past the limit of {MAX_CELLS:,} cells. Delete the rows and columns "
+                            "outside the table, or save it as CSV."
+                        )

@@ -1,0 +1,103 @@
+import csv
+import io
+import tracemalloc
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from mmray.cohorts import files
+from mmray.cohorts.simulate import simulate
+from mmray.cohorts.storage import delimited
+from mmray.errors import InputError
+from tests.cohorts.examples import assert_same, workbook
+
+FRAME = simulate(14, 3, missing=0.1).rename(columns={"metabolite_001": "2,3-DPG (µM)"})
+CLEAN = FRAME.to_csv(index=False)
+HEADER, BODY = CLEAN.split("\n", 1)
+BLOCKS = {"clinical": {"columns": ["age", "sex", "bmi"]}, "metabolomics": {}}
+EUROPEAN = FRAME.to_csv(index=False, sep=";", decimal=",")
+SAVED = {
+    "semicolons and decimal commas": EUROPEAN,
+    "Excel's separator line": "sep=;\n" + EUROPEAN,
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "quotes": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r").encode(),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
+    "title": "Serum, first run\nExported:,today\n\n" + CLEAN,
+    "bands": "Who,,Clinical,,,,,Metabolites,,\n" + CLEAN,
+    "units, totals and a footnote": f"{HEADER}\n,,y,,kg,mg,,uM,uM,uM\n{BODY}Total{',' * 9}9\n* ok\n",
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "stray spaces": FRAME.to_csv(index=False, sep="\t").replace("\t", "\xa0\t "),
+    "letter case": CLEAN.replace("label", "LABEL").replace(",case", ",CASE ", 1),
+    "row names from R": HEADER.removeprefix("id,") + "\n" + BODY,
+    "pandas' index": FRAME.to_csv(),
+    "samples in columns": FRAME.set_index("id").T.to_csv(),
+    "workbook": workbook(Sheet1=[["A title"], [], list(FRAME), *FRAME.to_numpy().tolist()]),
+    "Parquet": FRAME.to_parquet(),
+    "DataFrame": FRAME.sample(frac=1, random_state=0),
+    "indexed DataFrame": FRAME.set_index("id").convert_dtypes().astype({"sex": "category"}),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_however_a_table_is_saved_it_gives_the_same_cohort(load, way):
+    assert_same(load(SAVED[way], blocks=BLOCKS), load(CLEAN, blocks=BLOCKS))
+
+
+def test_values_are_those_that_pandas_reads(load):
+    features = load(CLEAN).blocks["metabolomics"].features
+    pd.testing.assert_frame_equal(features, FRAME.set_index("id").iloc[:, -3:], check_exact=True)
+
+
+def test_long_numeric_ids_keep_every_digit(load):
+    cohort = load(FRAME.assign(id=FRAME.index + 2**60))
+    assert cohort.samples.index[1] == str(2**60 + 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (b"", "is empty"),
+        (HEADER + "\n", "no rows under its header"),
+        (CLEAN.replace("S003,", "S003,x,"), "row 4 has 11 cells where 10"),
+        (CLEAN[:-25], "row 15 has"),
+        (CLEAN.replace("S013,", '"S013,'), "unclosed quote"),
+        ("id;label;a\n1;x;1.234\n2;y;17\n", r"row 2, column 3: '1\.234'.*`decimal"),
+        (b"PK\x03\x04 broken", "not a readable workbook"),
+        ("tabel.csv", "no file"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_the_cause(load, table, message):
+    with pytest.raises(InputError, match=message):
+        load(table)
+
+
+def test_settings_settle_what_is_ambiguous(load):
+    text = "id;label;масса\n1;x;1.234\n2;y;17\n".encode("cp1251")
+    cohort = load(text, options={"decimal": ",", "encoding": "cp1251"})
+    assert cohort.blocks["metabolomics"].features["масса"].tolist() == [1234, 17]
+
+
+def test_too_many_cells_are_refused_before_the_file_is_held(load, tmp_path, monkeypatch):
+    for module in (files, delimited):
+        monkeypatch.setattr(module, "MAX_CELLS", 10**6)
+    (tmp_path / "big.csv").write_bytes((b"1.5," * 999 + b"1\n") * 10_000)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="10,000 rows and 1,000 columns"):
+        load("big.csv")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused(load):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1000000"] = "x"
+    book.save(file)
+    with pytest.raises(InputError, match="XFD1000000"):
+        load(file.getvalue())
