@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from mmray.study.cohort import TableSpec
 
 Positions: TypeAlias = Array | slice | Sequence[int]
 ALL = slice(None)
-PIECE_CELLS = 1 << 18
+PIECE_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,14 @@ class Piece:
         return len(self.rows) * len(self.columns)
 
     def spell(self, positions: Array) -> list[str]:
-        text = [None] * len(positions)
+        text: list[Any] = [None] * len(positions)
         if self.text is not None:
-            text = pc.utf8_normalize(self.text.take(positions), "NFC").tolist()
+            typed = pc.utf8_trim_whitespace(pc.utf8_normalize(self.text.take(positions), "NFC"))
+            text = typed.tolist()
         if self.stored is None:
-            return [(cell or "").strip() for cell in text]
+            return text
         return [
-            spell_number(number) if cell is None else cell.strip()
+            spell_number(number) if cell is None else cell
             for cell, number in zip(text, self.stored[positions].tolist(), strict=True)
         ]
 

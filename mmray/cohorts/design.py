@@ -75,7 +75,7 @@ def _with_guesses(
 ) -> tuple[CohortSpec, list[Finding]]:
     findings = []
     for table in tables:
-        taken = {table.find(label), *ignored(table, spec)}
+        taken = {table.find(label), table.find(spec.id or table.id), *ignored(table, spec)}
         guesses = {"group": guess_group(table, labels, taken), "batch": guess_batch(table, taken)}
         for key, column in guesses.items():
             if column is not None and getattr(spec, key) is None:

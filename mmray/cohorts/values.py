@@ -23,11 +23,14 @@ _WORDS = {
     r"|[+-]?(inf|infinity|∞)|#[a-z/0]+[!?]?",
     EMPTY: r"",
 }
+_SPACES = r"[\s\xa0\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}]+"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
 def decimal_mark(sample: pa.Array, separator: str | None) -> str:
     """The mark that a table's numbers use, or "?" where `1.234` could be read both ways."""
+    if separator != ";" and not pc.any(pc.match_substring(sample, ",")).as_py():
+        return "."
 
     def count(pattern: str) -> int:
         return int(_matches(sample, rf"\s*[+-]?({pattern})([eE][+-]?\d+)?\s*").sum())
@@ -91,7 +94,7 @@ def _cast(text: pa.Array) -> Array:
 
 
 def _parse_words(words: pa.Array, mark: str) -> tuple[Array, Array]:
-    words = pc.replace_substring_regex(words, r"[\pZ\s\x{200b}\x{feff}]+", " ")
+    words = pc.replace_substring_regex(words, _SPACES, " ")
     words = pc.replace_substring(pc.utf8_lower(pc.utf8_trim(words, " ")), "−", "-")
     if mark == ",":
         words = pc.replace_substring_regex(words, r"^,$|^(n),( ?[adqf]),?$", r"\1.\2")

@@ -30,7 +30,8 @@ def rows(id, first, last=None, sep=","):
 
 
 def maf(path):
-    return pd.read_csv(path, sep="\t").loc[:, "smallmolecule_abundance_std_error_sub":].T[1:]
+    table = pd.read_csv(path, sep="\t").dropna(how="all")
+    return table.loc[:, "smallmolecule_abundance_std_error_sub":].T[1:]
 
 
 def cimcb(path):

@@ -30,7 +30,7 @@ SAVED = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "title": "Serum, first run\nExported:,today\n\n" + CLEAN,
     "bands": "Who,,Clinical,,,,,Metabolites,,\n" + CLEAN,
-    "units, totals and a footnote": f"{HEADER}\n,,y,,kg,mg,,uM,uM,uM\n{BODY}Total{',' * 9}9\n* ok\n",
+    "units, totals, footnote": f"{HEADER}\n,,y,,kg,mg,,uM,uM,uM\n{BODY}Total{',' * 9}9\n* ok\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "stray spaces": FRAME.to_csv(index=False, sep="\t").replace("\t", "\xa0\t "),
     "letter case": CLEAN.replace("label", "LABEL").replace(",case", ",CASE ", 1),

@@ -69,8 +69,9 @@ def _check_extent(data: bytes, source: str) -> None:
                 if extent:
                     width = sum((code - 64) * 26**at for at, code in enumerate(extent[1][::-1]))
                     if int(extent[2]) * width > MAX_CELLS:
+                        corner = (extent[1] + extent[2]).decode()
                         raise InputError(
-                            f"A sheet of {source} reaches to cell {(extent[1] + extent[2]).decode()}"
-                            f", past the limit of {MAX_CELLS:,} cells. Delete the rows and columns "
-                            "outside the table, or save it as CSV."
+                            f"A sheet of {source} reaches to cell {corner}, past the limit of "
+                            f"{MAX_CELLS:,} cells. Delete the rows and columns outside the table, "
+                            "or save it as CSV."
                         )
