@@ -46,6 +46,8 @@ def read(data: bytes, source: str, spec: TableSpec) -> Cells:
         columns = range(start, min(start + step, width))
         text = pa.concat_arrays([chunk for at in columns for chunk in table.column(at).chunks])
         pieces.append(Piece(source, rows, columns, text))
+    del table
+    pa.default_memory_pool().release_unused()
     if len(rows) + len(odd) < lines:
         _refuse_swallowed_rows(pieces, separator, width)
     return Cells.of(pieces, spec, separator)
