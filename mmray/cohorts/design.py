@@ -56,6 +56,11 @@ def lay_out(
 
     if spec.group is not None:
         groups = np.array(unify(values(spec.group).tolist()), object)
+        if len(set(groups)) <= len(set(labels)) and "" not in groups:
+            raise InputError(
+                f"`group` names the subject or family of a sample, but {spec.group!r} has only "
+                f"{listed(sorted(set(groups)))}. Name another column, or remove `group`."
+            )
         samples["group"] = np.where(groups == "", "only " + ids, groups)
         if (alone := ids[groups == ""]).size:
             message = f"With no {spec.group!r}, each of these is its own group: {listed(alone)}."
@@ -75,7 +80,7 @@ def _with_guesses(
 ) -> tuple[CohortSpec, list[Finding]]:
     findings = []
     for table in tables:
-        taken = {table.find(label), table.find(spec.id or table.id), *ignored(table, spec)}
+        taken = {table.find(label), *ignored(table, spec)}
         guesses = {"group": guess_group(table, labels, taken), "batch": guess_batch(table, taken)}
         for key, column in guesses.items():
             if column is not None and getattr(spec, key) is None:

@@ -15,6 +15,8 @@ MAX_ROWS = 500_000
 
 def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> bytes:
     """`check` may refuse the file before it is held in memory."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a path. Write it with / or in 'single quotes'.")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is larger than {MAX_BYTES / 1e9:g} GB, the limit.")
@@ -31,11 +33,13 @@ def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> by
 def as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = from_bytes(data, cp_isolation=allowed, threshold=10.0).best()
-    if match is None:
+    is_utf8 = match is not None and match.encoding == "utf_8" and not match.bom
+    text = data if is_utf8 else str(match).encode()
+    if match is None or text[:200].count(0) > 8:
         raise InputError(
             f"{source} is not text in {' or '.join(allowed)}. Save it as UTF-8, or give `encoding`."
         )
-    return data if match.encoding == "utf_8" and not match.bom else str(match).encode()
+    return text
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -18,7 +18,7 @@ def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
     taken = set(taken)
     worded = np.flatnonzero(table.cells[:1, ALL].kinds.ravel() == TEXT)[:50]
     worded = worded[(table.cells[ALL, worded].kinds == TEXT).all(axis=0)].tolist()
-    first = [0] if not table.headers[0] or 0 in worded or _is_counter(table, 0) else []
+    first = [0] if not table.headers[0] or 0 in worded or _starts_with_codes(table) else []
     named = table.with_role("sample id")
     for columns, least in (
         (named, 1.0),
@@ -26,7 +26,7 @@ def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
         (table.with_role("subject", "id"), 1.0),
         ([at for at in worded if at not in table.roles], 1.0),
         (table.with_role("row number") + first, 1.0),
-        ([at for at in first if at not in table.roles], 0.9),
+        ([at for at in first if at in worded and at not in table.roles], 0.9),
     ):
         for column in (column for column in columns if column not in taken):
             distinct = len(set(table.cells[ALL, [column]].text().ravel()) - {""})
@@ -39,10 +39,8 @@ def guess_group(table: Table, labels: Array, taken: set[int | None]) -> int | No
     """The coarsest column of subjects or families that some rows share."""
     sizes = {}
     for column in table.with_role("subject", "sample id"):
-        keys = [fold(value) for value in table.text(column)]
-        filled = [key for key in keys if key]
-        repeated = 4 < len(set(filled)) < len(filled)
-        if column not in taken and repeated and len(set(keys)) > len(set(labels)):
+        filled = list(filter(None, table.text(column)))
+        if column not in taken and max(4, len(set(labels))) < len(set(filled)) < len(filled):
             sizes[column] = len(set(filled))
     return min(sizes, key=sizes.__getitem__, default=None)
 
@@ -66,8 +64,14 @@ def counters(numbers: Array, rows_in_file: int) -> Array:
     return found
 
 
-def _is_counter(table: Table, column: int) -> bool:
-    return bool(len(table) and counters(table.cells[ALL, [column]].numbers, len(table))[0])
+def _starts_with_codes(table: Table) -> bool:
+    """Whether the first column counts the rows, or alone among the first has whole numbers."""
+    numbers = table.cells[ALL, :10].numbers
+    whole = (numbers % 1 == 0).all(axis=0)
+    fractional = (numbers % 1 > 0).any(axis=0)
+    if len(table) < 10 or not whole[0] or table.roles.get(0) == "clinical":
+        return False
+    return bool(counters(numbers[:, :1], len(table))[0] or fractional.sum() > 2 * whole.sum())
 
 
 def likely_labels(table: Table) -> list[int]:

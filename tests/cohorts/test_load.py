@@ -155,6 +155,15 @@ def test_tables_that_disagree_on_a_label_are_reported(load):
     assert "'S005'" in codes(load(BARE, blocks={"m": {"table": lab}}))["labels_disagree"].message
 
 
+def test_a_first_column_of_codes_is_the_id(load):
+    cohort = load(BARE.rename(columns={"id": "Akte"}).assign(Akte=np.arange(30) * 37 + 1000))
+    assert list(features(cohort)) == METABOLITES and cohort.samples.index[1] == "1037"
+
+
+def test_ids_that_look_alike_are_not_a_group(load):
+    assert "group" not in load(BARE.assign(id=["001", *map(str, range(1, 30))])).samples
+
+
 def test_standard_care_is_not_a_calibration_standard(load):
     assert len(load(BARE.assign(Type=["Standard", "Intensive"] * 15)).samples) == 30
 
@@ -209,6 +218,7 @@ def test_tables_are_stacked_on_their_common_features_as_batches(load):
         ({"label": None}, "It could be 'label'"),
         ({"label": "bmi"}, "too many for classes"),
         ({"group": "smokr"}, "Did you mean 'smoker'"),
+        ({"group": "label"}, "subject or family"),
         ({"ignore": "bmj"}, "Did you mean 'bmi'"),
         ({"keep": {"sex": "Femal"}}, "Did you mean 'Female'"),
         ({"keep": {"label": "case"}}, "nothing to compare"),

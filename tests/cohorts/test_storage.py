@@ -69,7 +69,8 @@ def test_long_numeric_ids_keep_every_digit(load):
         (CLEAN.replace("S013,", '"S013,'), "unclosed quote"),
         ("id;label;a\n1;x;1.234\n2;y;17\n", r"row 2, column 3: '1\.234'.*`decimal"),
         (b"PK\x03\x04 broken", "not a readable workbook"),
-        ("tabel.csv", "no file"),
+        (CLEAN.encode("utf-32"), "Save it as UTF-8"),
+        ("~$tabel.csv", "no file"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(load, table, message):

@@ -25,7 +25,7 @@ _KEYS = {
 def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
     def flow(value: Any) -> str:
         if isinstance(value, Path):
-            return flow(_from(folder.resolve(), value.expanduser().resolve()).as_posix())
+            return flow(_from(folder.resolve(), value.resolve()).as_posix())
         if isinstance(value, dict):
             pairs = ", ".join(f"{key}: {flow(own)}" for key, own in value.items())
             return flow(value["path"]) if list(value) == ["path"] else f"{{{pairs}}}"

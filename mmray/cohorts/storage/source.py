@@ -36,7 +36,7 @@ class Source:
         self.wanted = {fold(name) for name in (*wanted, spec.names_column) if name}
         self.ids = set(map(fold, ids))
         self.frame = spec.path if isinstance(spec.path, pd.DataFrame) else None
-        self.path = None if isinstance(spec.path, pd.DataFrame) else folder / spec.path.expanduser()
+        self.path = None if isinstance(spec.path, pd.DataFrame) else folder / _at_home(spec.path)
         self.name = self.path.name if self.path else spec.name or "the DataFrame"
         self._sheets: dict[str, Cells] = {}
 
@@ -129,3 +129,7 @@ class Source:
             digest = pool.submit(hashlib.sha256, self.data)
             yield
         self.hashes[Path(self.spec.path).as_posix()] = digest.result().hexdigest()
+
+
+def _at_home(path: Path) -> Path:
+    return path.expanduser() if path.parts[:1] == ("~",) else path
