@@ -33,7 +33,7 @@ def oversample(train: Dataset, smote: Smote, seed: int) -> Oversampled:
     wanted = max(sizes.max(), -(-smote.rows // np.count_nonzero(sizes)))
     targets = {k: int(wanted) for k, size in enumerate(sizes) if 1 < size < wanted}
     X, y, groups, neighbours = train.X, train.y, train.groups, 0
-    if targets:
+    if targets and np.count_nonzero(sizes) > 1:
         neighbours = int(min(smote.neighbours, sizes[list(targets)].min() - 1))
         settings = {"sampling_strategy": targets, "k_neighbors": neighbours, "random_state": seed}
         categorical = train.columns.categorical

@@ -1,0 +1,46 @@
+dweml: &vote
+  title: Double-weighted vote
+  estimator: mmray.ensembles.vote.Vote
+  members:
+    [naive_bayes, elastic_net, logistic, linear_svm, mlp, decision_tree, random_forest, xgboost,
+     kernel_svm]
+  member_settings: {smote: {rows: 100}, genetic: true}
+  out_of_fold: 5
+  cost: 0.5
+dweml_tuned:
+  <<: *vote
+  title: Vote, hyperparameter search only
+  member_settings: {smote: {rows: 100}}
+  member_suffix: _tuned
+  explain: false
+  cost: 0.002
+dweml_genetic:
+  <<: *vote
+  title: Vote, genetic search only
+  member_settings: {smote: {rows: 100}, genetic: true, search: {method: none}}
+  member_suffix: _genetic
+  explain: false
+  cost: 0.002
+dweml_plain:
+  <<: *vote
+  title: Vote, no search
+  member_settings: {smote: {rows: 100}, search: {method: none}}
+  member_suffix: _plain
+  explain: false
+  cost: 0.002
+stacking: &stack
+  title: Stacking
+  estimator: mmray.ensembles.stack.Stack
+  members:
+    [lda, logistic, elastic_net, linear_svm, kernel_svm, knn, mlp, random_forest, extra_trees,
+     adaboost, gradient_boosting, xgboost]
+  member_settings: {select: true, smote: true}
+  out_of_fold: 5
+  cost: 0.5
+stacking_no_smote:
+  <<: *stack
+  title: Stacking without SMOTE
+  member_settings: {select: true}
+  member_suffix: _no_smote
+  explain: false
+  cost: 0.02
