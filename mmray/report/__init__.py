@@ -1,0 +1,1 @@
+"""The report: answers in sentences, figures, the page and the workbook."""

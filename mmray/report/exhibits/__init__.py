@@ -1,0 +1,1 @@
+"""The figures and tables of the report, a module for each subject."""

@@ -1,0 +1,108 @@
+"""One task's share of the results: what every figure and sentence is made from."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mmray.report import style
+from mmray.report.vega import Spec, coloured
+
+if TYPE_CHECKING:
+    from mmray.results.results import Results
+
+CONSENSUS = "consensus"
+
+
+class Task:
+    def __init__(self, results: Results, cohort: str, name: str) -> None:
+        self.results, self.cohort, self.name = results, cohort, name
+        self.study: dict[str, Any] = results.study
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        """The task's rows of a table, and those about its whole cohort. Empty if there is none."""
+        if name not in self._tables:
+            table = self.results.tables.get(name, pd.DataFrame(columns=["cohort", "task"]))
+            ours = table["task"].isin([self.name, ""]) | table["task"].isna()
+            rows = table[ours & (table["cohort"] == self.cohort)]
+            self._tables[name] = rows.drop(columns=["cohort", "task"]).reset_index(drop=True)
+        return self._tables[name]
+
+    def __contains__(self, name: str) -> bool:
+        return len(self[name]) > 0
+
+    def rows(self, name: str, /, **equal: object) -> pd.DataFrame:
+        """The rows of a table in which each named column has the given value."""
+        table = self[name]
+        for column, value in equal.items() if len(table) else ():
+            table = table[table[column] == value]
+        return table
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return list(self["classes"]["class"])
+
+    @cached_property
+    def case(self) -> str | None:
+        """The case class, where there are two."""
+        return next(iter(self.rows("classes", role="case")["class"]), None)
+
+    @cached_property
+    def modalities(self) -> list[str]:
+        return list(self["scores"]["modality"].unique()) if "scores" in self else []
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Each model's name for readers."""
+        models = self["models"]
+        return dict(zip(models["model"], models["title"], strict=True)) if len(models) else {}
+
+    def title(self, model: str) -> str:
+        return self.titles.get(model, model)
+
+    def titled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """`table` with titles in place of the models' names."""
+        columns = table.columns.intersection(["model", "model_a", "model_b"])
+        return table.assign(**{column: table[column].map(self.title) for column in columns})
+
+    @cached_property
+    def best(self) -> dict[str, str]:
+        """The modality and the model with the highest AUC; empty if nothing was scored."""
+        table = self["best_model"]
+        if table.empty and "scores" in self:
+            means = self["scores"].groupby(["modality", "model"], sort=False)["auc"].mean()
+            table = means.dropna().nlargest(1).reset_index()
+        return table.iloc[0][["modality", "model"]].to_dict() if len(table) else {}
+
+    def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Titled, with the best modality's and model's rows on top, where a choice starts."""
+        others = sum(table[key] != value for key, value in self.best.items() if key in table)
+        ordered = table.assign(others=others).sort_values("others", kind="stable")
+        return self.titled(ordered.drop(columns="others"))
+
+    def modality_colour(self, field: str = "modality") -> Spec:
+        """A modality has one colour in every task of the report."""
+        scores = self.results.tables.get("scores", pd.DataFrame({"modality": []}))
+        others = [name for name in scores["modality"].unique() if name not in style.MODALITIES]
+        colours = style.MODALITIES | dict(zip(others, cycle(style.OTHER_MODALITIES)))
+        return coloured(field, {name: colours[name] for name in self.modalities})
+
+    def class_colour(self, field: str = "label") -> Spec:
+        if self.case is None:
+            return coloured(field, dict(zip(self.classes, cycle(style.CATEGORIES))))
+        colours = {name: style.CONTROL for name in self.classes} | {self.case: style.CASE}
+        return coloured(field, colours)
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """The features as they were read, in the order of the `samples` table."""
+        return self.results.values(self.cohort).loc[self["samples"]["id"]]
+
+
+def tasks(results: Results) -> list[Task]:
+    pairs = results.tables["classes"][["cohort", "task"]].drop_duplicates()
+    return [Task(results, cohort, name) for cohort, name in pairs.itertuples(index=False)]

@@ -1,0 +1,74 @@
+"""Short ways to write the parts of a Vega-Lite specification, which is a plain dict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mmray.report.style import GREY, INK
+
+Spec = dict[str, Any]
+
+
+def number(field: str, title: str | None = None, **scale: Any) -> Spec:
+    """A quantitative channel. Keywords set its scale, which need not reach zero."""
+    zero = {} if scale.get("type") == "log" else {"zero": False}
+    return {"field": field, "type": "quantitative", "title": title, "scale": zero | scale}
+
+
+def names(field: str, title: str | None = None) -> Spec:
+    """A channel of categories, in the order of the table's rows."""
+    return {"field": field, "type": "nominal", "title": title, "sort": None}
+
+
+def coloured(field: str, colours: dict[str, str], title: str | None = None) -> Spec:
+    return names(field, title) | {"scale": {"domain": [*colours], "range": [*colours.values()]}}
+
+
+def mark(kind: str, style: Spec | None = None, **encoding: Spec) -> Spec:
+    return {"mark": {"type": kind, **(style or {})}, "encoding": encoding}
+
+
+def layers(*parts: Spec, **properties: Any) -> Spec:
+    return {"layer": list(parts), **properties}
+
+
+def only(condition: str | Spec, part: Spec) -> Spec:
+    """`part` for the rows that meet a predicate. Never put a user's text into an expression."""
+    return part | {"transform": [{"filter": condition}, *part.get("transform", [])]}
+
+
+def guide(**at: float) -> Spec:
+    """A dashed line: `x=` or `y=` alone runs across the plot, and `x, y, x2, y2` anywhere."""
+    style = {"color": GREY, "strokeDash": [4, 3], "tooltip": None}
+    line = mark("rule", style, **{channel: {"datum": value} for channel, value in at.items()})
+    return line | {"transform": [{"aggregate": [{"op": "count", "as": "rows"}]}]}
+
+
+def panels(
+    spec: Spec, by: str, columns: int = 3, free: Sequence[str] = (), **properties: Any
+) -> Spec:
+    """One copy of `spec` for each value of `by`. The channels in `free` get scales of their own.
+    The page uses fewer columns on a narrow screen."""
+    resolve = {"scale": dict.fromkeys(free, "independent")}
+    return {"facet": names(by), "columns": columns, "spec": spec | properties, "resolve": resolve}
+
+
+def intervals(
+    x: Spec, y: Spec, low: str = "ci_low", high: str = "ci_high", **encoding: Spec
+) -> list[Spec]:
+    """The layers of a dot at `x` on a line from `low` to `high`, for each `y`."""
+    ends = {"x": x | {"field": low}, "x2": {"field": high}}
+    return [
+        mark("rule", {"strokeWidth": 1.6, "tooltip": None}, y=y, **ends, **encoding),
+        mark("point", {"color": INK, "tooltip": {"content": "data"}}, x=x, y=y, **encoding),
+    ]
+
+
+def tiles(x: Spec, y: Spec, colour: Spec, text: str | None = None, dark: str = "false") -> Spec:
+    """A heatmap. The column `text` is written on the tiles, in white where `dark` holds."""
+    style = {"stroke": "white", "strokeWidth": 1.5, "tooltip": {"content": "data"}}
+    x = {"axis": {"orient": "top", "labelAngle": 0, "labelLimit": 92}} | x
+    parts = [mark("rect", style, x=x, y=y, color=colour)]
+    if text:
+        ink = {"condition": {"test": dark, "value": "white"}, "value": INK}
+        parts.append(mark("text", {"tooltip": None}, x=x, y=y, text={"field": text}, color=ink))
+    return layers(*parts, width={"step": 96}, height={"step": 28 if text else 18})
