@@ -21,12 +21,13 @@ def gather(ranks: Array, tile: Array, rows: Array, chosen: Array) -> None:
 
 
 @step
-def count_by_pairs(work: Scratch, size: int) -> int:
-    """One cut at each row, by comparing every pair: the quickest way for a small node. Four cuts
-    share a pass over the rows, so up to three rows past the node are read and written in vain."""
-    tile, classes, none = work.tile, len(work.ends), splat(np.uint16(0))
-    for cut in range(0, size, 4):
-        cuts = load(tile, cut), load(tile, cut + 1), load(tile, cut + 2), load(tile, cut + 3)
+def count_by_pairs(work: Scratch, size: int, free: bool) -> int:
+    """Compare every row with every cut: the quickest way for a small node. Four cuts share a pass
+    over the rows, so up to three past the last are counted in vain."""
+    tile, tried, classes, none = work.tile, work.tried, len(work.ends), splat(np.uint16(0))
+    n_cuts = _list_cuts(work, size, free)
+    for cut in range(0, n_cuts, 4):
+        cuts = load(tried, cut), load(tried, cut + 1), load(tried, cut + 2), load(tried, cut + 3)
         start = np.uint16(0)
         for label in range(classes):
             a = b = c = d = none
@@ -37,7 +38,29 @@ def count_by_pairs(work: Scratch, size: int) -> int:
             for k, count in enumerate((a, b, c, d)):
                 store(work.counts, (cut + k) * classes + label, count)
             start = work.ends[label]
-    return size
+    return n_cuts
+
+
+@step
+def _list_cuts(work: Scratch, size: int, free: bool) -> int:
+    """Fill `tried` with a cut at each row, or with fewer. Where leaves are `free` to be any size,
+    the best cut never parts two rows of one class, so it lies just above
+    or just below a row that is not of the commonest class."""
+    start = first = last = count = 0
+    for end in work.ends:
+        if end - start > last - first:
+            first, last = start, end
+        start = end
+    if not free or 2 * (last - first) <= size:
+        for i in range(size):
+            store(work.tried, i, load(work.tile, i))
+        return size
+    for k in range(size - (last - first)):
+        rank = load(work.tile, k if k < first else k + last - first)
+        store(work.tried, count, rank)
+        store(work.tried, count + 1, rank - splat(np.uint16(1)))
+        count += 2
+    return count
 
 
 @step

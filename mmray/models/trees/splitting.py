@@ -26,7 +26,7 @@ def best_split(
     """
     order, size, n_features = work.order, len(rows), len(work.order)
     feature, threshold, gain, drawn, last_left = -1, 0.0, -1.0, 0, 0
-    perfect = impurity * (1 - 1e-6)
+    perfect, free = impurity * (1 - 1e-6), limits.leaf == 1 and lightest == 0
     while drawn < (n_features if feature < 0 else limits.features) and gain < perfect:
         wanted = limits.features if drawn < limits.features else n_features
         width = min(WIDTH, wanted - drawn)
@@ -34,12 +34,14 @@ def best_split(
             other = k + below(key, k, n_features - k)
             order[k], order[other] = order[other], order[k]
         chosen = order[drawn : drawn + width]
-        by_pairs = size <= 48 + 2 * width
+        by_pairs = size <= 64 + 3 * width
         if limits.random_cuts:
             n_cuts = count_at_random(data.values, work, rows, chosen, derive(key, CUT))
         else:
             gather(data.ranks, work.tile, rows, chosen)
-            n_cuts = count_by_pairs(work, size) if by_pairs else count_by_rank(work, size, width)
+            n_cuts = (
+                count_by_pairs(work, size, free) if by_pairs else count_by_rank(work, size, width)
+            )
         _score_cuts(work, limits, n_cuts, lightest)
         best = -1
         for lane in range(width):
@@ -48,7 +50,7 @@ def best_split(
         if best >= 0 and limits.random_cuts:
             threshold = work.thresholds[best]
         elif best >= 0:
-            last_left = work.cuts[0, best] if by_pairs else _row_at_cut(work, best)
+            last_left = _row_at_cut(work, size, best, by_pairs)
         drawn += width
     for k in range(drawn):
         order[order[k] if order[k] >= drawn else k] = order[k]
@@ -101,11 +103,13 @@ def _score_cuts(work: Scratch, limits: Limits, n_cuts: int, lightest: float) -> 
 
 
 @step
-def _row_at_cut(work: Scratch, lane: int) -> int:
-    i = 0
-    while work.tile[i, lane] != work.cuts[0, lane]:
-        i += 1
-    return i
+def _row_at_cut(work: Scratch, size: int, lane: int, by_pairs: bool) -> int:
+    """A row with the highest value left of a lane's best cut."""
+    cut = work.tried[work.cuts[0, lane], lane] if by_pairs else work.cuts[0, lane]
+    highest = 0
+    for i in range(size):
+        highest = max(highest, work.tile[i, lane] << 16 | i if work.tile[i, lane] <= cut else 0)
+    return highest & 0xFFFF
 
 
 @step

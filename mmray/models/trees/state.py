@@ -37,6 +37,7 @@ class Scratch(NamedTuple):
     totals: Array
     order: Array
     tile: Array
+    tried: Array
     counts: Array
     gains: Array
     cuts: Array
@@ -52,6 +53,7 @@ class Scratch(NamedTuple):
             np.zeros(classes, np.uint16),
             np.zeros(classes, np.float32),
             np.arange(features, dtype=np.uint32),
+            np.zeros((rows, WIDTH), np.uint16),
             np.zeros((rows + 3, WIDTH), np.uint16),
             np.zeros(((rows + 3) * classes, WIDTH), np.uint16),
             np.zeros((1, WIDTH), np.float32),
