@@ -1,0 +1,70 @@
+"""The tables that list what each cell gave: scores, predictions, importances and details."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.run import Result, TaskRun, long_frame
+from mmray.dataset import Array, Table
+from mmray.evaluation.records import OK, Cell
+from mmray.measures import METRICS, class_scores
+
+_Part = tuple[str, dict[str, Any], Table]
+_SCORE_COLUMNS = [*METRICS, *(f"train_{metric}" for metric in METRICS)]
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    parts = defaultdict(list)
+    for result in run.results():
+        for cell in result.cells:
+            for name, lead, table in _parts(run, result, cell):
+                parts[name].append((result.identity(cell) | lead, table))
+    return {name: long_frame(found) for name, found in parts.items()}
+
+
+def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
+    values = np.full(len(_SCORE_COLUMNS), np.nan)
+    if cell.status == OK:
+        values = np.concatenate([cell.scores, cell.arrays["train_scores"]])
+    yield "scores", {"status": cell.status}, dict(zip(_SCORE_COLUMNS, values[:, None], strict=True))
+    if cell.status != OK:
+        return
+    test = run.splits[cell.split].test
+    yield from _predictions(run, cell, test)
+    yield from _importances(run, cell, run.data.columns.names[result.features], test)
+    for name, table in cell.tables.items():
+        ids = {"id": run.task.ids[test[table["row"]]]} if "row" in table else {}
+        yield name, {}, ids | {column: table[column] for column in table if column != "row"}
+
+
+def _predictions(run: TaskRun, cell: Cell, test: Array) -> Iterator[_Part]:
+    classes, y = np.array(run.task.classes), run.task.y[test]
+    probabilities, verdicts = cell.arrays["probabilities"], cell.arrays["verdicts"]
+    predicted = classes[verdicts.argmax(axis=1)].astype(object)
+    for row in np.flatnonzero(verdicts.sum(axis=1) != 1):
+        predicted[row] = " | ".join(classes[verdicts[row]]) or "(none)"
+    shares = {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
+    named = {"id": run.task.ids[test], "label": classes[y], "predicted": predicted}
+    yield "predictions", {}, named | shares
+    sizes, each = np.bincount(y, minlength=len(classes)), class_scores(y, probabilities, verdicts)
+    means = [np.average(each[sizes > 0], 0, weights) for weights in (None, sizes[sizes > 0])]
+    rows = {"class": np.append(classes, ["macro mean", "weighted mean"])}
+    yield "class_scores", {}, rows | dict(zip(METRICS, np.vstack([each, *means]).T, strict=True))
+
+
+def _importances(run: TaskRun, cell: Cell, names: Array, test: Array) -> Iterator[_Part]:
+    if "importance" not in cell.arrays:
+        return
+    overall = {"train_importance": cell.arrays["importance"][None]}
+    for part in ("train", "test"):
+        rows = (overall | cell.arrays).get(f"{part}_importance", [])
+        for label, values in zip(("all", *run.task.classes), rows, strict=False):
+            lead = {"class": label, "part": part}
+            yield "importances", lead, {"feature": names, "importance": values}
+    if "attributions" in cell.arrays:
+        shown = names[cell.arrays["attributed"]]
+        table = {"id": run.task.ids[test].repeat(len(shown)), "feature": np.tile(shown, len(test))}
+        yield "attributions", {}, table | {"attribution": cell.arrays["attributions"].ravel()}

@@ -1,0 +1,77 @@
+"""The tables that describe a task: its samples, classes, features, splits, models and findings."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.data_findings import cohort_findings
+from mmray.analysis.run import TaskRun, long_frame
+from mmray.cohorts.names import counted
+from mmray.findings import Finding
+from mmray.preprocess.logs import looks_logged
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    task, columns = run.task, run.data.columns
+    labels = pd.Series(np.array(task.classes)[task.y], task.ids)
+    samples = run.cohort.samples.iloc[task.rows].assign(label=labels)
+    roles = ["control", "case"] if len(task.classes) == 2 else "class"
+    findings = [
+        *_failures(run),
+        *cohort_findings(run.cohort, labels),
+        *run.cohort.findings,
+        *run.job.findings[task.key],
+        *_scales(run),
+    ]
+    names = list(task.given) or [str(number + 1) for number in range(len(run.splits))]
+    titles = {result.series.model: result.series.recipe.title for result in run.results()}
+    return {
+        "samples": samples.rename_axis("id").reset_index(),
+        "classes": pd.DataFrame(
+            {"class": task.classes, "role": roles, "samples": np.bincount(task.y)}
+        ),
+        "feature_list": pd.DataFrame(
+            {
+                "feature": columns.names,
+                "block": columns.blocks,
+                "kind": columns.kinds,
+                "categorical": columns.categorical,
+                "missing_share": np.isnan(run.data.X).mean(axis=0),
+            }
+        ),
+        "splits": long_frame(
+            ({"split": number + 1, "name": names[number], "role": role}, {"id": task.ids[rows]})
+            for number, split in enumerate(run.splits)
+            for role, rows in split._asdict().items()
+        ),
+        "set_aside": run.cohort.set_aside,
+        "models": pd.DataFrame(titles.items(), columns=["model", "title"]),
+        "findings": pd.DataFrame(
+            sorted(findings, key=lambda finding: finding.level != "warning"),
+            columns=Finding._fields,
+        ),
+    }
+
+
+def _failures(run: TaskRun) -> Iterator[Finding]:
+    reasons = Counter(
+        (result.series.model, reason) for result in run.every_result for reason in result.failures()
+    )
+    for (model, reason), count in reasons.items():
+        message = f"{counted(count, 'cell')} of {model} failed. {reason}"
+        yield Finding("cells_failed", model, message, "warning")
+
+
+def _scales(run: TaskRun) -> Iterator[Finding]:
+    columns = run.data.columns
+    for name, block in run.cohort.blocks.items():
+        values = run.data.X[:, (columns.blocks == name) & ~columns.categorical]
+        if block.kind == "metabolomics" and block.logged is None and looks_logged(values):
+            yield Finding(
+                "already_logged",
+                name,
+                f"The values of {name} look like logarithms, so they were neither normalised nor "
+                "logged again. If they are amounts, set `logged: false` in the block.",
+            )

@@ -1,0 +1,118 @@
+"""One task's finished cells, as the analyses read them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mmray.dataset import Array, Table
+from mmray.evaluation.job import Job
+from mmray.evaluation.plan import Series
+from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
+from mmray.evaluation.splits import Sampler
+from mmray.evaluation.task import Task
+from mmray.measures import METRICS
+
+CellSource = Callable[[str], pa.Table]
+"""A series' key, to its stored cells with one row for each."""
+
+
+@dataclass
+class Result:
+    """One series' cells. `features` are its modality's positions in the task's features."""
+
+    series: Series
+    features: Array
+    source: CellSource
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Under the real labels, by split, the failed ones too."""
+        real = self._stored().filter(pc.field("permutation") == 0)
+        return from_arrow(real.sort_by("split"))
+
+    @property
+    def ok(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.status == OK]
+
+    def null_scores(self) -> Array:
+        """(permutations, splits, metrics), NaN where a cell failed."""
+        return self._null("scores", SCORE, len(METRICS))
+
+    def null_evidence(self) -> Array:
+        """(permutations, splits, features), NaN where a cell failed or explains nothing."""
+        return self._null("evidence", EVIDENCE, len(self.features))
+
+    def failures(self) -> list[str]:
+        """The reason of every failed cell, under real and permuted labels."""
+        return self._stored().filter(pc.field("status") != OK)["status"].to_pylist()
+
+    def identity(self, cell: Cell) -> dict[str, Any]:
+        """The columns that lead a row about one cell. Splits are numbered from 1."""
+        one = self.series
+        return {
+            "modality": one.modality,
+            "model": one.model,
+            "split": cell.split + 1,
+            "seed": one.seed,
+        }
+
+    def _stored(self) -> pa.Table:
+        planned = pc.field("permutation") <= self.series.permutations
+        return self.source(self.series.key).filter(
+            planned & (pc.field("split") < self.series.splits)
+        )
+
+    def _null(self, column: str, dtype: type, width: int) -> Array:
+        values = np.full((self.series.permutations, self.series.splits, width), np.nan, dtype)
+        if self.series.permutations:
+            filled = pc.binary_length(pc.field(column)) > 0
+            null = self._stored().filter((pc.field("permutation") > 0) & filled)
+            found: Array = np.frombuffer(b"".join(null[column].to_pylist()), dtype)
+            at = null["permutation"].to_numpy() - 1, null["split"].to_numpy()
+            values[at] = found.reshape(-1, width)
+        return values
+
+
+class TaskRun:
+    """`data` holds all the task's raw features; `tables` what earlier analyses have built."""
+
+    def __init__(self, job: Job, task: Task, source: CellSource) -> None:
+        self.job, self.study, self.task = job, job.study, task
+        self.cohort, self.matrix = job.cohorts[task.cohort], job.matrices[task.cohort]
+        self.data = task.dataset(self.matrix)
+        self.sampler = Sampler(task, self.matrix)
+        self.splits = self.sampler.splits()
+        self.tables: dict[str, pd.DataFrame] = {}
+        self.every_result = [
+            Result(series, task.modalities[series.modality], source)
+            for series in job.series
+            if series.task == task.key
+        ]
+
+    def results(self, purpose: str = "main") -> list[Result]:
+        return [result for result in self.every_result if result.series.purpose == purpose]
+
+    def by_model(self, purpose: str = "main") -> dict[tuple[str, str], list[Result]]:
+        """The results of each (modality, model), one per seed."""
+        grouped: dict[tuple[str, str], list[Result]] = {}
+        for result in self.results(purpose):
+            grouped.setdefault((result.series.modality, result.series.model), []).append(result)
+        return grouped
+
+
+def long_frame(parts: Iterable[tuple[dict[str, Any], Table]]) -> pd.DataFrame:
+    """Stack tables that have the same columns, each led by its own constant columns."""
+    found = list(parts)
+    if not found:
+        return pd.DataFrame()
+    leads, tables = zip(*found, strict=True)
+    lengths = [len(next(iter(table.values()))) for table in tables]
+    frame = pd.DataFrame(leads).take(np.repeat(np.arange(len(leads)), lengths))
+    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return frame.reset_index(drop=True).assign(**columns)

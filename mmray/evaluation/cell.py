@@ -1,0 +1,104 @@
+"""Evaluating one cell: a pure function of the data and of the cell's identity."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from mmray.dataset import Array, Dataset
+from mmray.evaluation.ensemble_cell import MemberFailedError, combine_members
+from mmray.evaluation.explanations import keep_predictions, keep_reasons
+from mmray.evaluation.plan import Series
+from mmray.evaluation.records import Cell
+from mmray.evaluation.splits import Sampler
+from mmray.evaluation.task import Task
+from mmray.measures import scores
+from mmray.models.base import Classifier
+from mmray.search.folds import holdout
+from mmray.training.trainer import Trainer
+
+
+class Evaluator:
+    """Evaluates cells of one task, keeping what they share from one to the next."""
+
+    def __init__(self, task: Task, matrix: Array) -> None:
+        self._task, self._sampler = task, Sampler(task, matrix)
+        self._dataset = lru_cache(4)(lambda modality: task.dataset(matrix, modality))
+        self._trainers: dict[str, Trainer] = {}
+
+    def evaluate(
+        self, series: Series, split: int, permutation: int, members: Mapping[str, Cell]
+    ) -> Cell:
+        """A fit that raises gives a cell with the reason as its status."""
+        start, cell = time.process_time(), Cell(series.key, split, permutation)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._fill(cell, series, members)
+        except Exception as error:
+            kind = "" if isinstance(error, MemberFailedError) else f"{type(error).__name__}: "
+            cell = Cell(series.key, split, permutation, f"{kind}{error}"[:500])
+        cell.seconds = time.process_time() - start
+        return cell
+
+    def _fill(self, cell: Cell, series: Series, members: Mapping[str, Cell]) -> None:
+        # The model is not part of the seed, so members and configurations share inner folds.
+        identity = np.random.SeedSequence([series.seed, cell.split, cell.permutation])
+        seed = int(identity.generate_state(1)[0] >> 1)
+        train, test = self._rows(series, cell, seed)
+        if series.members:
+            model, train, test = combine_members(
+                cell, series, members, self._task, train, test, seed
+            )
+        else:
+            model, train, test = self._fit(cell, series, train, test, seed)
+        probabilities = model.probabilities(test.X)
+        if not np.isfinite(probabilities).all():
+            raise ValueError("The model gave probabilities that are not finite.")
+        verdicts = model.verdicts(test.X, probabilities)
+        cell.scores = scores(test.y, probabilities, verdicts)
+        if not cell.permutation or "out_of_fold" in cell.arrays:
+            cell.arrays["probabilities"] = probabilities
+        if not cell.permutation:
+            cell.arrays["verdicts"] = verdicts
+            keep_predictions(cell, model, train, test.X)
+
+    def _rows(self, series: Series, cell: Cell, seed: int) -> tuple[Dataset, Dataset]:
+        data = self._dataset(series.modality)
+        y, order = self._sampler.draw(cell.permutation)
+        train, test = self._sampler.split(cell.split, cell.permutation)
+        if (share := series.recipe.train_share) < 1:
+            groups = None if data.groups is None else data.groups[train]
+            train = train[holdout(y[train], groups, 1 - share, np.random.default_rng(seed)).train]
+
+        def part(rows: Array) -> Dataset:
+            X = data.X[rows if order is None else order[rows]]
+            groups = None if data.groups is None else data.groups[rows]
+            return Dataset(X, y[rows], data.classes, data.columns, groups)
+
+        return part(train), part(test)
+
+    def _fit(
+        self, cell: Cell, series: Series, train: Dataset, test: Dataset, seed: int
+    ) -> tuple[Classifier, Dataset, Dataset]:
+        """The fitted model, with the rows as it sees them."""
+        if series.key not in self._trainers:
+            self._trainers = {series.key: Trainer(series.recipe, train.columns)}
+        trainer, count = self._trainers[series.key], len(self._task.modalities[series.modality])
+        trainer.fits = 0
+        pipeline = trainer.fit(train, seed)
+        if series.recipe.out_of_fold:
+            cell.arrays["out_of_fold"] = trainer.out_of_fold(train, seed)
+        cell.fits = trainer.fits
+        if series.recipe.explain:
+            cell.evidence = pipeline.by_feature(pipeline.model.evidence())[:count]
+        test = replace(test, X=pipeline.prepare(test.X))
+        if not cell.permutation:
+            train = replace(train, X=pipeline.prepare(train.X))
+            cell.arrays["choice"] = np.array(pipeline.choice)
+            cell.tables |= pipeline.tables
+            if series.recipe.explain:
+                keep_reasons(cell, pipeline, train, test, count)
+        return pipeline.model, train, test

@@ -1,0 +1,63 @@
+"""An ensemble's cell, which combines what its members' cells kept."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mmray.dataset import Dataset
+from mmray.ensembles.pipeline import say_of_members, stacked
+from mmray.evaluation.plan import Series
+from mmray.evaluation.records import OK, Cell
+from mmray.evaluation.task import Task
+from mmray.models.base import Classifier
+from mmray.training.trainer import build_model, seeded
+
+
+class MemberFailedError(RuntimeError):
+    """An ensemble without one of its members would be another model."""
+
+
+def combine_members(
+    cell: Cell,
+    series: Series,
+    members: Mapping[str, Cell],
+    task: Task,
+    train: Dataset,
+    test: Dataset,
+    seed: int,
+) -> tuple[Classifier, Dataset, Dataset]:
+    """The fitted combiner, with the training and test rows as it sees them."""
+    for name, member in members.items():
+        if member.status != OK:
+            raise MemberFailedError(f"The member {name} failed. {member.status}")
+
+    def side_by_side(rows: Dataset, kept: str) -> Dataset:
+        return stacked(rows, {name: member.arrays[kept] for name, member in members.items()})
+
+    combiner = seeded(build_model(series.recipe), seed).learn(side_by_side(train, "out_of_fold"))
+    cell.fits = 1
+    if series.recipe.explain:
+        _pool_reasons(cell, series, members, task, combiner)
+    if not cell.permutation:
+        train = side_by_side(train, "train_probabilities")
+    return combiner, train, side_by_side(test, "probabilities")
+
+
+def _pool_reasons(
+    cell: Cell, series: Series, members: Mapping[str, Cell], task: Task, combiner: Classifier
+) -> None:
+    """Each member counts by its say. Importances are first made shares, as their scales differ."""
+    positions = task.modalities[series.modality]
+    evidence, importance = np.zeros((2, len(positions)))
+    says = say_of_members(combiner, len(members))
+    for say, (name, member) in zip(says, members.items(), strict=True):
+        if not len(member.evidence):
+            continue
+        own = positions.searchsorted(task.modalities[series.members[name].modality])
+        evidence[own] += say * member.evidence
+        if not cell.permutation:
+            positive = np.maximum(member.arrays["importance"], 0)
+            importance[own] += say * positive / (positive.sum() or 1)
+    cell.evidence = evidence
+    if not cell.permutation:
+        cell.arrays["importance"] = importance

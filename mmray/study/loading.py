@@ -1,0 +1,91 @@
+"""A study file or dictionary in, a checked study out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from mmray.errors import InputError, suggest
+from mmray.study.catalogue import overlaid, protocol
+from mmray.study.recipe import Recipe
+from mmray.study.recipes import RecipeBook
+from mmray.study.schema import Study
+from mmray.study.text import read_yaml
+from mmray.study.validation import validated
+
+StudySource: TypeAlias = str | Path | Mapping[str, Any]
+_ANALYSES = Path(__file__).parents[1] / "analysis"
+
+
+@dataclass(frozen=True)
+class LoadedStudy:
+    """`folder` is what paths are relative to, and `given` is what the user wrote."""
+
+    study: Study
+    folder: Path
+    book: RecipeBook
+    given: Mapping[str, Any]
+
+
+def load_study(source: StudySource) -> LoadedStudy:
+    if isinstance(source, Mapping):
+        given, folder = _spelt_out(source), Path.cwd()
+    else:
+        given, folder = _spelt_out(read_yaml(Path(source))), Path(source).absolute().parent
+    if "recipes" in given:
+        raise InputError("`recipes` is written by mmray. Put a model's own under `model_settings`.")
+    name = str(given.get("protocol", "standard")).strip().lower()
+    preset = protocol(name)
+    study = validated(Study, overlaid(preset, given, {"protocol": name}))
+    _check_lists(study)
+    book = RecipeBook([preset, given])
+    for model in study.model_settings:
+        book.settings(model)
+    recipes: dict[str, Recipe] = {}
+    for model in study.models:
+        for key, recipe in book.recipes(model).items():
+            recipes[key] = _reconciled(key, recipes.get(key, recipe), recipe)
+    return LoadedStudy(study.model_copy(update={"recipes": recipes}), folder, book, given)
+
+
+def _spelt_out(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Expand the shorthand: one value for a list, `true` and `false` for a section, and the split
+    method that its settings imply."""
+    given = {key: value for key, value in given.items() if value is not None}
+    for key in ("models", "seeds", "analyses"):
+        if isinstance(given.get(key), str | int):
+            given[key] = [given[key]]
+    for key in ("panels", "learning_curve", "final"):
+        if isinstance(given.get(key), bool):
+            given[key] = {} if given[key] else None
+    splits = given.get("splits")
+    if isinstance(splits, Mapping):
+        if "folds" in splits or splits.get("method") == "kfold":
+            given["splits"] = {"method": "kfold", "repeats": 1, **splits}
+        elif "test_batches" in splits:
+            given["splits"] = {"method": "by_batch", **splits}
+    return given
+
+
+def _check_lists(study: Study) -> None:
+    for key, values in (("models", study.models), ("seeds", study.seeds)):
+        if len(set(values)) < len(values):
+            raise InputError(f"The study's `{key}` lists one entry twice: {values}.")
+    known = [
+        file.stem for file in _ANALYSES.glob("*.py") if "def tables(" in file.read_text("utf-8")
+    ]
+    for name in study.analyses:
+        if name not in known:
+            raise InputError(f"There is no analysis {name!r}. {suggest(name, sorted(known))}")
+
+
+def _reconciled(name: str, first: Recipe, second: Recipe) -> Recipe:
+    """One fit serves a model's own row and every ensemble that has it as a member."""
+    folds = {"out_of_fold": max(first.out_of_fold, second.out_of_fold)}
+    first, second = first.model_copy(update=folds), second.model_copy(update=folds)
+    if first.decisive() != second.decisive():
+        raise InputError(
+            f"The model {name!r} is used with two different settings. Give the ensemble that has "
+            "`member_settings` a `member_suffix`, so that its members get names of their own."
+        )
+    return first

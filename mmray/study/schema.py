@@ -1,0 +1,65 @@
+"""The study file, after its protocol has been laid under it."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mmray.study.cohort import CohortSpec, Names
+from mmray.study.extras import Final, LearningCurve, Panels
+from mmray.study.recipe import Recipe
+from mmray.study.section import Section
+from mmray.study.steps import StepSpec
+from mmray.study.sweep import Sweep
+
+
+class Splits(Section):
+    """How samples are divided into training and test rows, unless a cohort gives its splits."""
+
+    method: Literal["holdout", "kfold", "by_batch", "kennard_stone"] = "holdout"
+    repeats: int = Field(10, ge=0, le=10_000)
+    test_size: float = Field(0.3, gt=0, lt=1)
+    folds: int = Field(5, ge=2)
+    test_batches: Names = Field(default_factory=list)
+    """With `by_batch`: test on these alone and train on the rest, which is external validation."""
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _at_least_one(self) -> Self:
+        if not self.repeats and self.method in ("holdout", "kfold"):
+            raise ValueError("`repeats` must be 1 or more")
+        return self
+
+
+class Adjust(Section):
+    """What is regressed out of the features, on training rows."""
+
+    covariates: Names = Field(default_factory=list)
+    batch: bool = False
+
+
+class Study(Section):
+    """`recipes` holds every model that the study needs, the ensembles' members too."""
+
+    protocol: str
+    cohorts: dict[str, CohortSpec] = Field(min_length=1)
+    models: list[str] = Field(min_length=1)
+    modalities: Names = Field(default_factory=list)
+    preprocess: dict[str, list[StepSpec]] = Field(default_factory=dict)
+    permutations: int | None = Field(None, ge=0, le=100_000)
+    model_settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    splits: Splits = Splits()
+    seeds: list[Annotated[int, Field(ge=0)]] = Field([0], min_length=1)
+    adjust: Adjust = Adjust()
+    shuffles: int = Field(0, ge=0, le=100)
+    panels: Panels | None = None
+    learning_curve: LearningCurve | None = None
+    final: Final | None = None
+    sweep: Sweep | None = None
+    analyses: list[str] = Field(default_factory=list)
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    subgroup: str | None = None
+    top_features: int = Field(10, ge=1)
+    as_published: bool = False
+    cell_minutes: float = Field(30, gt=0)
+    """A cell that runs for longer is ended, and recorded as failed."""
+    recipes: dict[str, Recipe] = Field(default_factory=dict)
