@@ -39,6 +39,17 @@ _ROWS = {
     QC: re.compile(r"(pooled|pool|p)?(qc|qualitycontrol)(pool|sample|level2)?\d*|pool(ed)?\d*"),
     BLANK: re.compile(r"(solvent|process|extraction|method)?(blank|blk)(sample)?\d*|zerosample"),
 }
+_CONTROL = re.compile(
+    r"(controls?|ctrls?|ctl|con|hc|he|healthy|normal|benign|negative|neg|no|false|placebo|baseline"
+    r"|alive|survivors?|non|not)(\b|_)|non(?=[a-z]{4})",
+    re.IGNORECASE,
+)
+
+
+def control_first(label: str) -> tuple[bool, float, str]:
+    """Sorts classes so that the one named like a control, or else the lowest, comes first."""
+    is_number = re.fullmatch(r"-?\d+(\.\d+)?", label)
+    return not _CONTROL.match(label), float(label) if is_number else 0.0, label.casefold()
 
 
 def column_role(name: str) -> str | None:

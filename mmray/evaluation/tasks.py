@@ -1,6 +1,5 @@
 """From a cohort to its matrix and its tasks."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.design import MAX_CLASSES
 from mmray.cohorts.names import listed, match_name
+from mmray.cohorts.roles import control_first
 from mmray.dataset import Array, Columns
 from mmray.errors import InputError
 from mmray.evaluation.task import Task
@@ -17,12 +18,6 @@ from mmray.study.cohort import TaskSpec
 from mmray.study.schema import Adjust, Study
 
 COMBINED = "combined"
-MOST_CLASSES = 20
-_CONTROL = re.compile(
-    r"(controls?|ctrls?|ctl|con|hc|he|healthy|normal|benign|negative|neg|no|false|placebo|baseline"
-    r"|alive|survivors?|non|not)(\b|_)|non(?=[a-z]{4})",
-    re.IGNORECASE,
-)
 
 
 def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
@@ -103,25 +98,20 @@ def _batch_column(cohort: Cohort, asked_by: str) -> pd.Series:
 
 
 def _default_task(cohort: Cohort) -> dict[str, TaskSpec]:
-    labels = sorted(set(cohort.samples["label"]), key=_control_first)
+    labels = sorted(set(cohort.samples["label"]), key=control_first)
     if len(labels) == 2:
         return {f"{labels[1]}_vs_{labels[0]}": TaskSpec(case=[labels[1]], control=[labels[0]])}
     return {"all_classes": TaskSpec(classes=labels)}
-
-
-def _control_first(label: str) -> tuple[bool, float, str]:
-    is_number = re.fullmatch(r"-?\d+(\.\d+)?", label)
-    return not _CONTROL.match(label), float(label) if is_number else 0.0, label.casefold()
 
 
 def _classes(
     spec: TaskSpec, known: list[str], where: str
 ) -> tuple[tuple[str, ...], dict[str, int]]:
     pools = [[name] for name in spec.classes] or [spec.control, spec.case]
-    if len(pools) > MOST_CLASSES:
+    if len(pools) > MAX_CLASSES:
         raise InputError(
             f"The label of {where} has {len(pools):,} classes ({listed(known)}), and the limit is "
-            f"{MOST_CLASSES}. For a number, give a threshold: `label: {{column: X, above: 5}}`."
+            f"{MAX_CLASSES}. For a number, give a threshold: `label: {{column: X, above: 5}}`."
         )
     pools = [[match_name(name, known, "class", where) for name in pool] for pool in pools]
     class_of = {label: position for position, pool in enumerate(pools) for label in pool}

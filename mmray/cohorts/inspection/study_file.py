@@ -11,9 +11,8 @@ from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
 from mmray.cohorts.names import listed
 from mmray.cohorts.quality import USUAL_RSD
-from mmray.cohorts.roles import BLANK, QC
+from mmray.cohorts.roles import BLANK, QC, control_first
 
-_CONTROL = re.compile(r"0|no|neg(ative)?|hc|he|ctrl|con|.*(control|healthy|normal|benign).*", re.I)
 _KEYS = {
     "id": "one value per sample",
     "label": "the classes to tell apart",
@@ -67,7 +66,7 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
         filters = {QC: f"max_qc_rsd: {USUAL_RSD}", BLANK: "min_blank_ratio: 3"}
         if usable := [setting for role, setting in filters.items() if role in reasons]:
             lines.append(f"# quality: {{{', '.join(usable)}}}  # filters on the QC and blank rows")
-        classes = sorted(set(cohort.samples["label"]), key=lambda c: (not _CONTROL.fullmatch(c), c))
+        classes = sorted(set(cohort.samples["label"]), key=control_first)
         task = {"case": classes[1:], "control": classes[:1]}
         lines.append("# tasks:  # by default, one task over all the classes")
         lines.append(f"#   {line('case_vs_control', task)}")
