@@ -61,7 +61,15 @@ def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
                 m.model for s in listed for m in s.members.values() if m.modality == modality
             }
             unlisted = [m for m in study.recipes if m in members and m not in study.models]
-            main += [planner.series(m, study.recipes, modality, seed) for m in unlisted] + listed
+            main += [planner.series(m, study.recipes, modality, seed) for m in unlisted]
+            # Under late fusion no ensemble reads a member's inner folds on several blocks.
+            alone = {m: r.model_copy(update={"out_of_fold": 0}) for m, r in study.recipes.items()}
+            main += [
+                planner.series(s.model, alone, modality, seed)
+                if len(task.blocks(modality)) > 1 and not s.members and s.model not in members
+                else s
+                for s in listed
+            ]
     job.series += [*main, *variant_series(planner, loaded, main)]
 
 

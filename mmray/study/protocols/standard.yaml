@@ -1,0 +1,29 @@
+# The default: four different models and their blend, with PLS-DA beside them.
+models: [plsda, gaussian_process, spike_slab, elastic_net, random_forest, ensemble]
+splits: {method: holdout, repeats: 10, test_size: 0.3}
+preprocess:
+  clinical: [{drop_missing: {share: 0.5}}, median, autoscale]
+  metabolomics: [fifth_minimum, log10, autoscale]
+model_settings:
+  plsda: {permutations: 199}
+  # Two members read a gap as a low value, and two as a failed measurement.
+  gaussian_process:
+    preprocess:
+      clinical: &ranked [{drop_missing: {share: 0.5}}, normal_scores, autoscale, soft_clip]
+      metabolomics: [fifth_minimum, normal_scores]
+    permutations: &permutations 99
+  random_forest:
+    preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
+    params: {n_estimators: 200, max_features: sqrt}
+    permutations: *permutations
+  spike_slab:
+    preprocess: &clipped
+      clinical: *ranked
+      metabolomics: [median, fifth_minimum, log10, autoscale, soft_clip]
+    permutations: *permutations
+  elastic_net:
+    preprocess: *clipped
+    params: {C: 0.3, l1_ratio: 0.75}
+    permutations: *permutations
+  ensemble: {permutations: *permutations}
+analyses: []
