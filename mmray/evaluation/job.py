@@ -11,7 +11,7 @@ from mmray.dataset import Array
 from mmray.evaluation.checks import check_block_names, check_recipe, check_splits
 from mmray.evaluation.plan import Planner, Series
 from mmray.evaluation.task import Task
-from mmray.evaluation.tasks import cohort_matrix, cohort_tasks
+from mmray.evaluation.tasks import cohort_matrix, cohort_tasks, covariate_columns
 from mmray.evaluation.variants import variant_series
 from mmray.findings import Finding
 from mmray.study.loading import LoadedStudy
@@ -37,6 +37,7 @@ def prepare(loaded: LoadedStudy) -> Job:
         job.cohorts[name] = load_cohort(name, spec, loaded.folder)
     check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
     for name, cohort in job.cohorts.items():
+        covariate_columns(cohort, study.covariates)  # A misspelt one is refused before any work.
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
         for task in cohort_tasks(cohort, columns, study):
             job.tasks[task.key] = task

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmray.dataset import Array
-from mmray.search.folds import Split, _units
+from mmray.search.folds import Split, units
 from mmray.stats.arrays import sums_by
 from mmray.stats.pca import sum_pca
 
@@ -35,14 +35,14 @@ def kennard_stone_split(
     `X` is preprocessed and `blocks` names each column's block. A group is chosen whole, by its
     mean scores in every class side by side, and counts in the stratum that `holdout` gives it.
     """
-    unit_of_row, strata = _units(y, groups)
+    unit_of_row, strata = units(y, groups)
     places = []
     for label in np.unique(y):
-        units = unit_of_row[y == label]
+        owners = unit_of_row[y == label]
         scores = sum_pca(X[y == label], blocks, COMPONENTS).scores
-        present, sizes = np.unique(units, return_counts=True)
+        present, sizes = np.unique(owners, return_counts=True)
         places.append(np.zeros((len(strata), COMPONENTS)))
-        places[-1][present, : scores.shape[1]] = sums_by(scores, units) / sizes[:, None]
+        places[-1][present, : scores.shape[1]] = sums_by(scores, owners) / sizes[:, None]
     points, is_test = np.hstack(places), np.ones(len(strata), bool)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)

@@ -75,14 +75,17 @@ def cohort_tasks(cohort: Cohort, columns: Columns, study: Study) -> Iterator[Tas
             yield replace(task, name=f"{name}_random_splits", design=random)
 
 
+def covariate_columns(cohort: Cohort, names: list[str]) -> pd.DataFrame:
+    clinical = [block.features for block in cohort.blocks.values() if block.kind == "clinical"]
+    known = pd.concat([cohort.annotations, *clinical], axis=1)
+    known = known.loc[:, ~known.columns.duplicated()]
+    where = f"the clinical or spare columns of cohort {cohort.name!r}"
+    return known[[match_name(name, known.columns, "covariate", where) for name in names]]
+
+
 def _adjusters(cohort: Cohort, adjust: Adjust) -> Iterator[tuple[str, str, pd.DataFrame]]:
     if adjust.covariates:
-        clinical = [block.features for block in cohort.blocks.values() if block.kind == "clinical"]
-        known = pd.concat([cohort.annotations, *clinical], axis=1)
-        known = known.loc[:, ~known.columns.duplicated()]
-        where = f"the clinical or spare columns of cohort {cohort.name!r}"
-        names = [match_name(name, known.columns, "covariate", where) for name in adjust.covariates]
-        yield "covariate", "covariate", known[names]
+        yield "covariate", "covariate", covariate_columns(cohort, adjust.covariates)
     if adjust.batch:
         yield (
             "batch",

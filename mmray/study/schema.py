@@ -58,6 +58,8 @@ class Study(Section):
     analyses: list[str] = Field(default_factory=list)
     prevalence: float | None = Field(None, gt=0, lt=1)
     subgroup: str | None = None
+    covariates: Names = Field(default_factory=list)
+    """Further terms of the chemometrics ANOVA; the numeric ones are also correlated."""
     top_features: int = Field(10, ge=1)
     as_published: bool = False
     cell_minutes: float = Field(30, gt=0)
