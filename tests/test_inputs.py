@@ -20,6 +20,10 @@ def run(table, cohort=None, **settings):
     return run_in_process({"cohorts": cohorts, **quick, **settings})
 
 
+def components(count):
+    return {"plsda": {"params": {"n_components": count}, "search": {"method": "none"}}}
+
+
 def assert_scored(results):
     assert set(results.scores["status"]) == {"ok"}
     assert np.isfinite(results.scores[["auc", "brier"]]).all(axis=None)
@@ -69,15 +73,14 @@ def test_awkward_features_are_fitted(protocol, extra):
 
 def test_logged_data_are_not_logged_again():
     raw = simulate(40, 30, missing=0).drop(columns=list(CLINICAL)).set_index(["id", "label"])
-    once, logged = run(raw), run(np.log2(raw))
+    once, logged = (run(table, model_settings=components(2)) for table in (raw, np.log2(raw)))
     pd.testing.assert_frame_equal(once.predictions, logged.predictions)
     assert any("log" in code for code in findings(logged).index)
 
 
 def test_components_are_capped_at_the_rank():
     frame = FRAME[["id", "label", "metabolite_001"]].assign(constant=1.5)
-    fixed = {"plsda": {"params": {"n_components": 2}, "search": {"method": "none"}}}
-    assert_scored(run(frame, model_settings=fixed))
+    assert_scored(run(frame, model_settings=components(2)))
 
 
 def few_cases(count):
@@ -103,9 +106,8 @@ def test_two_cases_are_refused():
 
 def test_where_every_candidate_ties_the_simplest_wins():
     frame = simulate(8, 4, metabolite_effect=50, missing=0)
-    simplest = {"plsda": {"params": {"n_components": 1}, "search": {"method": "none"}}}
     pd.testing.assert_frame_equal(
-        run(frame).predictions, run(frame, model_settings=simplest).predictions
+        run(frame).predictions, run(frame, model_settings=components(1)).predictions
     )
 
 

@@ -40,7 +40,7 @@ _ROWS = {
     BLANK: re.compile(r"(solvent|process|extraction|method)?(blank|blk)(sample)?\d*|zerosample"),
 }
 _CONTROL = re.compile(
-    r"(controls?|ctrls?|ctl|con|hc|he|healthy|normal|benign|negative|neg|no|false|placebo|baseline"
+    r"(controls?|ctrls?|ctl|con|hc|he|healthy|normal|benign|negative|neg|no|n$|false|placebo|baseline"
     r"|alive|survivors?|non|not)(\b|_)|non(?=[a-z]{4})",
     re.IGNORECASE,
 )
