@@ -21,6 +21,8 @@ SECTIONS = {
 }
 MODULES = [
     "mmray.report.exhibits.cohort",
+    "mmray.report.exhibits.pca",
+    "mmray.report.exhibits.chemometrics",
 ]
 """Within a section, exhibits stand in this order, then in the order of their file."""
 
