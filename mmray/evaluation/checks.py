@@ -72,6 +72,8 @@ def check_recipe(name: str, recipe: Recipe, task: Task, matrix: np.ndarray) -> N
         if hasattr(model, "check"):
             model.check(np.bincount(task.y[Sampler(task, matrix).split(0).train]))
         data = task.dataset(matrix)
+        if hasattr(model, "check_features"):
+            model.check_features(data.columns.names)
         preprocessing = resolve("mmray.preprocess.blocks.Preprocessing")
         preprocessing(recipe.preprocess, data.columns, task.logged).learn(data.X)
     except (ImportError, AttributeError, TypeError, ValueError) as error:

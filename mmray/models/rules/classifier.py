@@ -132,6 +132,11 @@ class RuleClassifier(CategoryClassifier):
             tables |= rule_tables(rules, weights, bins, self.kept_columns_, self.names_)
         return tables
 
+    def check_features(self, names: Array) -> None:
+        """Refuse bad settings before any fit. `names` are all the features that there are."""
+        check_settings(self)
+        check_cut_points(self.cut_points, names)
+
     @property
     def rules_(self) -> pd.DataFrame:
         """Best z first: class, rule, feature_1, feature_2, size, share, z and weight, which is
@@ -174,6 +179,5 @@ class RuleClassifier(CategoryClassifier):
 
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
         train = super()._checked_training(X, y)
-        check_settings(self)
-        check_cut_points(self.cut_points, train.columns.names)
+        self.check_features(train.columns.names)
         return train

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mmray.models.rules.found import Rules
 
 SHOWN = ["class", "rule", "feature_1", "feature_2", "size", "share", "z", "weight"]
+SHOWN += ["covers_1", "covers_2"]
 
 
 def rule_tables(
@@ -47,11 +48,13 @@ def rule_tables(
 
 
 def named_rules(rules: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
-    """The columns `SHOWN`, for rules whose conditions are labels in the index of `conditions`."""
+    """The columns `SHOWN`, for rules whose conditions are positions in `conditions`."""
     if rules.empty:
         return pd.DataFrame(columns=SHOWN)
-    one, two = (conditions.reindex(rules[f"condition_{k}"]).set_index(rules.index) for k in (1, 2))
-    text = one["text"] + (" and " + two["text"]).fillna("")
-    return rules.assign(rule=text, feature_1=one["feature"], feature_2=two["feature"].fillna(""))[
-        SHOWN
-    ]
+    named = {}
+    for column in ("text", "feature", "covers"):
+        values = pd.array([*conditions[column], ""], "str")  # A position of -1 reads the last.
+        named |= {f"{column}_{k}": values.take(rules[f"condition_{k}"]) for k in (1, 2)}
+    table = rules.assign(**named)
+    second = (" and " + table["text_2"]).where(table["condition_2"] >= 0, "")
+    return table.assign(rule=table["text_1"] + second)[SHOWN]
