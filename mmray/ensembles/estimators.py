@@ -11,11 +11,12 @@ from sklearn.utils import check_random_state
 from mmray.dataset import Array, Dataset, Table
 from mmray.ensembles.explain import MAX_COLUMNS, Explanation, explain
 from mmray.ensembles.pipeline import fit_ensemble
-from mmray.ensembles.recipes import catalogue, recipe_of
+from mmray.ensembles.recipes import recipe_of
 from mmray.ensembles.stack import Stack
 from mmray.ensembles.vote import Vote
 from mmray.errors import InputError
 from mmray.models.base import Classifier
+from mmray.study.catalogue import catalogue
 from mmray.study.recipe import Recipe
 
 

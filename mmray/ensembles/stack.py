@@ -33,7 +33,9 @@ class Stack(Combiner):
                 "Stacking needs a `top` of 1 or more, and a `metric` of auc, accuracy, "
                 f"balanced_accuracy or brier; it got {self.top} and {self.metric!r}."
             )
-        recipe_of(self.meta)
+        if recipe_of(self.meta).members:
+            raise InputError(f"The meta-model cannot be an ensemble, as {self.meta!r} is.")
+        build_model(recipe_of(self.meta))
 
     def learn(self, train: Dataset) -> Self:
         self.check(np.bincount(train.y))

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mmray.dataset import Dataset
-from mmray.ensembles.pipeline import say_of_members, stacked
+from mmray.ensembles.pipeline import importance_shares, say_of_members, stacked
+from mmray.evaluation.ensemble_shap import keep_shap_values
 from mmray.evaluation.plan import Series
 from mmray.evaluation.records import OK, Cell
 from mmray.evaluation.task import Task
@@ -38,6 +39,7 @@ def combine_members(
     cell.fits = 1
     if series.recipe.explain:
         _pool_reasons(cell, series, members, task, combiner)
+        keep_shap_values(cell, series, members, combiner, train, test, seed)
     if not cell.permutation:
         train = side_by_side(train, "train_probabilities")
     return combiner, train, side_by_side(test, "probabilities")
@@ -56,8 +58,7 @@ def _pool_reasons(
         own = positions.searchsorted(task.modalities[series.members[name].modality])
         evidence[own] += say * member.evidence
         if not cell.permutation:
-            positive = np.maximum(member.arrays["importance"], 0)
-            importance[own] += say * positive / (positive.sum() or 1)
+            importance[own] += say * importance_shares(member.arrays["importance"])
     cell.evidence = evidence
     if not cell.permutation:
         cell.arrays["importance"] = importance

@@ -4,20 +4,20 @@ dweml: &vote
   members:
     [naive_bayes, elastic_net, logistic, linear_svm, mlp, decision_tree, random_forest, xgboost,
      kernel_svm]
-  member_settings: {smote: {rows: 100}, genetic: true}
+  member_settings: {smote: {rows: 100}, genetic: {budget: 100}, cost: 1}
   out_of_fold: 5
   cost: 0.5
 dweml_tuned:
   <<: *vote
   title: Vote, hyperparameter search only
-  member_settings: {smote: {rows: 100}}
+  member_settings: {smote: {rows: 100}, cost: 0.2}
   member_suffix: _tuned
   explain: false
   cost: 0.002
 dweml_genetic:
   <<: *vote
   title: Vote, genetic search only
-  member_settings: {smote: {rows: 100}, genetic: true, search: {method: none}}
+  member_settings: {smote: {rows: 100}, genetic: {budget: 100}, search: {method: none}, cost: 1}
   member_suffix: _genetic
   explain: false
   cost: 0.002
@@ -34,13 +34,13 @@ stacking: &stack
   members:
     [lda, logistic, elastic_net, linear_svm, kernel_svm, knn, mlp, random_forest, extra_trees,
      adaboost, gradient_boosting, xgboost]
-  member_settings: {select: true, smote: true}
+  member_settings: {select: {top: 10}, smote: true, cost: 0.3}
   out_of_fold: 5
   cost: 0.5
 stacking_no_smote:
   <<: *stack
   title: Stacking without SMOTE
-  member_settings: {select: true}
+  member_settings: {select: {top: 10}, cost: 0.3}
   member_suffix: _no_smote
   explain: false
   cost: 0.02
