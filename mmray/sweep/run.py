@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
+from mmray.analysis.build import build_tables, joined
 from mmray.analysis.run import CellSource
 from mmray.errors import InputError
 from mmray.evaluation.job import prepare
 from mmray.evaluation.plan import Series
+from mmray.imports import resolve
+from mmray.results.results import Results
+from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
 from mmray.sweep.task_sweep import TaskSweep
 
@@ -23,22 +28,38 @@ class SweepJob:
             raise InputError("The study has no `sweep:` section; docs/sweeps.md shows one.")
         unplanned = {"analyses": [], "panels": None, "learning_curve": None, "final": None}
         loaded = replace(loaded, study=loaded.study.model_copy(update=unplanned))
-        job = prepare(loaded)
+        self._described = job = replace(prepare(loaded), series=[])
         self._sweeps = [
             TaskSweep(loaded, sweep, task, job.matrices[task.cohort]) for task in job.tasks.values()
         ]
         swept = {task.key: task for one in self._sweeps for task in one.tasks}
-        self.job = replace(job, tasks=job.tasks | swept, series=[])
+        self.job = replace(job, tasks=job.tasks | swept)
 
     def plans(self, source: CellSource) -> Iterator[list[Series]]:
         for one in self._sweeps:
             yield from one.plans(source)
 
     def tables(self, source: CellSource) -> dict[str, pd.DataFrame]:
-        parts = defaultdict(list)
+        """The tables that describe the cohorts, and the sweep's own."""
+        described = build_tables(self._described, source)
+        parts = defaultdict(list, {name: [table] for name, table in described.items()})
         for one in self._sweeps:
             for name, table in one.tables(source).items():
                 table.insert(0, "task", one.task.name)
                 table.insert(0, "cohort", one.task.cohort)
                 parts[name].append(table)
-        return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+        return {name: joined(tables) for name, tables in parts.items()}
+
+
+def sweep(
+    study: StudySource, out: str | Path, *, cpus: int | None = None, address: str | None = None
+) -> Results:
+    """Run a study's `sweep:` section and write its results to `out`, resuming what is there."""
+    planned = SweepJob(study)
+    with Session(planned.job, out, cpus=cpus, address=address) as session:
+        session.evaluate(planned.plans(session.cells))
+        session.job = replace(planned.job, tasks={})  # Its parts of tasks get no tables.
+        results = session.finish(extra=planned.tables(session.cells))
+        session.progress.say("Writing the report")
+        resolve("mmray.report.write_report")(results)
+    return results

@@ -1,0 +1,161 @@
+"""A sweep of 100,000 models against the same candidates and folds under joblib, and under Tune.
+
+The baselines are timed on a sample and scaled up. They get their folds already preprocessed, and
+the start of their workers is left out; mmray's time is the whole command.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+from joblib import Parallel, delayed
+
+import mmray
+from experiments.benchmarks.harness import Comparison, time_command
+from experiments.benchmarks.plain_sweep import scored
+from mmray.cohorts.simulate import CLINICAL, simulate
+from mmray.evaluation.plan import with_members
+from mmray.evaluation.splits import Sampler
+from mmray.measures import merits
+from mmray.models.base import Classifier
+from mmray.runtime.start import ray_started
+from mmray.search.candidates import draw_candidates
+from mmray.search.inner import Fold
+from mmray.sweep.run import SweepJob
+from mmray.training.trainer import Trainer, build_model, seeded
+
+CORES = 2
+SPACES = {
+    "naive_bayes": {"var_smoothing": [1, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0001, 0.00001]},
+    "elastic_net": {"C": [0.1, 0.3, 1, 3], "l1_ratio": [0.9, 0.5]},
+    "logistic": {"C": [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]},
+    "linear_svm": {"C": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]},
+    "mlp": {"hidden_units": [16, 64], "alpha": [1, 0.01], "max_iter": [50, 200]},
+    "decision_tree": {"max_depth": [2, 3, 5, None], "min_samples_leaf": [5, 1]},
+    "random_forest": {
+        "max_features": ["sqrt", 0.3],
+        "min_samples_leaf": [3, 1],
+        "n_estimators": [50, 100],
+    },
+    "xgboost": {"max_depth": [2, 4], "learning_rate": [0.1, 0.3], "n_estimators": [50, 100]},
+    "kernel_svm": {"gamma": [0.002, 0.008], "C": [0.5, 1, 4, 16]},
+}
+"""Eight candidates each, so the members have equal shares."""
+SCALINGS = [
+    [*normalised, "fifth_minimum", "log10", scaled]
+    for normalised, scaled in product(([], ["total_sum"]), ("autoscale", "pareto"))
+]
+FULL = {"gate": [0.55, 0.6, 0.65], "smote": [False, 100, 110, 120], "preprocess": SCALINGS}
+SMALL = {"gate": [0.55, 0.6, 0.65], "smote": [100]}
+
+
+class Sampled(NamedTuple):
+    member: str
+    model: Classifier
+    candidates: list[dict[str, Any]]
+    fold: Fold
+
+
+def run() -> Iterator[Comparison]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        table = simulate(130, 120, metabolite_effect=0.8).drop(columns=list(CLINICAL))
+        table.to_csv(folder / "cohort.csv", index=False)
+        _, small_peak, few = _swept(folder, "small", SMALL)
+        seconds, peak, fits = _swept(folder, "full", FULL)
+        sample = list(_sample(folder / "full.yaml"))
+    jobs = [
+        (s.member, c, s.fold.train.X, s.fold.train.y, *s.fold[1:]) for s in sample for c in s[2]
+    ]
+    with Parallel(CORES) as parallel:
+        parallel(delayed(scored)(*job) for job in jobs[::8][:36])
+        start = time.perf_counter()
+        theirs = np.array(parallel(delayed(scored)(*job) for job in jobs))
+        plain = (time.perf_counter() - start) / len(jobs)
+    job = f"sweep of {fits:,} models"
+    note = (
+        f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB, and {small_peak:,.0f} MB for "
+        f"{few:,} models; baseline from {len(jobs)} models"
+    )
+    yield Comparison(job, "scikit-learn and XGBoost, joblib", seconds, plain * fits, 10, note)
+    per_trial, trials = _one_trial_each(sample)
+    note = f"mmray's members, reused actors; from {trials} trials"
+    yield Comparison(job, "a Tune trial per model", seconds, per_trial * fits, 10, note)
+    for member in SPACES:
+        areas, peer_seconds = theirs[[job[0] == member for job in jobs]].T
+        yield _per_member(member, [s for s in sample if s.member == member], areas, peer_seconds)
+
+
+def _swept(folder: Path, name: str, space: dict) -> tuple[float, float, int]:
+    """Seconds, peak megabytes and the members' fitted models."""
+    study = {
+        "protocol": "dweml",
+        "cohorts": {"simulated": {"table": "cohort.csv", "id": "id", "label": "label"}},
+        "model_settings": {member: {"search": {"space": own}} for member, own in SPACES.items()},
+        "sweep": {"model": "dweml_tuned", "space": space},
+    }
+    file, out = folder / f"{name}.yaml", folder / name
+    file.write_text(yaml.safe_dump(study, sort_keys=False))
+    command = [Path(sys.executable).with_name("mmray"), "sweep", file, "--out", out]
+    seconds, peak = time_command([*command, "--cpus", str(CORES)])
+    return seconds, peak, mmray.load(out).sweep_work.query("model != 'dweml_tuned'")["fits"].sum()
+
+
+def _sample(study: Path) -> Iterator[Sampled]:
+    """One inner fold of every other variant of each member, as the sweep prepares them."""
+    planned = SweepJob(study)
+    plan = with_members(next(planned.plans(lambda key: None)))
+    members = list({one.key: one for one in plan if not one.members}.values())
+    task, matrix = planned.job.tasks[members[0].task], planned.job.matrices["simulated"]
+    splits, data = Sampler(task, matrix).splits(), task.dataset(matrix)
+    for number, one in enumerate(members):
+        if (variant := number // len(SPACES)) % 8 in (0, 3, 5, 6):
+            rng, train = np.random.default_rng(variant), data.rows(splits[variant % 5].train)
+            folds = Trainer(one.recipe, data.columns).folds(train, variant, rng)
+            model, candidates = build_model(one.recipe), draw_candidates(one.recipe.search, rng)
+            name = one.model.removesuffix("_tuned")
+            yield Sampled(name, seeded(model, 0), candidates, next(iter(folds)))
+
+
+def _areas(one: Sampled) -> np.ndarray:
+    fold = one.fold
+    return merits("auc", fold.y, one.model.try_candidates(fold.train, fold.X, one.candidates))
+
+
+def _per_member(member: str, own: list[Sampled], areas: Any, peer_seconds: Any) -> Comparison:
+    _areas(own[0])
+    start = time.thread_time()
+    ours = np.concatenate([_areas(one) for one in own])
+    seconds = time.thread_time() - start
+    note = (
+        f"AUC {ours.mean():.3f} against {areas.mean():.3f}, {np.abs(ours - areas).mean():.3f} apart"
+    )
+    return Comparison(
+        f"{len(ours)} of {member}", "the library", seconds, peer_seconds.sum(), 10, note
+    )
+
+
+def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
+    """Seconds per trial once the actors are running, and the number of trials timed."""
+    models = [one._replace(candidates=[c]) for one in sample[:27] for c in one.candidates]
+    with ray_started(CORES), tempfile.TemporaryDirectory() as scratch:
+        import ray
+        from ray import tune
+
+        shelf = [ray.put(model) for model in models]
+
+        class Trial(tune.Trainable):
+            def step(self) -> dict[str, Any]:
+                area = _areas(ray.get(shelf[self.config["number"]]))[0]
+                return {"auc": area, "ended": time.time(), "done": True}
+
+        space = {"number": tune.grid_search(list(range(len(models))))}
+        found = tune.run(Trial, config=space, reuse_actors=True, storage_path=scratch, verbose=0)
+        ends = np.sort([trial.last_result["ended"] for trial in found.trials])[len(models) // 3 :]
+    return (ends[-1] - ends[0]) / (len(ends) - 1), len(ends)
