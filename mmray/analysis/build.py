@@ -9,10 +9,12 @@ from mmray.evaluation.job import Job
 from mmray.imports import resolve
 
 _ALWAYS = ("cohort", "cells")
+_BY_SECTION = {"panels": "panels", "learning_curve": "learning_curve", "final": "final_model"}
 
 
 def analysis_names(job: Job) -> list[str]:
-    return list(dict.fromkeys([*_ALWAYS, *job.study.analyses]))
+    asked = [name for key, name in _BY_SECTION.items() if getattr(job.study, key)]
+    return list(dict.fromkeys([*_ALWAYS, *job.study.analyses, *asked]))
 
 
 def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
@@ -22,15 +24,15 @@ def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
         run = TaskRun(job, task, source)
         for analysis in analysis_names(job):
             for name, table in resolve(f"mmray.analysis.{analysis}.tables")(run).items():
-                run.tables[name] = _joined([run.tables.get(name, table[:0]), table])
+                run.tables[name] = joined([run.tables.get(name, table[:0]), table])
         for name, table in run.tables.items():
             lead = pd.DataFrame(
                 {"cohort": task.cohort, "task": task.name}, table.index, dtype="str"
             )
             parts[name].append(pd.concat([lead, table], axis=1))
-    return {name: _joined(tables) for name, tables in parts.items()}
+    return {name: joined(tables) for name, tables in parts.items()}
 
 
-def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     # An empty table's columns have no types, and would spoil the others'.
     return pd.concat([table for table in tables if len(table)] or tables[-1:], ignore_index=True)

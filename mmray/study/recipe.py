@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
 
+RANKERS = r"^(random_forest|extra_trees|xgboost|\w+(\.\w+)+)$"
+
 
 class Search(Section):
     """A hyperparameter search on inner folds. Ties go to the candidate listed first."""
@@ -23,7 +25,7 @@ class Select(Section):
     """Keep the `top` features by the importance of another model, fitted with `params`."""
 
     top: int = Field(10, ge=1)
-    by: str = Field("random_forest", pattern=r"^(random_forest|extra_trees|xgboost|\w+(\.\w+)+)$")
+    by: str = Field("random_forest", pattern=RANKERS)
     params: dict[str, Any] = Field(default_factory=dict)
 
 

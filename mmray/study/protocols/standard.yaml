@@ -26,4 +26,5 @@ model_settings:
     params: {C: 0.3, l1_ratio: 0.75}
     permutations: *permutations
   ensemble: {permutations: *permutations}
+final: {}
 analyses: []

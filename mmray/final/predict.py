@@ -1,0 +1,42 @@
+"""Predictions for new samples from a run's results."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from mmray.cohorts.names import listed, match_name
+from mmray.errors import InputError
+from mmray.final.choice import recommended
+from mmray.final.model import FinalModel, Source
+from mmray.imports import resolve
+from mmray.results.results import Results
+from mmray.study.extras import Final
+
+
+def predict(results: Results, tables: Sequence[Source], **choice: str | None) -> pd.DataFrame:
+    return final_model(results, **choice).predict(*tables)
+
+
+def final_model(
+    results: Results,
+    cohort: str | None = None,
+    task: str | None = None,
+    model: str | None = None,
+    modality: str | None = None,
+) -> FinalModel:
+    """The model that the run saved, or any other of its models, refitted now."""
+    scores = _only(_only(results.scores, "cohort", cohort), "task", task)
+    cohort, task = scores["cohort"].iloc[0], scores["task"].iloc[0]
+    for saved in results.tables.get("final_model", pd.DataFrame()).itertuples():
+        asked = model in (None, saved.model) and modality in (None, saved.modality)
+        if asked and (saved.cohort, saved.task) == (cohort, task):
+            return FinalModel.load(results.directory / saved.file)
+    chosen = recommended(scores, Final(model=model, modality=modality))
+    return resolve("mmray.final.saving.fit_final")(results, cohort, task, *chosen)
+
+
+def _only(scores: pd.DataFrame, column: str, name: str | None) -> pd.DataFrame:
+    known = scores[column].unique()
+    if name is None and len(known) > 1:
+        raise InputError(f"The run has more than one {column}. Name one of {listed(known)}.")
+    return scores[scores[column] == match_name(name or known[0], known, column, "the run")]
