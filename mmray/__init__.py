@@ -1,1 +1,26 @@
 """Compare clinical, metabolomics and combined models, with statistics that hold."""
+
+from typing import TYPE_CHECKING, Any
+
+from mmray.errors import InputError, RunError
+from mmray.imports import resolve
+
+if TYPE_CHECKING:
+    from mmray.api import run
+    from mmray.cohorts.simulate import simulate
+    from mmray.results.folder import load
+    from mmray.results.results import Results
+
+__all__ = ["InputError", "Results", "RunError", "load", "run", "simulate"]
+_HOMES = {
+    "run": "mmray.api",
+    "load": "mmray.results.folder",
+    "Results": "mmray.results.results",
+    "simulate": "mmray.cohorts.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve(f"{_HOMES[name]}.{name}")

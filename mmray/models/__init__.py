@@ -10,8 +10,8 @@ _HOMES = {
     "CNN2D": "mmray.models.networks",
     "SIMCA": "mmray.models.simca",
     "RuleClassifier": "mmray.models.rules",
-    "DoubleWeightedVote": "mmray.ensembles",
-    "TopStack": "mmray.ensembles",
+    "DoubleWeightedVote": "mmray.ensembles.estimators",
+    "TopStack": "mmray.ensembles.estimators",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,3 @@
+from mmray.cli import app
+
+app(prog_name="mmray")

@@ -1,0 +1,28 @@
+"""Running a study from Python."""
+
+from pathlib import Path
+
+from mmray.evaluation.job import prepare
+from mmray.imports import resolve
+from mmray.results.results import Results
+from mmray.runtime.session import Session
+from mmray.study.loading import StudySource, load_study
+
+
+def run(
+    study: StudySource, out: str | Path, *, cpus: int | None = None, address: str | None = None
+) -> Results:
+    """Run a study file, or a dictionary of the same shape, and write its results to `out`.
+
+    Only the cells that `out` lacks are computed. Raises `InputError` before any work if the study
+    or its data cannot be used. Cells that fail are listed in `Results.failures`.
+    """
+    job = prepare(load_study(study))
+    with Session(job, out, cpus=cpus, address=address) as session:
+        session.evaluate([job.series])
+        results = session.finish()
+        session.progress.say("Writing the report")
+        if job.study.final:
+            resolve("mmray.final.saving.save_final")(results)
+        resolve("mmray.report.write_report")(results)
+    return results

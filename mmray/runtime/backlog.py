@@ -1,0 +1,137 @@
+"""Which cells are left, and how they are packed into trials. Packing never changes a result."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mmray.dataset import Array
+from mmray.evaluation.plan import Series, with_members
+
+SHORTEST_PACK, LONGEST_PACK = 0.5, 15.0
+"""Seconds. A trial costs some 40 ms, and a long pack at the end leaves the other workers idle."""
+_WAITING, _OUT, _DONE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Pack:
+    """The cells of one trial, in order: for each series, rows of (permutation, split)."""
+
+    parts: list[tuple[Series, Array]] = field(default_factory=list)
+    losses: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(cells) for _, cells in self.parts)
+
+    def between(self, start: int, stop: int | None = None) -> "Pack":
+        parts, offset = [], 0
+        for series, cells in self.parts:
+            end = None if stop is None else max(stop - offset, 0)
+            if len(own := cells[max(start - offset, 0) : end]):
+                parts.append((series, own))
+            offset += len(cells)
+        return replace(self, parts=parts)
+
+
+class _Line:
+    """The state of each cell of one series, as (permutations + 1, splits)."""
+
+    def __init__(self, series: Series, finished: Iterable[Array]) -> None:
+        self.series = series
+        self.state = np.zeros((series.permutations + 1, series.splits), np.int8)
+        for cells in finished:
+            self.state[tuple(cells[(cells < self.state.shape).all(axis=1)].T)] = _DONE
+        self.kind = (series.task, series.modality, series.model)
+        self.waiting = self.left = int((self.state == _WAITING).sum())
+
+
+class Backlog:
+    """The cells of some series that the store lacks. An ensemble's cell waits for its members'."""
+
+    def __init__(
+        self, series: Iterable[Series], finished: Callable[[str], Iterable[Array]]
+    ) -> None:
+        widest: dict[str, Series] = {}
+        for one in with_members(series):
+            other = widest.get(one.key, one)
+            splits, permutations = (
+                max(one.splits, other.splits),
+                max(one.permutations, other.permutations),
+            )
+            widest[one.key] = replace(other, splits=splits, permutations=permutations)
+        self._lines = {key: _Line(one, finished(key)) for key, one in widest.items()}
+        # Models of one kind stay together, so that a worker reuses what it has compiled.
+        self._open = sorted(
+            (line for line in self._lines.values() if line.waiting),
+            key=lambda line: (-line.series.recipe.cost, line.series.recipe.estimator),
+        )
+        self._retries: deque[Pack] = deque()
+        self._spent: dict[tuple[object, ...], tuple[float, int]] = {}
+        self.total = sum(one.cells for one in widest.values())
+        self.left = sum(line.waiting for line in self._open)
+
+    def seconds_left(self, handed_out: bool = False) -> float:
+        """Of one worker, for the cells that wait, or with those that are `handed_out` too."""
+        if handed_out:
+            return sum(line.left * self._cost(line) for line in self._lines.values())
+        return sum(line.waiting * self._cost(line) for line in self._open)
+
+    def next_pack(self, workers: int) -> Pack | None:
+        """Packs shrink with the work that is left, so that the workers end together."""
+        if self._retries:
+            return self._retries.popleft()
+        room = np.clip(self.seconds_left() / (2 * workers), SHORTEST_PACK, LONGEST_PACK)
+        parts: list[tuple[Series, Array]] = []
+        for line in self._open:
+            if parts and (room < self._cost(line) or not _alike(parts[0][0], line.series)):
+                break
+            cells = self._ready(line)[: self._count(line, room)]
+            if len(cells):
+                line.state[tuple(cells.T)] = _OUT
+                line.waiting -= len(cells)
+                parts.append((line.series, cells))
+                room -= len(cells) * self._cost(line)
+        self._open = [line for line in self._open if line.waiting]
+        return Pack(parts) if parts else None
+
+    def finish(self, pack: Pack, seconds: float) -> None:
+        """Take note of cells that are in the store, failed ones too."""
+        for series, cells in pack.parts:
+            line = self._lines[series.key]
+            line.state[tuple(cells.T)] = _DONE
+            line.left -= len(cells)
+            spent, count = self._spent.get(line.kind, (0.0, 0))
+            # The past counts half, as the first cells pay for imports and compiling.
+            self._spent[line.kind] = (
+                spent / 2 + seconds * len(cells) / pack.size,
+                count // 2 + len(cells),
+            )
+        self.left -= pack.size
+
+    def retry(self, pack: Pack) -> None:
+        if pack.size:
+            self._retries.append(pack)
+
+    def _cost(self, line: _Line) -> float:
+        spent, count = self._spent.get(line.kind, (line.series.recipe.cost, 1))
+        return max(spent / count, 1e-4)
+
+    def _count(self, line: _Line, room: float) -> int:
+        count = max(int(room / self._cost(line)), 1)
+        # Until a model has been timed on this data, its cost is a guess that may be far too low.
+        return count if line.kind in self._spent else min(count, max(line.series.splits, 50))
+
+    def _ready(self, line: _Line) -> Array:
+        ready = line.state == _WAITING
+        rows, splits = ready.shape
+        for member in line.series.members.values():
+            ready &= self._lines[member.key].state[:rows, :splits] == _DONE
+        return np.argwhere(ready).astype(np.int32)
+
+
+def _alike(first: Series, other: Series) -> bool:
+    one, two = first.recipe, other.recipe
+    same_code = one.estimator == two.estimator or max(one.cost, two.cost) < 0.05
+    return same_code and (one.cpus, one.gpus) == (two.cpus, two.gpus)

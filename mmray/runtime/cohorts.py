@@ -1,0 +1,24 @@
+"""Cohorts as Arrow blocks in Ray Data, which reach each node once."""
+
+import pyarrow as pa
+import ray
+
+from mmray.dataset import Array
+from mmray.evaluation.job import Job
+
+
+def cohort_blocks(job: Job) -> dict[str, ray.ObjectRef]:
+    """One block per cohort. Ray Data needs a free CPU for this, so it comes before Tune starts."""
+    import ray.data
+
+    # A row's features are one fixed-size list: thousands of columns would slow every schema check.
+    tables = [
+        pa.table({"features": pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])})
+        for matrix in job.matrices.values()
+    ]
+    return dict(zip(job.matrices, ray.data.from_arrow(tables).to_arrow_refs(), strict=True))
+
+
+def matrix_of(block: pa.Table) -> Array:
+    """A read-only view, without a copy."""
+    return block["features"].chunk(0).flatten().to_numpy().reshape(len(block), -1)

@@ -1,0 +1,77 @@
+"""The guarded start of Ray: on loopback only, with token authentication, asking nothing outside."""
+
+import logging
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from unittest import mock
+
+ONE_THREAD = {
+    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+}
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, Ray would pack up the current folder.
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    "RAY_CHDIR_TO_TRIAL_DIR": "0",
+    "RAY_AIR_NEW_OUTPUT": "0",
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_GLOBAL_CHECKPOINT_S": "1e9",  # The store is what a run resumes from.
+    "TUNE_MAX_PENDING_TRIALS_PG": "100000",  # The searcher sets the bound.
+}
+_EMBEDDED = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system: listen on loopback alone.
+    "RAY_AUTH_MODE": "token",
+    "RAY_enable_metrics_collection": "0",
+    # Should any of Ray's processes make a web request after all, it ends at a closed local port.
+    **dict.fromkeys(("http_proxy", "HTTP_PROXY"), "http://127.0.0.1:9"),
+    **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1,localhost,::1"),
+}
+# The API server asks the cloud metadata addresses where it runs. The other two only cost time.
+_UNWANTED = ("start_api_server", "start_monitor", "start_log_monitor")
+
+
+@contextmanager
+def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator[None]:
+    """An embedded Ray, the cluster at `address`, or the Ray that the program has started itself."""
+    with ExitStack() as stack:
+        stack.enter_context(mock.patch.dict(os.environ, _QUIET | ({} if address else _EMBEDDED)))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        import ray
+
+        logging.disable(logging.ERROR)
+        stack.callback(logging.disable, logging.NOTSET)
+        if not ray.is_initialized():
+            scratch = stack.enter_context(
+                tempfile.TemporaryDirectory(
+                    prefix="mmray", dir=_short_temp(), ignore_cleanup_errors=True
+                )
+            )
+            stack.callback(ray.shutdown)
+            if address:
+                ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})
+            else:
+                _start_embedded(cpus, scratch)
+        yield
+
+
+def _start_embedded(cpus: int | None, scratch: str) -> None:
+    import ray
+    from ray._private import node, ray_constants
+
+    with (
+        mock.patch.dict(os.environ, ONE_THREAD),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        mock.patch.multiple(node.Node, **{name: mock.DEFAULT for name in _UNWANTED}),
+    ):
+        ray.init(
+            "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch
+        )
+
+
+def _short_temp() -> str | None:
+    """Ray's sockets lie in its folder, and a socket's path may have about 100 characters."""
+    return "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > 16 else None
