@@ -21,8 +21,17 @@ SECTIONS = {
 }
 MODULES = [
     "mmray.report.exhibits.cohort",
+    "mmray.report.exhibits.scores",
+    "mmray.report.exhibits.predictions",
+    "mmray.report.exhibits.training",
+    "mmray.report.exhibits.features",
+    "mmray.report.exhibits.samples",
+    "mmray.report.exhibits.explanations",
     "mmray.report.exhibits.pca",
     "mmray.report.exhibits.chemometrics",
+    "mmray.report.exhibits.rules",
+    "mmray.report.exhibits.ensembles",
+    "mmray.report.exhibits.sweep",
 ]
 """Within a section, exhibits stand in this order, then in the order of their file."""
 
