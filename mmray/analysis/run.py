@@ -17,6 +17,8 @@ from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
 from mmray.measures import METRICS
+from mmray.stats.jackknife import Design, Estimate, Scored, jackknife
+from mmray.stats.measures import AUC, measures
 
 CellSource = Callable[[str], pa.Table]
 """A series' key, to its stored cells with one row for each."""
@@ -104,6 +106,41 @@ class TaskRun:
         for result in self.results(purpose):
             grouped.setdefault((result.series.modality, result.series.model), []).append(result)
         return grouped
+
+    @cached_property
+    def design(self) -> Design:
+        by_batch = self.task.design.method == "by_batch" and self.cohort.splits is None
+        return Design.of(self.task.y, self.task.groups, self.splits, by_batch)
+
+    def scored(self, results: Iterable[Result]) -> list[Scored]:
+        """The test rows of every fit that succeeded."""
+        return [
+            Scored(
+                cell.split,
+                self.splits[cell.split].test,
+                cell.arrays["probabilities"],
+                cell.arrays["verdicts"],
+                cell.arrays["train_scores"][AUC],
+            )
+            for result in results
+            for cell in result.ok
+        ]
+
+    def estimate(self, results: Iterable[Result]) -> Estimate | None:
+        """What `stats.intervals` needs of one model's seeds; None if every fit failed."""
+        fits = self.scored(results)
+        return jackknife(fits, self.design, measures) if fits else None
+
+    @cached_property
+    def estimates(self) -> dict[tuple[str, str], Estimate]:
+        """By (modality, model), without those whose every fit failed."""
+        every = {key: self.estimate(results) for key, results in self.by_model().items()}
+        return {key: estimate for key, estimate in every.items() if estimate is not None}
+
+
+def named(key: tuple[str, str], suffix: str = "") -> dict[str, Any]:
+    """The columns that lead a row about a (modality, model)."""
+    return {f"modality{suffix}": key[0], f"model{suffix}": key[1]}
 
 
 def long_frame(parts: Iterable[tuple[dict[str, Any], Table]]) -> pd.DataFrame:

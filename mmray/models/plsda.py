@@ -49,7 +49,7 @@ class PLSDA(Classifier):
         return self._by_count(X)[-1]
 
     def decide(self, probabilities: Array) -> Array:
-        return (probabilities / np.maximum(self.prior_, 1e-300)).argmax(axis=1)
+        return _calls(probabilities, self.prior_)
 
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
@@ -59,6 +59,13 @@ class PLSDA(Classifier):
             return super().try_candidates(train, X, candidates)
         largest = PLSDA(max(counts), self.scale).learn(train)
         return largest._by_count(X).take(counts, axis=0, mode="clip")
+
+    def try_verdicts(
+        self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
+    ) -> Array:
+        prior = np.bincount(train.y, minlength=train.n_classes) / len(train.y)
+        calls = _calls(self.try_candidates(train, X, candidates), prior)
+        return calls[..., None] == np.arange(train.n_classes)
 
     def importance(self) -> Array:
         return self._vip(self.explained_.sum(axis=1))
@@ -103,6 +110,10 @@ class PLSDA(Classifier):
 
     def _vip(self, explained: Array) -> Array:
         return np.sqrt(np.count_nonzero(self.factor_)) * _weighted_rms(self._weights(), explained)
+
+
+def _calls(probabilities: Array, prior: Array) -> Array:
+    return (probabilities / np.maximum(prior, 1e-300)).argmax(axis=-1)
 
 
 def _weighted_rms(values: Array, weights: Array) -> Array:

@@ -56,3 +56,13 @@ def sums_by(X: Array, codes: Array) -> Array:
 def indicators(codes: Array) -> Array:
     """(rows, levels): a 0/1 column for each value that occurs; a gap has none."""
     return (codes[:, None] == np.unique(codes[~np.isnan(codes)])).astype(float)
+
+
+def known_quartiles(values: Array) -> Array:
+    """(3, columns), of what is not NaN. NumPy's `nanquantile` loops over the columns."""
+    places = np.outer([0.25, 0.5, 0.75], np.sum(~np.isnan(values), axis=0) - 1)
+    ordered = np.sort(values, axis=0)
+    below, above = (
+        np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
+    )
+    return below + (above - below) * (places % 1)

@@ -70,6 +70,13 @@ def test_candidates_equal_separate_fits(classes):
         np.testing.assert_allclose(PLSDA().try_candidates(data, data.X, candidates), separate)
 
 
+def test_candidates_make_the_same_calls_as_a_fit():
+    data = dataset().rows(np.r_[:20, 20:60:2])
+    model = PLSDA(2).learn(data)
+    verdicts = PLSDA().try_verdicts(data, data.X, [{"n_components": 2}])[0]
+    np.testing.assert_array_equal(verdicts, model.verdicts(data.X, model.probabilities(data.X)))
+
+
 def test_components_stop_at_the_rank_and_constants_count_for_nothing():
     data = dataset()
     X = np.column_stack([data.X[:, 1], np.full(60, 0.1), 2 * data.X[:, 1]])

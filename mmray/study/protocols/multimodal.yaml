@@ -14,4 +14,6 @@ model_settings:
     permutations: 39
   cnn1d: {preprocess: *logged}
   cnn2d: {preprocess: *logged}
-analyses: []
+analyses:
+  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
+   predictive_values, as_published, pca]

@@ -1,0 +1,83 @@
+"""Whether each block tells anything that the clinical data do not."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.feature_views import feature_views
+from mmray.analysis.run import TaskRun
+from mmray.measures import METRICS
+from mmray.stats.added_value import added_value_p
+from mmray.stats.arrays import indicators, known_mean, standardised
+from mmray.stats.association import views
+from mmray.stats.intervals import difference
+from mmray.stats.measures import AUC
+from mmray.stats.significance import LEVEL, fdr
+
+_BRIER = METRICS.index("brier")
+_GAINS = ["auc_gain", "ci_low", "ci_high", "brier_gain", "brier_low", "brier_high"]
+_COLUMNS = ["block", "baseline", "model", "p_value", "q_value", "baseline_auc", *_GAINS]
+_LITTLE_ROOM = 0.95
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    columns, task = run.data.columns, run.task
+    clinical, rows = columns.kinds == "clinical", []
+    if clinical.any() and not clinical.all():
+        baseline = list(dict.fromkeys(columns.blocks[clinical]))
+        Z, sources = feature_views(run)
+        linear = views(run.data.X[:, clinical], columns.take(clinical))[0]
+        if task.batches is not None:
+            linear = np.hstack([linear, standardised(indicators(task.batches))])
+        numbers = run.data.X[:, clinical & ~columns.categorical]
+        for block in dict.fromkeys(columns.blocks[~clinical]):
+            own = Z[:, columns.blocks[sources] == block]
+            p = added_value_p(task.y, own, linear, numbers, task.groups)
+            row = {"block": block, "baseline": "+".join(baseline), "p_value": p}
+            rows.append(row | _gains(run, baseline, block))
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    table["q_value"] = fdr(table["p_value"].to_numpy())
+    table["conclusion"] = [_conclusion(row) for row in table.itertuples()]
+    return {"added_value": table}
+
+
+def _gains(run: TaskRun, baseline: list[str], block: str) -> dict[str, Any]:
+    """For the model that is best over both modalities together, which favours neither."""
+    by_blocks = {frozenset(run.task.blocks(name)): name for name in run.task.modalities}
+    without, added = (by_blocks.get(frozenset(b), "") for b in (baseline, [*baseline, block]))
+    pairs = {
+        model: (estimate, run.estimates[without, model])
+        for (modality, model), estimate in run.estimates.items()
+        if modality == added and (without, model) in run.estimates
+    }
+    if not pairs:
+        return {}
+    aucs = {model: [known_mean(e.values)[AUC] for e in pair] for model, pair in pairs.items()}
+    model = max(aucs, key=lambda model: np.nansum(aucs[model]))
+    gain = np.array(difference(*pairs[model], run.design)[0])
+    gains = [*gain[:, AUC], *-gain[[0, 2, 1], _BRIER]]
+    return {"model": model, "baseline_auc": aucs[model][1]} | dict(zip(_GAINS, gains, strict=True))
+
+
+def _conclusion(row: Any) -> str:
+    block, adds = f"The {row.block} block", row.q_value <= LEVEL
+    if np.isnan(row.q_value):
+        said = f"{block} was not tested for added value: there are too few subjects."
+    elif adds:
+        said = f"{block} tells something that the clinical data do not (q = {row.q_value:.2g})."
+    else:
+        said = (
+            f"There is no evidence that the {row.block} block adds to the clinical data "
+            f"(q = {row.q_value:.2g})."
+        )
+    if np.isnan(row.auc_gain):
+        return said
+    said += (
+        f" Adding it changes the AUC by {row.auc_gain:+.3f} "
+        f"(95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f})"
+    )
+    said += ", so better prediction is not shown." if adds and row.ci_low <= 0 else "."
+    if row.baseline_auc >= _LITTLE_ROOM:
+        said += f" The clinical data alone reach {row.baseline_auc:.3f}, which leaves little room."
+    return said

@@ -1,0 +1,40 @@
+"""The multimodal paper's own tests and intervals, for comparison with the literature."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from mmray.analysis.comparisons import compared
+from mmray.analysis.rankings import rankings
+from mmray.analysis.run import TaskRun, named
+from mmray.measures import METRICS
+from mmray.stats.arrays import known_mean, known_variance, ratio
+from mmray.stats.published import rank_shuffle_p, wilcoxon_p
+from mmray.stats.significance import LEVEL, fdr
+
+_COLUMNS = ["test", "modality", "model", "feature", "modality_b", "model_b", "metric"]
+_NUMBERS = ["p_value", "q_value", "ci_low", "ci_high"]
+_COMPARED = ("auc", "accuracy", "f1")
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    if not run.study.as_published or not run.estimates:
+        return {}
+    parts = []
+    for key, estimate in run.estimates.items():
+        splits, mean = np.sum(~np.isnan(estimate.values), axis=0), known_mean(estimate.values)
+        error = np.sqrt(ratio(known_variance(estimate.values), splits))
+        half = stdtrit(splits - 1, 1 - LEVEL / 2) * error
+        limits = {"metric": METRICS, "ci_low": mean - half, "ci_high": mean + half}
+        parts.append({"test": "t_interval"} | named(key) | limits)
+    for key, ranking in rankings(run).items():
+        p, names = rank_shuffle_p(ranking.ranks), run.data.columns.names
+        tests = {"feature": names[ranking.features], "p_value": p, "q_value": fdr(p)}
+        parts.append({"test": "rank_shuffle"} | named(key) | tests)
+    for a, b in compared(run):
+        gaps = run.estimates[a].values - run.estimates[b].values
+        p = [wilcoxon_p(gaps[:, METRICS.index(metric)]) for metric in _COMPARED]
+        lead = {"test": "wilcoxon"} | named(a) | named(b, "_b")
+        parts.append(lead | {"metric": _COMPARED, "p_value": p})
+    table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    return {"as_published": table.reindex(columns=[*_COLUMNS, *_NUMBERS])}

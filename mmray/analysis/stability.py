@@ -1,0 +1,68 @@
+"""Whether the top features repeat between splits, models, modalities and feature orders."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.rankings import Ranking, rankings
+from mmray.analysis.run import TaskRun
+from mmray.dataset import Array
+from mmray.stats.arrays import known_mean
+from mmray.stats.measures import AUC
+from mmray.stats.significance import FEWEST_PERMUTATIONS
+from mmray.stats.stability import jaccard, nogueira, spearman, top_features
+
+_STABILITY = ["top", "jaccard", "nogueira", "null_jaccard", "null_nogueira"]
+_PAIR = ["modality_a", "model_a", "modality_b", "model_b"]
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    every, rows = rankings(run), []
+    for key, estimate in run.estimates.items():
+        indices = _indices(every[key]) if key in every else [np.nan] * len(_STABILITY)
+        rows.append([*key, *indices, estimate.train_auc - known_mean(estimate.values)[AUC]])
+    return {
+        "stability": pd.DataFrame(
+            rows, columns=["modality", "model", *_STABILITY, "train_test_gap"]
+        ),
+        "rank_agreement": pd.DataFrame(
+            [*_between_rankings(every), *_between_orders(run)],
+            columns=["across", *_PAIR, "features", "spearman"],
+        ),
+    }
+
+
+def _indices(ranking: Ranking) -> list[float]:
+    def both(importances: Array) -> tuple[float, float]:
+        selected = top_features(importances[~np.isnan(importances).any(axis=1)], ranking.top)
+        return jaccard(selected), nogueira(selected)
+
+    null = [both(evidence) for evidence in ranking.null_evidence(FEWEST_PERMUTATIONS)]
+    return [ranking.top, *both(ranking.importances), *known_mean(np.reshape(null, (-1, 2)))]
+
+
+def _between_rankings(every: dict[tuple[str, str], Ranking]) -> Iterator[list[object]]:
+    products = {key: np.log(ranking.ranks).mean(axis=0) for key, ranking in every.items()}
+    for a, b in combinations(every, 2):
+        if a[0] == b[0] or a[1] == b[1]:
+            shared, i, j = np.intersect1d(every[a].features, every[b].features, True, True)
+            if len(shared) > 2:
+                across = "models" if a[0] == b[0] else "modalities"
+                yield [across, *a, *b, len(shared), spearman(products[a][i], products[b][j])]
+
+
+def _between_orders(run: TaskRun) -> Iterator[list[object]]:
+    """One row per shuffle, against the same seed and splits with the features as given."""
+    for key, shuffles in run.by_model("shuffle").items():
+        given = {cell.split: cell.arrays.get("importance") for cell in run.by_model()[key][0].ok}
+        for result in shuffles:
+            pairs = [
+                (before, cell.arrays["importance"])
+                for cell in result.ok
+                if (before := given.get(cell.split)) is not None
+            ]
+            if pairs:
+                agreement = spearman(*np.mean(pairs, axis=0))
+                yield ["feature_order", *key, *key, len(result.features), agreement]
