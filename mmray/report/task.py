@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from mmray.report import style
 from mmray.report.vega import Spec, coloured
+from mmray.report.wording import LEVEL, joined
 
 if TYPE_CHECKING:
     from mmray.results.results import Results
@@ -24,11 +26,10 @@ class Task:
         self._tables: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        """The task's rows of a table, and those about its whole cohort. Empty if there is none."""
+        """The task's rows of a table; none if the run has no such table."""
         if name not in self._tables:
             table = self.results.tables.get(name, pd.DataFrame(columns=["cohort", "task"]))
-            ours = table["task"].isin([self.name, ""]) | table["task"].isna()
-            rows = table[ours & (table["cohort"] == self.cohort)]
+            rows = table[(table["cohort"] == self.cohort) & (table["task"] == self.name)]
             self._tables[name] = rows.drop(columns=["cohort", "task"]).reset_index(drop=True)
         return self._tables[name]
 
@@ -50,6 +51,32 @@ class Task:
     def case(self) -> str | None:
         """The case class, where there are two."""
         return next(iter(self.rows("classes", role="case")["class"]), None)
+
+    @property
+    def heading(self) -> str:
+        others = [name for name in self.classes if name != self.case]
+        return f"{self.case} against {joined(others)}" if self.case else joined(others)
+
+    @property
+    def size(self) -> str:
+        """The counts of samples and features, as a sentence without a verb."""
+        counts = self["classes"].set_index("class")["samples"]
+        each = joined((f"{name}: {count:,}" for name, count in counts.items()), 30)
+        blocks = self["feature_list"].get("block", pd.Series()).value_counts(sort=False)
+        features = joined(f"{count:,} {block}" for block, count in blocks.items())
+        return f"{counts.sum():,} samples ({each})" + (
+            f" with {features} features." if features else "."
+        )
+
+    @property
+    def design(self) -> str:
+        """The study's method of splitting as it applies here, or `given`, or `external`."""
+        splits = self.study["splits"]
+        if "splits_file" in self.study["cohorts"][self.cohort]:
+            return "given"
+        if splits["method"] == "kennard_stone" and self.name.endswith("_random_splits"):
+            return "holdout"
+        return "external" if splits["test_batches"] else splits["method"]
 
     @cached_property
     def modalities(self) -> list[str]:
@@ -78,11 +105,36 @@ class Task:
             table = means.dropna().nlargest(1).reset_index()
         return table.iloc[0][["modality", "model"]].to_dict() if len(table) else {}
 
-    def best_first(self, table: pd.DataFrame) -> pd.DataFrame:
+    def best_first(
+        self, table: pd.DataFrame, by: Sequence[str] = ("modality", "model")
+    ) -> pd.DataFrame:
         """Titled, with the best modality's and model's rows on top, where a choice starts."""
-        others = sum(table[key] != value for key, value in self.best.items() if key in table)
+        others = sum(table[key] != self.best.get(key) for key in by if key in table)
         ordered = table.assign(others=others).sort_values("others", kind="stable")
         return self.titled(ordered.drop(columns="others"))
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The one list of features that conclusions rest on: the widest consensus, with those
+        that hold up first. `holds` says which they are."""
+        table = self["features"]
+        if table.empty:
+            return table
+        for key in ("modality", "model"):
+            present = set(table[key])
+            choice = next(k for k in (CONSENSUS, self.best.get(key), *present) if k in present)
+            table = table[table[key] == choice]
+        table = table.assign(holds=table["q_value"] <= LEVEL)
+        return table.sort_values(["holds", "rank_product"], ascending=[False, True])
+
+    @cached_property
+    def directions(self) -> dict[str, str]:
+        """For two classes: whether each numeric feature is higher or lower in the cases."""
+        table = self["descriptive"]
+        if table.empty:
+            return {}
+        table = table[table["level"].isna() | (table["level"] == "")].dropna(subset="direction")
+        return dict(table.drop_duplicates("feature")[["feature", "direction"]].to_numpy())
 
     def modality_colour(self, field: str = "modality") -> Spec:
         """A modality has one colour in every task of the report."""
@@ -94,7 +146,7 @@ class Task:
     def class_colour(self, field: str = "label") -> Spec:
         if self.case is None:
             return coloured(field, dict(zip(self.classes, cycle(style.CATEGORIES))))
-        colours = {name: style.CONTROL for name in self.classes} | {self.case: style.CASE}
+        colours = dict.fromkeys(self.classes, style.CONTROL) | {self.case: style.CASE}
         return coloured(field, colours)
 
     @cached_property

@@ -1,1 +1,90 @@
-"""Who is in the cohort."""
+"""Who is in the cohort, and what is missing."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.task import Task
+from mmray.report.vega import mark, names, number
+
+_MOST_VARIABLES, _MOST_LEVELS = 60, 8
+
+
+@exhibit("cohort", "Samples analysed and set aside")
+def samples(task: Task) -> Drawing:
+    rows = [("analysed", *row) for row in task["classes"][["class", "samples"]].to_numpy()]
+    if "set_aside" in task:
+        rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
+    table = pd.DataFrame(rows, columns=["status", "class_or_reason", "samples"])
+    caption = "The rows of the input by what became of them. The set_aside table has their ids."
+    return Drawing(table, None, caption if "set_aside" in task else "No row was set aside.")
+
+
+@exhibit("cohort", "What to know about the data", needs=["findings"])
+def findings(task: Task) -> Drawing:
+    table = task["findings"].sort_values("level", ascending=False, kind="stable")
+    caption = (
+        "A warning is a reason to distrust the results. A note says what was done to the data."
+    )
+    return Drawing(table[["level", "message"]].drop_duplicates(), None, caption)
+
+
+@exhibit("cohort", "Characteristics by class", needs=["samples", "feature_list"])
+def characteristics(task: Task) -> Drawing:
+    measured = task["feature_list"].query("kind != 'clinical'")["feature"]
+    labels = task["samples"]["label"].to_numpy()
+    rows = [
+        row
+        for name in task.values.columns.difference(measured, sort=False)[:_MOST_VARIABLES]
+        for row in _described([task.values[name][labels == k] for k in task.classes], name)
+    ]
+    sizes = [f"{name} (n = {(labels == name).sum():,})" for name in task.classes]
+    caption = (
+        "Median (quartiles) of numbers and count (share) of categories, for the clinical variables "
+        "and the columns that no model reads. A model can use any difference between the classes, "
+        "including one that comes from how they were recruited."
+    )
+    return Drawing(pd.DataFrame(rows, columns=["variable", *sizes, "missing"]), None, caption)
+
+
+def _described(classes: list[pd.Series], name: str) -> Iterator[list[object]]:
+    whole = pd.concat(classes)
+    levels, gaps = sorted(whole.dropna().unique()), int(whole.isna().sum())
+    if whole.dtype.kind == "f" and len(levels) > 2:
+        quartiles = (map(_short, values.quantile([0.5, 0.25, 0.75])) for values in classes)
+        yield [name, *("{} ({} to {})".format(*three) for three in quartiles), gaps]
+    elif len(levels) <= _MOST_LEVELS:
+        for level in levels:
+            counts = (((values == level).sum(), max(values.count(), 1)) for values in classes)
+            cells = (f"{count:,} ({count / total:.0%})" for count, total in counts)
+            yield [f"{name}: {level if isinstance(level, str) else _short(level)}", *cells, gaps]
+
+
+def _short(value: float) -> str:
+    return "–" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+@exhibit("cohort", "Missing values", needs=["samples", "feature_list"])
+def missing_values(task: Task) -> Drawing:
+    listed = task["feature_list"]
+    values = task.values[listed["feature"]]
+    gaps = values.isna().to_numpy(copy=True)
+    measured = ((listed["kind"] != "clinical") & ~listed["categorical"].astype(bool)).to_numpy()
+    gaps[:, measured] |= values.loc[:, measured].to_numpy(float) == 0
+    labels = task["samples"]["label"].to_numpy()
+    shares = pd.DataFrame(gaps, columns=values.columns).groupby(labels).mean()
+    uneven = (shares.max() - shares.min())[gaps.any(axis=0)].nlargest(15).index
+    table = shares[uneven].rename_axis(index="label", columns="feature").unstack()
+    x = number("missing", "Share of the class without a value", zero=True) | {
+        "axis": {"format": "%"}
+    }
+    spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=task.class_colour())
+    spec["encoding"]["y"]["axis"] = {"grid": True}
+    caption = (
+        f"{gaps.mean():.1%} of all values are empty or, for metabolites, zero, in "
+        f"{gaps.any(axis=0).sum():,} of {len(listed):,} features. Shown are those whose gaps "
+        "differ most between the classes. Where the dots lie far apart, the gap itself tells of "
+        "the class: by biology, or by how the samples were handled."
+    )
+    return Drawing(table.reset_index(name="missing"), spec | {"width": 420}, caption)

@@ -1,0 +1,172 @@
+"""The first screen: what a researcher asks of a run, answered in sentences with their numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import pandas as pd
+
+from mmray.cohorts.names import counted
+from mmray.imports import resolve
+from mmray.report.cautions import cautions
+from mmray.report.task import Task, tasks
+from mmray.report.wording import LEVEL, chance, decimal, estimate, joined
+
+if TYPE_CHECKING:
+    from mmray.results.results import Results
+
+NOTHING = "Nothing found."
+
+
+class Answer(NamedTuple):
+    """`see` names the exhibits that bear the answer out."""
+
+    question: str
+    verdict: str
+    detail: str = ""
+    tone: Literal["yes", "plain", "caution"] = "plain"
+    see: Sequence[str] = ()
+    points: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        line = f"{self.question} {self.verdict} {self.detail}".strip()
+        return "\n  - ".join([line, *self.points])
+
+
+def answers(results: Results) -> dict[tuple[str, str], list[Answer]]:
+    """The answers for each cohort and task."""
+    return {(task.cohort, task.name): task_answers(task) for task in tasks(results)}
+
+
+def task_answers(task: Task) -> list[Answer]:
+    if "summary" not in task or not task.best:
+        return [_unscored(task), _distrust(task)]
+    apart = _told_apart(task)
+    found = apart.verdict != NOTHING
+    return [apart, *_added(task), _model(task, found), _features(task, found), _distrust(task)]
+
+
+def _unscored(task: Task) -> Answer:
+    if task.study["sweep"]:
+        words = resolve("mmray.report.exhibits.sweep.sweep_answer")(task)
+        return Answer("Which settings work best?", "", words)
+    return Answer("Can the groups be told apart?", "Unknown.", "No model was scored.", "caution")
+
+
+def _told_apart(task: Task) -> Answer:
+    """Yes needs both the best model's corrected interval and its permutation test."""
+    scored = task.rows("summary", metric="auc", **task.best).iloc[0]
+    low = scored["ci_low"]
+    detail = (
+        f"{_named(task, **task.best)} has a{'' if task.case else ' macro'} test AUC of "
+        f"{estimate(*scored[['mean', 'ci_low', 'ci_high']])}, where 0.5 is chance."
+    )
+    for best in task["best_model"].itertuples():
+        if best.candidates > 1:
+            low, fair = best.ci_low, estimate(best.corrected, best.ci_low, best.ci_high)
+            detail += f" Allowing for it being the best of {best.candidates}, expect {fair}."
+    tests = task.rows("permutation", metric="auc")
+    runs = task.rows("permutation", metric="auc", **task.best).itertuples()
+    own = [row for row in runs if pd.notna(row.p_value)]
+    for row in own:
+        detail += f" Against {row.permutations:,} label permutations, {chance(row.p_value)}."
+    passed = tests[tests["q_value"] <= LEVEL] if len(tests) else tests
+    if not own and len(passed):
+        row = passed.loc[passed["observed"].idxmax()]
+        other = _named(task, row["modality"], row["model"])
+        detail += f" {other} beats permuted labels ({chance(row['p_value'])})."
+    elif not own:
+        detail += " This model was not tested against permuted labels."
+    question, see = "Can the groups be told apart?", ["heatmap", "permutations"]
+    if low > 0.5 and all(row.p_value <= LEVEL for row in own):
+        if len(task.rows("findings", code="label_leak", level="warning")):
+            return Answer(question, "Yes, but a column may give the label away.", detail, "caution")
+        return Answer(question, "Yes." if low >= 0.6 else "Yes, though weakly.", detail, "yes", see)
+    if low > 0.5 or len(passed):
+        return Answer(question, "Perhaps: the evidence is weak.", detail, "caution", see)
+    return Answer(question, NOTHING, f"No model does clearly better than chance. {detail}", see=see)
+
+
+def _added(task: Task) -> Iterator[Answer]:
+    table, question = task["added_value"], "Does {} add to the clinical data?"
+    if table.empty:
+        why = "That takes a clinical block, evaluated both alone and with another block."
+        yield Answer(question.format("metabolomics"), "Not tested.", why)
+    for row in table.itertuples():
+        if pd.isna(row.q_value):
+            verdict = "Not tested."
+        elif row.q_value > LEVEL:
+            verdict = "Not shown."
+        else:
+            verdict = "Yes." if row.ci_low > 0 else "In information, but not clearly in AUC."
+        tone: Literal["yes", "plain"] = "yes" if row.q_value <= LEVEL else "plain"
+        yield Answer(question.format(row.block), verdict, row.conclusion, tone, ["differences"])
+
+
+def _model(task: Task, found: bool) -> Answer:
+    question = "Which model should I use?"
+    if not found:
+        return Answer(question, "None.", "The order of models that are all near chance is luck.")
+    modality, model = task.best["modality"], task.best["model"]
+    calls = task.rows("summary", **task.best).set_index("metric")["mean"]
+    detail = "Its sensitivity is {} and its specificity {}.".format(
+        *map(decimal, calls[["sensitivity", "specificity"]])
+    )
+    level = list(_as_good(task, modality, model))
+    if models := [task.title(other) for data, other in level if data == modality]:
+        detail += f" Not clearly worse on the same data: {joined(models, 6)}."
+    if modalities := [data for data, other in level if other == model]:
+        detail += f" The same model is not clearly worse on {joined(modalities)} data alone."
+    if not level and "comparisons" in task:
+        detail += " It beats every model and modality that it was compared with."
+    panels = task.rows("panels", modality=modality)
+    detail += "".join(f" {sentence}" for sentence in panels.get("conclusion", [])[:1])
+    for final in task["final_model"].itertuples():
+        same = (final.modality, final.model) == (modality, model)
+        saved = "It" if same else _named(task, final.modality, final.model)
+        detail += f" {saved} was refitted on all samples and saved for new ones."
+    return Answer(question, f"{_named(task, modality, model)}.", detail, "yes", ["score_intervals"])
+
+
+def _as_good(task: Task, modality: str, model: str) -> Iterator[tuple[str, str]]:
+    for row in task.rows("comparisons", metric="auc").itertuples():
+        pair = {(row.modality_a, row.model_a), (row.modality_b, row.model_b)}
+        if (modality, model) in pair and not row.q_value <= LEVEL:
+            yield from pair - {(modality, model)}
+
+
+def _features(task: Task, found: bool) -> Answer:
+    question, ranking, see = "Which features hold up?", task.ranking, ["rank_products", "changes"]
+    if ranking.empty:
+        return Answer(question, "Not tested.", "No model ranked the features.")
+    if ranking["q_value"].isna().all():
+        first = f" Ranked first: {joined(ranking['feature'][:5])}." if found else ""
+        why = "That takes at least 19 permutations, and some feature ranks first even in noise."
+        return Answer(question, "Not tested.", why + first, see=see)
+    held = ranking["feature"][ranking["holds"]]
+    if held.empty:
+        why = "No feature stands out from permuted labels at a false discovery rate of 5%"
+        return Answer(question, "None.", f"{why}, so read the rankings as guesses.", see=see)
+    directions = task.directions if task.case else {}
+    words = (f"{name} ({directions[name]})" if name in directions else name for name in held)
+    detail = f"At a false discovery rate of 5%: {joined(words)}."
+    if any(name in directions for name in held):
+        detail += f" Directions are for {task.case}."
+    if not found:
+        detail += " As no model beats chance, take this as a lead at most."
+    verdict = f"{len(held):,} of {len(ranking):,}."
+    return Answer(question, verdict, detail, "yes" if found else "caution", see)
+
+
+def _distrust(task: Task) -> Answer:
+    warnings, reminder = cautions(task)
+    if not warnings:
+        return Answer("What should I distrust?", "No warning.", reminder, see=["findings"])
+    verdict, rest = f"{counted(len(warnings), 'warning')}.", len(warnings) - 4
+    points = warnings if rest < 2 else [*warnings[:4], f"{rest} more are among the findings."]
+    return Answer("What should I distrust?", verdict, reminder, "caution", ["findings"], points)
+
+
+def _named(task: Task, modality: str, model: str) -> str:
+    return f"{task.title(model)} on {modality} data"

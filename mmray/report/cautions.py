@@ -1,0 +1,20 @@
+"""Reasons to distrust a task's results."""
+
+from mmray.report.task import Task
+
+_GRAVEST = ["label_leak", "gap_leak", "batch_confounded", "duplicate_samples", "cells_failed"]
+_ONE_COHORT = "The scores come from this cohort alone, so expect less at another site."
+_LIMITS = {
+    "kennard_stone": "Kennard-Stone tests on samples that lie among the training samples, so these "
+    "scores lean high. Random splits are the fairer estimate.",
+    "by_batch": "Each batch was tested by models that never saw it, but all are from this study.",
+    "external": "The scores are those of one fit, and hold for batches like the test batches.",
+}
+
+
+def cautions(task: Task) -> tuple[list[str], str]:
+    """The warnings, gravest first, and the limit that the design sets in any case."""
+    found = task.rows("findings", level="warning").itertuples()
+    ranked = sorted(found, key=lambda row: [*_GRAVEST, row.code].index(row.code))
+    warnings = list(dict.fromkeys(row.message for row in ranked))
+    return warnings, _LIMITS.get(task.design, _ONE_COHORT)

@@ -1,0 +1,201 @@
+"""Which features the models rely on, and whether that repeats."""
+
+import numpy as np
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.style import ACCENT, FAINT, GREY
+from mmray.report.task import CONSENSUS, Task
+from mmray.report.vega import (
+    Spec,
+    coloured,
+    guide,
+    intervals,
+    layers,
+    mark,
+    names,
+    number,
+)
+from mmray.report.wording import LEVEL
+
+TOP, _LISTED = 20, 5_000
+_EVIDENCE = {"holds up (q ≤ 0.05)": ACCENT, "could be chance": FAINT, "not tested": GREY}
+
+
+def _evidence(table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
+    q = table["q_value"]
+    words = np.array(list(_EVIDENCE))[np.select([q <= LEVEL, q.notna()], [0, 1], 2)]
+    used = {word: colour for word, colour in _EVIDENCE.items() if word in words}
+    return table.assign(evidence=words), coloured("evidence", used)
+
+
+@exhibit("features", "Rank products", needs=["features"])
+def rank_products(task: Task) -> Drawing:
+    table = task["features"].dropna(subset="rank_product").sort_values("rank_product")
+    table = table.groupby(["modality", "model"]).head(TOP)
+    lead = task.ranking.iloc[0]
+    order = (table["modality"] != lead["modality"]).astype(int) + (table["model"] != lead["model"])
+    columns = [
+        "modality",
+        "model",
+        "feature",
+        "rank_product",
+        "rank_q1",
+        "rank_q3",
+        "p_value",
+        "q_value",
+    ]
+    table, colour = _evidence(table[columns].iloc[order.argsort(kind="stable")])
+    x = number(
+        "rank_product", "Rank over the splits (1 is first)", type="log", nice=False, padding=10
+    )
+    x["axis"] = {"values": [m * 10**e for e in range(5) for m in (1, 2, 5)], "format": "d"}
+    spec = layers(*intervals(x, names("feature"), "rank_q1", "rank_q3", color=colour), width=420)
+    caption = (
+        "The dot is the geometric mean of a feature's rank over the splits, and the line spans the "
+        "middle half of its ranks. Some feature ranks first even in noise: trust only those that "
+        "hold up against permuted labels. The consensus is the list to quote, since picking among "
+        "the others raises the false discovery rate."
+    )
+    return Drawing(task.titled(table), spec, caption, ["modality", "model"])
+
+
+@exhibit("features", "Importance across modalities", needs=["features"])
+def importance(task: Task) -> Drawing:
+    table = task["features"]
+    table = table[(table["modality"] != CONSENSUS) & (table["model"] != CONSENSUS)]
+    largest = table.groupby(["modality", "model"])["importance"].transform("max")
+    table = table[["model", "modality", "feature", "q_value"]].assign(
+        importance=(100 * table["importance"] / largest).where(largest > 0)
+    )
+    peak = table.groupby(["model", "feature"])["importance"].transform("max")
+    total = table.groupby(["model", "feature"])["importance"].transform("mean") + peak
+    table = table.dropna(subset="importance").iloc[
+        (-total.dropna()[table["importance"].notna()]).argsort(kind="stable")
+    ]
+    shown = table[["model", "feature"]].drop_duplicates().groupby("model").head(TOP)
+    x = number("importance", "Importance, as a percentage of the modality's largest", zero=True)
+    y = names("feature") | {"axis": {"grid": True}}
+    shape = names("modality") | {"scale": {"domain": task.modalities}}
+    style = {"size": 70, "opacity": 0.85}
+    spec = mark("point", style, x=x, y=y, color=task.modality_colour(), shape=shape) | {
+        "width": 420
+    }
+    caption = (
+        "Each model's own measure of importance, averaged over the splits. A feature that matters "
+        "in its own block but not in the combined data tells the model little that the other "
+        "block does not."
+    )
+    return Drawing(task.best_first(shown.merge(table), ["model"]), spec, caption, ["model"])
+
+
+@exhibit("features", "Direction and fold change", needs=["features", "descriptive"])
+def changes(task: Task) -> Drawing:
+    folds = task["descriptive"].dropna(subset="fold_change").drop_duplicates(["feature", "class"])
+    leading = task.ranking["feature"][task.ranking["feature"].isin(folds["feature"])][:TOP]
+    table = leading.to_frame().merge(
+        folds[["feature", "class", "fold_change", "ci_low", "ci_high"]]
+    )
+    x = number("fold_change", "Fold change", type="log", base=2, nice=False, padding=10)
+    x["axis"] = {"format": ".3~g"}
+    colour = task.class_colour("class") | ({"legend": None} if task.case else {})
+    y = names("feature") | {"scale": {"paddingInner": 0.3}}
+    dots = intervals(x, y, color=colour, yOffset=names("class"))
+    step = 12 + 8 * table["class"].nunique()
+    spec = layers(guide(x=1), *dots, width=420, height={"step": step, "for": "position"})
+    caption = (
+        f"The leading metabolites' geometric mean in {task.case or 'each class'} over that in the "
+        "other samples, with 95% intervals. Right of the dashed line is higher. These features "
+        "were picked for standing out, so their changes are likely to be smaller in a new cohort."
+    )
+    return Drawing(table, spec, caption)
+
+
+@exhibit("features", "The features, one by one", needs=["features"])
+def feature_table(task: Task) -> Drawing:
+    table = task.ranking[:_LISTED][
+        ["feature", "block", "rank_product", "top_share", "p_value", "q_value"]
+    ]
+    if task.case:
+        table.insert(2, "direction", table["feature"].map(task.directions))
+    caption = (
+        "The list that the answers rest on. Top share is how often the feature is among a split's "
+        "first few, and q is the false discovery rate at which it holds up."
+    )
+    if len(task.ranking) > _LISTED:
+        caption += f" These are the first {_LISTED:,}; the features table has all."
+    return Drawing(table, None, caption)
+
+
+@exhibit("features", "Tests of single features", needs=["descriptive"])
+def feature_tests(task: Task) -> Drawing:
+    table = task["descriptive"].sort_values("p_value").groupby(["test", "class"]).head(500)
+    table = table.assign(test=table["test"].str.replace("_", "-"))
+    columns = [
+        "test",
+        "class",
+        "feature",
+        "level",
+        "direction",
+        "fold_change",
+        "p_value",
+        "q_value",
+    ]
+    table = table[columns].dropna(axis="columns", how="all")
+    caption = (
+        "The class against the rest, one feature at a time, over all samples and with no model or "
+        "adjustment. Up to 500 features are listed for each test; the descriptive table has all."
+    )
+    return Drawing(table, None, caption, ["test", "class"])
+
+
+@exhibit("features", "Do the splits agree on the top features", needs=["stability"])
+def rank_stability(task: Task) -> Drawing:
+    table = task.titled(task["stability"].dropna(subset="jaccard"))
+    x = number("jaccard", "Overlap of the top features between splits (Jaccard)", domain=[0, 1])
+    at = {"y": names("model") | {"scale": {"paddingInner": 0.35}}, "yOffset": names("modality")}
+    at["color"] = task.modality_colour()
+    null = x | {"field": "null_jaccard"}
+    spec = layers(
+        mark("rule", {"opacity": 0.5}, x=null, x2={"field": "jaccard"}, **at),
+        mark("tick", {"thickness": 2, "size": 9, "opacity": 1}, x=null, **at),
+        mark("point", x=x, **at),
+        width=440,
+        height={"step": 14 + 10 * len(task.modalities), "for": "position"},
+    )
+    caption = (
+        "The dot is the mean overlap between two splits' top features. Splits share samples and so "
+        "agree even on noise: the bar is the overlap under permuted labels, where those were run. "
+        "A ranking is stable as far as its dot lies to the right of its bar."
+    )
+    return Drawing(table, spec, caption)
+
+
+@exhibit("features", "Does the order of the columns matter", needs=["rank_agreement"])
+def feature_order(task: Task) -> Drawing:
+    table = task.rows("rank_agreement", across="feature_order")
+    table = table.rename(columns={"modality_a": "modality", "model_a": "model"})
+    x = number("spearman", "Rank correlation with the given order", domain={"unionWith": [0, 1]})
+    at = {"y": names("model") | {"scale": {"paddingInner": 0.35}}, "yOffset": names("modality")}
+    spec = mark("point", {"opacity": 0.75}, x=x, color=task.modality_colour(), **at)
+    spec |= {"width": 440, "height": {"step": 14 + 10 * len(task.modalities), "for": "position"}}
+    caption = (
+        "Each dot compares the ranking of the features with that after a shuffle of the columns. "
+        "Near 1 the order is irrelevant. A convolutional network reads neighbouring columns "
+        "together, so a low value means that its ranking reflects the layout of the table."
+    )
+    return Drawing(task.titled(table[["model", "modality", "spearman"]]), spec, caption)
+
+
+@exhibit("features", "Do the models agree", needs=["rank_agreement"])
+def model_agreement(task: Task) -> Drawing:
+    table = task.titled(task.rows("rank_agreement", across="models"))
+    table = table.rename(columns={"modality_a": "modality"}).sort_values(
+        "spearman", ascending=False
+    )
+    caption = (
+        "Spearman's correlation between two models' rankings of all features. Among many features "
+        "that do not matter the order is arbitrary, which keeps it low."
+    )
+    table = task.best_first(table[["modality", "model_a", "model_b", "spearman"]])
+    return Drawing(table, None, caption, ["modality"])

@@ -1,0 +1,129 @@
+"""The samples' own values: as a map, and for the leading features."""
+
+import numpy as np
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.style import INK
+from mmray.report.swarm import sides
+from mmray.report.task import Task
+from mmray.report.vega import layers, mark, names, number, panels
+
+_MAPPED, _DRAWN, _COMPONENTS = 1_000, 300, 30
+
+
+def _some(task: Task, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    """Up to `most` samples, their values, and a sentence if some were left out."""
+    samples = task["samples"]
+    rows = np.sort(np.random.default_rng(0).permutation(len(samples))[:most])
+    note = f" A random {most:,} of the samples are drawn." if len(samples) > most else ""
+    values = task.values.iloc[rows].reset_index(drop=True)
+    return samples[["id", "label"]].iloc[rows].reset_index(drop=True), values, note
+
+
+def _leading(task: Task, most: int) -> list[str]:
+    """The leading features that are numbers with more than two values."""
+    names = (name for name in task.ranking["feature"][: 4 * most] if name in task.values)
+    numeric = (name for name in names if task.values[name].dtype.kind == "f")
+    return [name for name in numeric if task.values[name].nunique() > 2][:most]
+
+
+@exhibit("cohort", "t-SNE map of the samples", needs=["samples", "feature_list"])
+def tsne_map(task: Task) -> Drawing | None:
+    from mmray.stats.arrays import normal_scores
+    from mmray.stats.pca import pca
+    from mmray.stats.tsne import tsne
+
+    samples, values, note = _some(task, _MAPPED)
+    X = normal_scores(values[task["feature_list"]["feature"]].select_dtypes("number").to_numpy())
+    if len(X) < 10 or np.count_nonzero(X.any(axis=0)) < 3:
+        return None
+    scores, perplexity = pca(X, _COMPONENTS).scores, min(30, len(X) // 4)
+    if scores.shape[1] < 2:
+        return None
+    table = samples.assign(**dict(zip(["x", "y"], tsne(scores, perplexity).T, strict=True)))
+    bare = {"axis": {"labels": False, "ticks": False, "grid": False}}
+    spec = mark(
+        "point",
+        {"size": 36, "opacity": 0.85, "tooltip": {"content": "data"}},
+        x=number("x", "t-SNE 1", nice=False, padding=12) | bare,
+        y=number("y", "t-SNE 2", nice=False, padding=12) | bare,
+        color=task.class_colour(),
+        shape=names("label") | {"scale": {"domain": task.class_colour()["scale"]["domain"]}},
+    )
+    caption = (
+        "Each mark is a sample, placed near those with similar values; the labels played no part. "
+        "Only nearness has meaning: the sizes of clusters and the gaps between them do not. "
+        f"From the first {scores.shape[1]} principal components of the numeric features' normal "
+        f"scores, at perplexity {perplexity}."
+    )
+    return Drawing(table, spec | {"width": 400, "height": 300}, caption + note)
+
+
+@exhibit("cohort", "Parallel coordinates", needs=["samples", "features"])
+def parallel_coordinates(task: Task) -> Drawing | None:
+    samples, values, note = _some(task, _DRAWN)
+    if len(leading := _leading(task, 8)) < 2:
+        return None
+    table = _long(samples, 100 * values[leading].rank(pct=True), "percentile")
+    x, y = number("percentile", "Percentile in the cohort", domain=[0, 100]), names("feature")
+    shared = {"y": y | {"scale": {"type": "point", "padding": 0.1}}, "color": task.class_colour()}
+    faint = {"strokeWidth": 0.7, "opacity": 0.22, "orient": "horizontal", "tooltip": None}
+    bold = {"strokeWidth": 3.5, "orient": "horizontal"}
+    spec = layers(
+        mark("line", faint, x=x, detail=names("id"), **shared),
+        mark("line", bold, x=x | {"aggregate": "median"}, **shared),
+        width=460,
+        height={"step": 36},
+    )
+    caption = (
+        "Each thin line is a sample's path through the leading features, and each thick one a "
+        "class's median. The features were picked for telling the classes apart in these very "
+        "samples, so some distance is to be expected even in noise."
+    )
+    return Drawing(table, spec, caption + note)
+
+
+@exhibit("features", "Values by class", needs=["samples", "features"])
+def values_by_class(task: Task) -> Drawing | None:
+    samples, values, note = _some(task, _DRAWN)
+    if not (leading := _leading(task, 9)):
+        return None
+    values = values[leading]
+    skewed = [name for name in leading if values[name].min() >= 0 and values[name].skew() > 1]
+    floors = values[skewed].where(values[skewed] > 0).min() / 5
+    drawn = values.assign(**np.log10(values[skewed].clip(lower=floors, axis=1)))
+    drawn.columns = [f"log10 {name}" if name in skewed else name for name in leading]
+    table = _long(samples, drawn, "value")
+    table["side"] = sides(table["value"], [table["feature"], table["label"]], [table["feature"]])
+    x = number("value", nice=False, padding=6) | {"axis": {"tickCount": 3}}
+    y = names("label") | {"scale": {"domain": task.classes}, "axis": None}
+    style = {"size": 12, "opacity": 0.7, "tooltip": {"content": "data"}}
+    median = {"color": INK, "thickness": 2, "opacity": 1, "orient": "vertical"}
+    spec = layers(
+        mark(
+            "point",
+            style,
+            x=x,
+            y=y,
+            yOffset=number("side", domain=[-1, 1]),
+            color=task.class_colour(),
+        ),
+        mark("tick", median, x=x | {"aggregate": "median"}, y=y),
+    )
+    caption = (
+        "Each dot is a sample as measured, and each bar a class's median. Skewed features are on "
+        "a log scale, with zeros at a fifth of the smallest value. Look for a shift of the whole "
+        "class rather than of a few samples."
+    )
+    height = 36 * len(task.classes)
+    return Drawing(
+        table, panels(spec, "feature", 3, ["x"], width=220, height=height), caption + note
+    )
+
+
+def _long(samples: pd.DataFrame, values: pd.DataFrame, name: str) -> pd.DataFrame:
+    parts = (
+        samples.assign(feature=feature, **{name: column}) for feature, column in values.items()
+    )
+    return pd.concat(parts, ignore_index=True).dropna(subset=name)

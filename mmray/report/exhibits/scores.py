@@ -1,0 +1,171 @@
+"""How well each model does, how sure that is, and how it compares."""
+
+import numpy as np
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.style import FAINT, INK
+from mmray.report.task import Task
+from mmray.report.vega import (
+    coloured,
+    guide,
+    intervals,
+    layers,
+    mark,
+    names,
+    number,
+    panels,
+    tiles,
+)
+from mmray.report.wording import LEVEL, chance, decimal, metric_title
+
+_LIMITS = ["ci_low", "ci_high"]
+
+
+def _by_metric(task: Task, table: pd.DataFrame) -> pd.DataFrame:
+    table = table.sort_values("metric", key=lambda metric: metric != "auc", kind="stable")
+    return task.titled(table).assign(metric=table["metric"].map(metric_title))
+
+
+@exhibit("performance", "Every model on every modality", needs=["summary"])
+def heatmap(task: Task) -> Drawing:
+    table = task["summary"].dropna(subset="mean")[["metric", "model", "modality", "mean", *_LIMITS]]
+    # From chance to perfection, so that noise is pale in every metric.
+    sizes = task["classes"]["samples"] / task["classes"]["samples"].sum()
+    share = sizes[task["classes"]["role"] == "case"].sum() or 1 / len(sizes)
+    brier = share * (1 - share) if task.case else (sizes * (1 - sizes)).mean()
+    by_luck = {"mcc": 0, "brier": brier, "accuracy": sizes.max(), "precision": share, "f1": share}
+    by_luck |= dict.fromkeys(["balanced_accuracy", "sensitivity"], 1 / len(sizes))
+    luck = table["metric"].map(by_luck | {"auc": 0.5, "specificity": 1 - 1 / len(sizes)})
+    skill = (table["mean"] - luck) / ((table["metric"] != "brier") - luck)
+    table = table.assign(text=table["mean"].map("{:.3f}".format), skill=skill.clip(0, 1))
+    colour = number("skill", domain=[0, 1], interpolate="rgb") | {"legend": None}
+    spec = tiles(names("modality"), names("model"), colour, "text", "datum.skill > 0.62")
+    caption = (
+        "The mean score on test samples over the splits. The palest tile is chance and the darkest "
+        "a perfect score. Small differences are often luck: see the intervals and the paired "
+        "differences. Only for the Brier score is lower better."
+    )
+    return Drawing(_by_metric(task, table), spec, caption, ["metric"])
+
+
+@exhibit("performance", "Scores with their intervals", needs=["summary"])
+def score_intervals(task: Task) -> Drawing:
+    table = task["summary"][["metric", "model", "modality", "mean", *_LIMITS, "sd"]]
+    caption = (
+        "The dot is the mean test score, and the line its 95% interval for new subjects from the "
+        "same population. The interval allows for the splits sharing their samples, so it is wider "
+        "than the spread between splits suggests."
+    )
+    spec = _dots(task, number("mean", "Test score"), "model")
+    return Drawing(_by_metric(task, table), spec, caption, ["metric"])
+
+
+def _dots(task: Task, x: dict, y: str) -> dict:
+    beside = {"yOffset": names("modality"), "color": task.modality_colour()}
+    height = {"step": 14 + 10 * len(task.modalities), "for": "position"}
+    spec = layers(*intervals(x, names(y) | {"scale": {"paddingInner": 0.35}}, **beside))
+    return spec | {"width": 440, "height": height}
+
+
+@exhibit("performance", "Paired differences in AUC", needs=["comparisons"])
+def differences(task: Task) -> Drawing:
+    pairs = task.rows("comparisons", metric="auc")
+    swapped = {f"{key}_{a}": f"{key}_{b}" for key in ("modality", "model") for a, b in ("ab", "ba")}
+    mirror = pairs.rename(columns=swapped).assign(
+        difference=-pairs["difference"], ci_low=-pairs["ci_high"], ci_high=-pairs["ci_low"]
+    )
+    both = pd.concat([pairs, mirror], ignore_index=True).sort_values("difference", ascending=False)
+    both = task.best_first(both.rename(columns={"modality_b": "modality", "model_b": "model"}))
+    table = both[["modality", "model", "difference", *_LIMITS, "p_value", "q_value"]].assign(
+        other=both["model_a"] + ", " + both["modality_a"],
+        verdict=np.where(both["q_value"] <= LEVEL, "differs (q ≤ 0.05)", "not clearly different"),
+    )
+    colour = coloured("verdict", {"differs (q ≤ 0.05)": INK, "not clearly different": FAINT})
+    x = number("difference", "Its AUC minus that of the chosen model")
+    spec = layers(guide(x=0), *intervals(x, names("other"), color=colour), width=420)
+    caption = (
+        "Other models on the same data, and the same model on other data, against the chosen one "
+        "on the same splits, with 95% intervals. Left of the dashed line is worse. A dark mark "
+        "differs even after allowing for the number of comparisons; a pale one may still differ "
+        "by as much as its interval spans."
+    )
+    return Drawing(table, spec, caption, ["modality", "model"])
+
+
+@exhibit("performance", "What each block adds to the clinical data", needs=["added_value"])
+def added_value(task: Task) -> Drawing:
+    table = task.titled(task["added_value"])
+    caption = (
+        "p tests whether the block tells of the class among subjects with the same clinical data. "
+        "The gain is in test AUC, with the block against without it."
+    )
+    return Drawing(
+        table[["block", "p_value", "q_value", "model", "auc_gain", *_LIMITS]], None, caption
+    )
+
+
+@exhibit("performance", "Each class against the rest", needs=["class_summary"])
+def class_scores(task: Task) -> Drawing | None:
+    if task.case:
+        return None
+    table = task["class_summary"][["metric", "model", "modality", "class", "mean", *_LIMITS]]
+    caption = (
+        "Test scores with 95% intervals. A mean over classes can hide one that is never found."
+    )
+    table = task.best_first(_by_metric(task, table).assign(model=table["model"]))
+    return Drawing(
+        table, _dots(task, number("mean", "Test score"), "class"), caption, ["model", "metric"]
+    )
+
+
+@exhibit("performance", "Performance in subgroups", needs=["subgroups"])
+def subgroups(task: Task) -> Drawing:
+    table = task.best_first(task["subgroups"])
+    table["subgroup"] = table["level"] + table["samples"].map(" (n = {:,})".format)
+    caption = (
+        "The test AUC within each subgroup, with 95% intervals, of models that were trained on "
+        "everyone. Subgroups are small, so look for intervals that do not overlap. One that holds "
+        "a single class has no AUC."
+    )
+    spec = _dots(task, number("auc", "Test AUC"), "subgroup")
+    return Drawing(table, spec, caption, ["variable", "model"])
+
+
+@exhibit("performance", "Against permuted labels", needs=["permutation", "permutation_null"])
+def permutations(task: Task) -> Drawing:
+    edges, parts = np.linspace(0, 1, 41), []
+    nulls = task["permutation_null"].groupby(["modality", "model"])["auc"]
+    for test in task.rows("permutation", metric="auc").itertuples():
+        if (test.modality, test.model) in nulls.groups:
+            counts = np.histogram(nulls.get_group((test.modality, test.model)).dropna(), edges)[0]
+            p = chance(test.p_value) if pd.notna(test.p_value) else "too few to test"
+            bars = {"auc": edges[:-1], "auc_to": edges[1:], "permutations": counts}
+            about = {"model": test.model, "modality": test.modality, "observed": test.observed}
+            panel = f"{test.modality}: {decimal(test.observed)}, {p}"
+            parts.append(pd.DataFrame(about | bars | {"panel": panel})[counts > 0])
+    x = number("auc", "Mean test AUC", domain={"unionWith": [0.3, 1]}, nice=False)
+    y = number("permutations", "Permutations", zero=True) | {"axis": {"tickMinStep": 1}}
+    real = x | {"field": "observed", "aggregate": "max"}
+    spec = layers(
+        mark("rect", {"color": FAINT}, x=x, x2={"field": "auc_to"}, y=y, y2={"datum": 0}),
+        mark("rule", {"strokeWidth": 3}, x=real, color=task.modality_colour() | {"legend": None}),
+    )
+    caption = (
+        "Grey is what the whole procedure scores when the labels are shuffled; the coloured line "
+        "is its score on the real ones. A line among the grey bars is no better than chance. The "
+        "smallest p that n permutations can give is 1 / (n + 1)."
+    )
+    spec = panels(spec, "panel", width=210, height=130)
+    return Drawing(task.best_first(pd.concat(parts), ["model"]), spec, caption, ["model"])
+
+
+@exhibit("performance", "What a call means", needs=["predictive_values"])
+def predictive_values(task: Task) -> Drawing:
+    table = task.best_first(task["predictive_values"])
+    table["measure"] = table["measure"].str.upper()
+    caption = (
+        "At the stated prevalence, PPV is the chance that someone called a case is one, and NPV "
+        "the chance that someone cleared is not."
+    )
+    return Drawing(table, None, caption, ["model"])

@@ -1,0 +1,128 @@
+"""How the models learn: from their training rows, epochs, features and more samples."""
+
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.style import FAINT, INK
+from mmray.report.task import Task
+from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, panels
+from mmray.report.wording import metric_title
+
+_MOST_SPLITS = 20
+
+
+@exhibit("performance", "Training against test scores", needs=["scores"])
+def train_test(task: Task) -> Drawing:
+    keys, metrics = ["model", "modality", "split"], ["auc", "accuracy"]
+    scores = task["scores"][
+        task["scores"]["split"].isin(task["scores"]["split"].unique()[:_MOST_SPLITS])
+    ]
+    means = scores.groupby(keys, sort=False)[[*metrics, *(f"train_{m}" for m in metrics)]].mean()
+    table = pd.concat(
+        means.index.to_frame(index=False).assign(
+            metric=metric_title(metric), part=part, score=means[prefix + metric].to_numpy()
+        )
+        for metric in metrics
+        for part, prefix in (("training", "train_"), ("test", ""))
+    )
+    x, y = number("score", "Score"), names("split", "Split")
+    spec = layers(
+        mark("line", {"color": FAINT, "tooltip": None}, x=x, y=y, detail=names("split")),
+        mark("point", x=x, y=y, color=coloured("part", {"training": FAINT, "test": INK})),
+    )
+    caption = (
+        "Each split's score on the samples that trained the model and on those held out. Only the "
+        "test score counts. A long line means that the model learned its training samples by "
+        "heart, which forests always do."
+    )
+    if task["scores"]["split"].nunique() > _MOST_SPLITS:
+        caption += f" The first {_MOST_SPLITS} splits are drawn."
+    spec = panels(spec, "modality", width=210, height={"step": 15})
+    table = task.best_first(table.dropna(subset="score"), ["model"])
+    return Drawing(table, spec, caption, ["model", "metric"])
+
+
+@exhibit("performance", "The networks, epoch by epoch", needs=["epochs"])
+def epochs(task: Task) -> Drawing:
+    every = max(task["epochs"]["epoch"].max() // 200, 1)
+    columns = ["loss", "accuracy", "val_loss", "val_accuracy"]
+    means = (
+        task["epochs"].groupby(["model", "modality", "epoch"], sort=False)[columns].mean()[::every]
+    )
+    table = pd.concat(
+        means.index.to_frame(index=False).assign(
+            measure=measure.capitalize(), part=part, value=means[prefix + measure].to_numpy()
+        )
+        for measure in ("loss", "accuracy")
+        for part, prefix in (("training", ""), ("validation", "val_"))
+    )
+    dashes = names("part") | {"scale": {"range": [[3, 3], [1, 0]]}}
+    x, y, colour = number("epoch", "Epoch", nice=False), number("value"), task.modality_colour()
+    spec = mark("line", {"strokeWidth": 1.5}, x=x, y=y, color=colour, strokeDash=dashes)
+    caption = (
+        "Means over the splits. The validation samples are a part of the training set that the "
+        "network does not learn from. Validation loss that rises while training loss falls is "
+        "overfitting; two curves that still fall call for more epochs."
+    )
+    spec = panels(spec, "measure", 2, ["y"], width=310, height=190)
+    return Drawing(task.titled(table.dropna(subset="value")), spec, caption, ["model"])
+
+
+def _band(task: Task, x: Spec) -> list[Spec]:
+    y, colour = number("auc", "Test AUC"), task.modality_colour()
+    ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
+    return [
+        mark("area", {"opacity": 0.12, "tooltip": None}, x=x, color=colour, **ends),
+        mark("line", {"point": True}, x=x, y=y, color=colour),
+    ]
+
+
+def _conclusion(task: Task, table: str) -> str:
+    rows = task.best_first(task[table]).drop_duplicates("modality")
+    return " ".join(f"{row.modality.capitalize()}: {row.conclusion}" for row in rows.itertuples())
+
+
+@exhibit("performance", "How few features are enough", needs=["panels"])
+def panel_curve(task: Task) -> Drawing:
+    table = task.titled(task["panels"].drop(columns="conclusion"))
+    x = number("features", "Features", type="log", nice=False, padding=12)
+    x["axis"] = {
+        "values": sorted(table["features"].unique().tolist()),
+        "format": "d",
+        "labelOverlap": "greedy",
+    }
+    ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
+    chosen = only("datum.smallest", mark("point", ring, x=x, y=number("auc", "Test AUC")))
+    caption = (
+        "The test AUC, with its 95% interval, of panels whose features were picked anew from each "
+        "split's training samples. The last point has all features, and a ring marks the smallest "
+        f"panel that is about as good. {_conclusion(task, 'panels')}"
+    )
+    return Drawing(table, layers(*_band(task, x), chosen, width=460), caption)
+
+
+@exhibit("performance", "What goes into the panels", needs=["panel_features"])
+def panel_features(task: Task) -> Drawing:
+    table = task["panel_features"].rename(columns={"features": "size"})
+    if "panels" in task:
+        smallest = task.rows("panels", smallest=True).set_index("modality")["features"]
+        table = table.iloc[
+            (table["size"] != table["modality"].map(smallest)).argsort(kind="stable")
+        ]
+    table = task.best_first(table.groupby(["modality", "size"], sort=False).head(60))
+    caption = (
+        "The share of splits that picked each feature for a panel of this size. Where the shares "
+        "are low, many panels do about equally well and no single one is established."
+    )
+    return Drawing(table, None, caption, ["modality", "size"])
+
+
+@exhibit("performance", "Would more samples help", needs=["learning_curve"])
+def learning_curve(task: Task) -> Drawing:
+    table = task.titled(task["learning_curve"].drop(columns="conclusion"))
+    x = number("rows", "Training samples", nice=False, padding=12)
+    caption = (
+        "The test AUC, with its 95% interval, after training on a part of each training set. A "
+        f"curve that still climbs calls for more samples. {_conclusion(task, 'learning_curve')}"
+    )
+    return Drawing(table, layers(*_band(task, x), width=460), caption)

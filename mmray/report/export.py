@@ -1,0 +1,131 @@
+"""Figures outside the page: in a notebook, and as files for a journal."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mmray.errors import InputError, suggest
+from mmray.report.encoding import plain_columns
+from mmray.report.exhibit import Drawing, drawings, exhibits
+from mmray.report.style import CONFIG
+from mmray.report.task import Task, tasks
+from mmray.report.vega import Spec
+
+if TYPE_CHECKING:
+    from mmray.results.results import Results
+
+FORMATS = ("svg", "pdf", "png")
+DOTS_PER_INCH = 300
+
+
+@dataclass(frozen=True, repr=False)
+class Figure:
+    """`table` holds the rows that are drawn. A notebook shows the figure as SVG."""
+
+    title: str
+    caption: str
+    table: pd.DataFrame
+    layout: Spec
+
+    @property
+    def spec(self) -> Spec:
+        """The whole Vega-Lite specification, to restyle with Altair or any other Vega tool."""
+        columns = zip(*plain_columns(self.table), strict=True)
+        rows = [dict(zip(self.table.columns, row, strict=True)) for row in columns]
+        return self.layout | {"data": {"values": rows}, "config": CONFIG}
+
+    def image(self, format: str) -> bytes:
+        import vl_convert
+
+        if format not in FORMATS:
+            raise InputError(f"A figure cannot be saved as {format!r}. {suggest(format, FORMATS)}")
+        svg = vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+        if format == "png":
+            return vl_convert.svg_to_png(svg, ppi=DOTS_PER_INCH)
+        return vl_convert.svg_to_pdf(svg) if format == "pdf" else svg.encode()
+
+    def save(self, path: str | Path) -> Path:
+        """Write SVG, PDF or PNG, as the name ends."""
+        path = Path(path)
+        path.write_bytes(self.image(path.suffix.removeprefix(".").lower()))
+        return path
+
+    def _repr_svg_(self) -> str:
+        return self.image("svg").decode()
+
+    def __repr__(self) -> str:
+        return f"<Figure: {self.title}>"
+
+
+def figure_names(results: Results, cohort: str | None = None, task: str | None = None) -> list[str]:
+    found = drawings(_one_task(results, cohort, task))
+    return [exhibit.name for exhibit, drawing in found if drawing.spec]
+
+
+def figure(
+    results: Results, name: str, cohort: str | None = None, task: str | None = None, **choices: Any
+) -> Figure:
+    """One figure of the report. `choices` set its drop-downs, such as `modality="combined"`."""
+    view, exhibit = _one_task(results, cohort, task), exhibits().get(name)
+    drawing = exhibit and exhibit.of(view)
+    if not exhibit or not drawing or not drawing.spec:
+        known = figure_names(results, cohort, task)
+        raise InputError(f"These results have no figure {name!r}. {suggest(name, known)}")
+    if unknown := [column for column in choices if column not in drawing.choose]:
+        offered = ", ".join(drawing.choose) or "none"
+        raise InputError(f"{name!r} has no choice of {unknown[0]!r}. Its choices: {offered}.")
+    if "model" in choices:
+        choices["model"] = view.title(choices["model"])
+    return _chosen(exhibit.title, drawing, choices)
+
+
+def write_figures(results: Results) -> Path:
+    """Every figure as the page first shows it, with its table and caption, in `figures/`."""
+    import pyarrow as pa
+
+    from mmray.results.spreadsheet import write_csv
+
+    root = Path(results.directory) / "figures"
+    everything = tasks(results)
+    for place, task in enumerate(everything, 1):
+        name = re.sub(r"\W+", "_", f"{place}_{task.cohort}_{task.name}")[:80]
+        folder = root / name if len(everything) > 1 else root
+        folder.mkdir(parents=True, exist_ok=True)
+        captions = []
+        for exhibit, drawing in drawings(task):
+            shown = _chosen(exhibit.title, drawing, {})
+            write_csv(
+                pa.Table.from_pandas(shown.table, preserve_index=False),
+                folder / f"{exhibit.name}.csv",
+            )
+            captions.append(f"{exhibit.name}\n{shown.title}. {shown.caption}\n")
+            for format in FORMATS if drawing.spec else ():
+                shown.save(folder / f"{exhibit.name}.{format}")
+        (folder / "captions.txt").write_text("\n".join(captions), encoding="utf-8")
+    return root
+
+
+def _chosen(title: str, drawing: Drawing, choices: dict[str, Any]) -> Figure:
+    table = drawing.table
+    for column in sorted(drawing.choose, key=lambda column: column not in choices):
+        value = choices.get(column, table[column].iloc[0])
+        if not (rows := table[column] == value).any():
+            known = map(str, table[column].unique())
+            raise InputError(f"There is no {column} {value!r} to draw. {suggest(value, known)}")
+        table = table[rows]
+    shown = "".join(f" {key.capitalize()}: {table[key].iloc[0]}." for key in drawing.choose)
+    return Figure(title, drawing.caption + shown, table.reset_index(drop=True), drawing.spec or {})
+
+
+def _one_task(results: Results, cohort: str | None, name: str | None) -> Task:
+    everything = tasks(results)
+    found = [t for t in everything if cohort in (None, t.cohort) and name in (None, t.name)]
+    if len(found) != 1:
+        known = "; ".join(f"cohort={task.cohort!r}, task={task.name!r}" for task in everything)
+        raise InputError(f"Name one task of these results: {known}.")
+    return found[0]

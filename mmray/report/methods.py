@@ -1,0 +1,107 @@
+"""A methods section, written from the settings that the run used and the tables that it made."""
+
+from collections.abc import Iterator
+
+from mmray.cohorts.names import counted
+from mmray.report.recipes import models_text, preprocessing_text
+from mmray.report.task import Task
+from mmray.report.wording import joined
+
+_STATISTICS = {
+    "summary": "Scores are means over the splits. Their 95% confidence intervals come from a "
+    "jackknife over subjects, widened for the overlap between splits.",
+    "comparisons": "Models and modalities were compared by paired differences on the same splits, "
+    "with Benjamini-Hochberg correction.",
+    "best_model": "The best model's AUC was corrected for its selection by bootstrapping the test "
+    "predictions.",
+    "features": "Features were ordered by the geometric mean of their importance ranks over the "
+    "splits (the rank product).",
+    "added_value": "The added value of a block over the clinical data was assessed by a "
+    "conditional score test and by the paired gain in AUC.",
+    "panels": "The features of reduced panels were selected anew within each training set.",
+    "leaderboard": "Settings were compared in a sweep whose winner was scored on held-out samples.",
+}
+_LIBRARIES = {"python": "Python", "ray": "Ray", "numpy": "NumPy", "scipy": "SciPy"}
+_LIBRARIES |= {"numba": "Numba", "scikit-learn": "scikit-learn", "tensorflow": "TensorFlow"}
+
+
+def methods(task: Task) -> list[str]:
+    parts = [_data(task), _design(task), preprocessing_text(task), models_text(task)]
+    paragraphs = (" ".join(part) for part in [*parts, _statistics(task), _software(task)])
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _data(task: Task) -> Iterator[str]:
+    yield f"We analysed {task.size}"
+    spec = task.study["cohorts"][task.cohort]
+    if "set_aside" in task:
+        reasons = (f"{why}: {n:,}" for why, n in task["set_aside"]["reason"].value_counts().items())
+        yield f"We set aside {counted(len(task['set_aside']), 'input row')} ({'; '.join(reasons)})."
+    if "group" in task["samples"]:
+        subjects = counted(task["samples"]["group"].nunique(), "subject")
+        yield f"The samples came from {subjects} or groups, none of which was split."
+    quality = spec.get("quality", {})
+    if quality.get("correct_drift"):
+        yield "Signal drift was corrected by the quality-control samples."
+    if rsd := quality.get("max_qc_rsd"):
+        yield f"Features with a relative SD above {rsd:.0%} in quality controls were removed."
+    if ratio := quality.get("min_blank_ratio"):
+        yield f"Values under {ratio:g} times the blanks' mean were taken as not detected."
+    if task.modalities:
+        yield f"Models were evaluated on {joined(task.modalities)} data."
+    if task.case:
+        yield f"The case class was {task.case}."
+    else:
+        yield "Each class was scored against the rest, and macro means are reported."
+
+
+def _design(task: Task) -> Iterator[str]:
+    splits = task.study["splits"]
+    count = task["splits"]["split"].nunique() if "splits" in task else splits["repeats"]
+    test = 100 * splits["test_size"]
+    shares = f"{100 - test:.3g}/{test:.3g}"
+    repeated = f", repeated {splits['repeats']} times" if splits["repeats"] > 1 else ""
+    design = {
+        "given": counted(count, "predefined training/test split"),
+        "holdout": counted(count, f"stratified random {shares} training/test split"),
+        "kfold": f"stratified {splits['folds']}-fold cross-validation{repeated}",
+        "by_batch": f"leaving out each of {count} batches in turn",
+        "external": f"training on other batches and testing on {joined(splits['test_batches'])}",
+        "kennard_stone": f"one {shares} Kennard-Stone split of each class",
+    }[task.design]
+    yield f"Performance was estimated by {design}, the same for every model and modality."
+    yield (
+        "Preprocessing, feature selection, oversampling and tuning, where used, were learned from "
+        "the training samples of each split alone."
+    )
+
+
+def _statistics(task: Task) -> Iterator[str]:
+    yield from (sentence for table, sentence in _STATISTICS.items() if table in task)
+    if "permutation" in task:
+        tested = task.titled(task["permutation"].dropna(subset="p_value"))
+        counts = tested.groupby("permutations")["model"].unique()
+        each = "; ".join(f"{count:,} for {joined(models, 20)}" for count, models in counts.items())
+        if each:
+            yield f"Each permutation test repeated the whole procedure on permuted labels ({each})."
+    if len(task.ranking) and task.ranking["q_value"].notna().any():
+        yield (
+            "A feature was called significant, at a false discovery rate of 5%, if both its "
+            "importance and its own association with the label stood out from permuted labels."
+        )
+    if prevalence := task.study["prevalence"]:
+        yield f"Predictive values and net benefit assume a prevalence of {100 * prevalence:.3g}%."
+
+
+def _software(task: Task) -> Iterator[str]:
+    versions, study = task.results.versions, task.study
+    unused = set() if "epochs" in task else {"tensorflow"}
+    used = [name for name in _LIBRARIES if name in versions and name not in unused]
+    yield (
+        f"The analysis used mmray {versions['mmray']} ({study['protocol']} protocol) with "
+        f"{joined(f'{_LIBRARIES[name]} {versions[name]}' for name in used)}."
+    )
+    seeds = f"{'seeds' if len(study['seeds']) > 1 else 'seed'} {joined(study['seeds'], 100)}"
+    drawn = task.design in ("holdout", "kfold")
+    splits = f", and the splits were drawn with seed {study['splits']['seed']}" if drawn else ""
+    yield f"Models were fitted with {seeds}{splits}."

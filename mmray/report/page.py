@@ -1,0 +1,108 @@
+"""`report.html`: one file that holds its text, its tables and the program that draws them."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from contextlib import suppress
+from importlib.metadata import version
+from os import getpid
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mmray.report.answers import task_answers
+from mmray.report.encoding import plain_columns
+from mmray.report.exhibit import SECTIONS, Exhibit, exhibits
+from mmray.report.methods import methods
+from mmray.report.style import CONFIG
+from mmray.report.task import Task, tasks
+from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
+
+if TYPE_CHECKING:
+    from mmray.results.results import Results
+
+
+def write_report(results: Results) -> Path:
+    """Write `report.html` and `tables.xlsx` into the results' folder; returns the page."""
+    from mmray.report.workbook import write_workbook
+
+    path = Path(results.directory) / "report.html"
+    path.write_text(page(results), encoding="utf-8")
+    write_workbook(results.tables, path.with_name("tables.xlsx"))
+    return path
+
+
+def page(results: Results) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    loader = PackageLoader("mmray.report", "assets")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    # The order of a specification's keys has meaning.
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    everything = tasks(results)
+    return pages.get_template("page.html").render(
+        tasks=[_chapter(task, f"t{place}") for place, task in enumerate(everything, 1)],
+        cohorts=list(dict.fromkeys(task.cohort for task in everything)),
+        study=results.study,
+        versions=results.versions,
+        sections=SECTIONS,
+        left_to_authors=LEFT_TO_AUTHORS,
+        config=CONFIG,
+        vega=_vega_program(),
+    )
+
+
+def _chapter(task: Task, anchor: str) -> dict[str, Any]:
+    shown = {name: one for name, exhibit in exhibits().items() if (one := _shown(exhibit, task))}
+    for kind in ("Figure", "Table"):
+        for number, one in enumerate((one for one in shown.values() if one["kind"] == kind), 1):
+            one["label"] = f"{kind} {number}"
+    return {
+        "anchor": anchor,
+        "cohort": task.cohort,
+        "name": task.name,
+        "heading": task.heading,
+        "size": task.size,
+        "answers": task_answers(task),
+        "exhibits": shown,
+        "sections": list(dict.fromkeys(one["section"] for one in shown.values())),
+        "methods": methods(task),
+        "checklist": checklist(task, shown),
+    }
+
+
+def _shown(exhibit: Exhibit, task: Task) -> dict[str, Any] | None:
+    about = {"section": exhibit.section, "title": exhibit.title, "kind": "Figure", "data": None}
+    try:
+        drawing = exhibit.of(task)
+    except Exception as error:  # One figure must not cost a long run its whole report.
+        warnings.warn(f"{exhibit.name} could not be drawn: {error!r}", stacklevel=1)
+        return about | {"caption": f"This could not be drawn: {error!r}"}
+    if drawing is None:
+        return None
+    data = {
+        "names": list(drawing.table.columns),
+        "columns": plain_columns(drawing.table),
+        "spec": drawing.spec,
+        "choose": list(drawing.choose),
+    }
+    kind = "Figure" if drawing.spec else "Table"
+    return about | {"kind": kind, "caption": drawing.caption, "data": data}
+
+
+def _vega_program() -> str:
+    """Vega as one script. Bundling it takes over a second, so the user's cache keeps a copy."""
+    from platformdirs import user_cache_path
+
+    kept = user_cache_path("mmray") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    from vl_convert import javascript_bundle
+
+    program = re.sub(r"<(?=/script|!--)", r"\\x3C", javascript_bundle())  # type: ignore[call-arg]
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        draft = kept.with_suffix(f".{getpid()}")
+        draft.write_text(program, encoding="utf-8")
+        draft.replace(kept)
+    return program

@@ -1,0 +1,113 @@
+"""The preprocessing and the models of a run, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mmray.preprocess import ALL_BLOCKS
+from mmray.report.task import Task
+from mmray.report.wording import joined, metric_title
+from mmray.study.steps import step_parts
+
+STEP_WORDS = {
+    "drop_missing": "removal of features with {share:.0%} or more missing",
+    "mean": "mean imputation",
+    "median": "median imputation",
+    "fifth_minimum": "replacement of zeros and missing values by a fifth of the minimum",
+    "total_sum": "total-sum normalisation",
+    "quotient": "probabilistic quotient normalisation",
+    "ratio": "ratios to {reference}",
+    "internal_standards": "normalisation to internal standards",
+    "log2": "log2 transformation",
+    "log10": "log10 transformation",
+    "autoscale": "autoscaling",
+    "pareto": "Pareto scaling",
+    "normal_scores": "rank-based normal scores",
+    "soft_clip": "soft clipping at {limit:g} SD",
+    "detected": "indicators of detection",
+    "adjust": "linear adjustment",
+    "equal_blocks": "scaling of the blocks to equal total variance",
+}
+_DEFAULTS = {"share": 0.3, "limit": 2.5}
+
+
+def _recipes(task: Task) -> dict[str, dict[str, Any]]:
+    known = task.study["recipes"]
+    return {title: known[model] for model, title in task.titles.items() if model in known}
+
+
+def preprocessing_text(task: Task) -> Iterator[str]:
+    recipes = {title: recipe for title, recipe in _recipes(task).items() if not recipe["members"]}
+    listed = task["feature_list"]
+    kinds = dict(zip(listed.get("block", []), listed.get("kind", []), strict=True))
+    for block, kind in (kinds | {ALL_BLOCKS: ""}).items():
+        users = defaultdict(list)
+        for title, recipe in recipes.items():
+            if steps := recipe["preprocess"].get(block, recipe["preprocess"].get(kind)):
+                users[joined(map(_step, steps), 20)].append(title)
+        subject = f"The {block} features" if kind else "All features then"
+        for steps, titles in users.items():
+            whose = f" for {joined(titles, 12)}" if len(titles) < len(recipes) else ""
+            yield f"{subject} underwent {steps}{whose}."
+    logged = {*task.rows("findings", code="already_logged").get("subject", [])}
+    logged |= {name for recipe in recipes.values() for name, so in recipe["logged"].items() if so}
+    if logged:
+        yield f"As {joined(sorted(logged))} held logarithms, it was not normalised or logged again."
+    adjust = task.study["adjust"]
+    if terms := adjust["covariates"] + ["batch"] * adjust["batch"]:
+        yield f"The metabolites were adjusted for {joined(terms, 20)}."
+
+
+def _step(spec: str | dict[str, Any]) -> str:
+    name, settings = step_parts(spec)
+    words = STEP_WORDS.get(name, name)
+    others = {key: value for key, value in settings.items() if f"{{{key}" not in words}
+    return words.format(**_DEFAULTS | settings) + (f" ({_settings(others)})" if others else "")
+
+
+def models_text(task: Task) -> Iterator[str]:
+    recipes, asked = task.study["recipes"], task.study["models"]
+    members: dict[str, dict[str, Any]] = {}
+
+    def described(model: str, clauses: Iterable[str]) -> str:
+        words = "; ".join(clauses)
+        return f"{task.title(model)} ({words})" if words else task.title(model)
+
+    def clauses(recipe: dict[str, Any]) -> Iterator[str]:
+        yield from (*_own(recipe), *_extras(recipe))
+        if recipe["members"]:
+            yield f"combining {joined(map(task.title, recipe['members']), 20)}"
+            each = [set(_extras(recipes[name])) for name in recipe["members"]]
+            if shared := sorted(set.intersection(*each)):
+                yield f"each with {joined(shared)}"
+            members.update({name: recipes[name] for name in recipe["members"] if name not in asked})
+
+    yield f"The models were {joined((described(m, clauses(recipes[m])) for m in asked), 100)}."
+    settings = {"; ".join(_own(recipe)): name for name, recipe in reversed(members.items())}
+    if each := [described(name, [words]) for words, name in reversed(settings.items()) if words]:
+        yield f"The members were set as follows: {joined(each, 100)}."
+    if "epochs" in task:
+        yield f"The networks were trained by Adam for {task['epochs']['epoch'].max()} epochs."
+
+
+def _own(recipe: dict[str, Any]) -> Iterator[str]:
+    if recipe["params"]:
+        yield _settings(recipe["params"])
+    search, space = recipe["search"], recipe["search"]["space"]
+    if space and search["method"] != "none":
+        folds = "leave-one-out" if search["folds"] == "leave_one_out" else f"{search['folds']}-fold"
+        ranges = joined(f"{key} from {{{', '.join(map(str, space[key]))}}}" for key in space)
+        yield f"{ranges} by {search['method']} search on {folds} {metric_title(search['metric'])}"
+
+
+def _extras(recipe: dict[str, Any]) -> Iterator[str]:
+    if select := recipe["select"]:
+        yield f"the top {select['top']} features by {select['by']}"
+    if recipe["smote"]:
+        yield "SMOTE"
+    if genetic := recipe["genetic"]:
+        yield f"a {genetic['method']} search over {genetic['budget']} feature subsets"
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in settings.items())

@@ -1,0 +1,90 @@
+"""All tables as one Excel workbook.
+
+XlsxWriter makes the file with its headers, widths and filters. It would take seconds over the
+cells of a small run, so the rows' XML is joined column-wise by Arrow and put into its sheets.
+Text is written as inline strings, which a spreadsheet never reads as formulas.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MOST_ROWS = 1_048_575
+"""What a sheet holds below its header."""
+_LONGEST_TEXT, _LONGEST_NAME, _ROWS_AT_ONCE = 32_767, 31, 20_000
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
+    """A sheet for each table, after one that lists them. Too long a table is only listed."""
+    held = {name: table for name, table in tables.items() if len(table) <= MOST_ROWS}
+    contents = pd.DataFrame(
+        [
+            (name, len(table), name[:_LONGEST_NAME] if name in held else f"see tables/{name}.csv")
+            for name, table in tables.items()
+        ],
+        columns=["table", "rows", "sheet"],
+    )
+    sheets = {"contents": contents} | held
+    parts = {f"xl/worksheets/sheet{n}.xml": table for n, table in enumerate(sheets.values(), 1)}
+    with (
+        ZipFile(_headers(sheets)) as empty,
+        ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as to,
+    ):
+        for name in empty.namelist():
+            with to.open(name, "w") as part:
+                top, end, rest = empty.read(name).partition(b"</sheetData>")
+                # The stated extent is that of the header alone, and some readers believe it.
+                part.write(re.sub(rb"<dimension [^>]*>", b"", top))
+                part.writelines(_rows(parts[name]) if name in parts else ())
+                part.write(end + rest)
+    return path
+
+
+def _headers(sheets: Mapping[str, pd.DataFrame]) -> BytesIO:
+    from xlsxwriter import Workbook
+
+    file = BytesIO()
+    with Workbook(file, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True, "bottom": 1})
+        for name, table in sheets.items():
+            sheet = book.add_worksheet(name[:_LONGEST_NAME])
+            for place, (header, column) in enumerate(table.head(50).items()):
+                sheet.write_string(0, place, str(header), bold)
+                longest = max(len(str(value)) for value in [f"{header}__", *column.tolist()])
+                sheet.set_column(place, place, min(longest + 2, 60))
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+    return file
+
+
+def _rows(table: pd.DataFrame) -> Iterator[bytes]:
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        columns = (_cells(column) for _, column in table[start : start + _ROWS_AT_ONCE].items())
+        rows = pc.binary_join_element_wise("<row>", *columns, "</row>", "")
+        yield pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "")[0].as_buffer()
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        numbers = column.to_numpy(float, na_value=np.nan)
+        digits = pa.array(numbers, mask=~np.isfinite(numbers)).cast(pa.string())
+        return pc.binary_join_element_wise("<c><v>", digits, "</v></c>", "").fill_null("<c/>")
+    codes, distinct = pd.factorize(column)
+    cells = pa.array([_cell(value) for value in distinct.tolist()], pa.string())
+    return cells.take(pa.array(codes, mask=codes < 0)).fill_null("<c/>")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return f'<c t="b"><v>{value:d}</v></c>'
+    text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value)[:_LONGEST_TEXT])
+    return f'<c t="inlineStr"><is><t xml:space="preserve">{escape(text, False)}</t></is></c>'
