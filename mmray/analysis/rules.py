@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mmray.analysis.run import Result, TaskRun
+from mmray.analysis import permutation
+from mmray.analysis.run import TaskRun
 from mmray.findings import Finding
-from mmray.measures import METRICS
 from mmray.models.rules.wording import named_rules
 from mmray.stats.arrays import ratio
-from mmray.stats.significance import permutation_p
 
 MAPPED_PAIRS = 10
 _IDENTITY = ["class", "feature_1", "feature_2", "covers_1", "covers_2"]
@@ -29,6 +28,8 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     # Every split's own rules can come to a million rows. They stay in the store.
     for name in ("rule_list", "rule_conditions"):
         run.tables.pop(name, None)
+    if "permutation" not in run.tables:
+        run.tables |= {"permutation": permutation.tables(run)["permutation"]}
     parts, findings = defaultdict(list), []
     for (modality, model), results in run.by_model().items():
         fits = [cell.tables for result in results for cell in result.ok]
@@ -37,7 +38,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         sizes, rules = _stacked(fits, "rule_fits"), _rules(fits)
         used = _features_used(fits, rules, mined="rule_list" in set().union(*fits))
         chosen = rules.groupby(_IDENTITY).ngroup() if len(rules) else used["feature"]
-        summary = _scores(results) | _sizes(sizes) | _stability(chosen, len(fits))
+        summary = _scores(run, modality, model) | _sizes(sizes) | _stability(chosen, len(fits))
         counted = {"rule_features": _frequency(used, ["feature"], len(fits))}
         counted |= _rule_tables(rules, len(fits)) if len(rules) else {}
         for name, table in ({"rule_summary": pd.DataFrame([summary])} | counted).items():
@@ -105,16 +106,16 @@ def _by_bin(rules: pd.DataFrame, side: int) -> pd.DataFrame:
     return rules.assign(**{f"bin_{side}": covers.astype(object).map(bins)}).explode(f"bin_{side}")
 
 
-def _scores(results: list[Result]) -> dict[str, float]:
-    row: dict[str, float] = {}
-    null = np.concatenate([result.null_scores() for result in results], axis=1)
+def _scores(run: TaskRun, modality: str, model: str) -> dict[str, float]:
+    tests, scores = (
+        table[(table["modality"] == modality) & (table["model"] == model)]
+        for table in (run.tables["permutation"], run.tables["scores"])
+    )
+    tests, row = tests.set_index("metric"), {}
     for metric in ("f1", "auc"):
-        at = METRICS.index(metric)
-        real = pd.Series([cell.scores[at] for result in results for cell in result.ok])
-        means = pd.DataFrame(null[:, :, at]).mean(axis=1).to_numpy()
-        p = permutation_p(np.array(real.mean()), means) if len(null) else np.nan
-        row |= {metric: real.mean(), f"{metric}_sd": real.std(), f"{metric}_p_value": float(p)}
-    return row | {"permutations": len(null)}
+        mean, p = tests.loc[metric, ["observed", "p_value"]]
+        row |= {metric: mean, f"{metric}_sd": scores[metric].std(), f"{metric}_p_value": p}
+    return row | {"permutations": tests.loc["auc", "permutations"]}
 
 
 def _sizes(sizes: pd.DataFrame) -> dict[str, float]:

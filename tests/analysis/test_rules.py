@@ -36,6 +36,7 @@ def study(table, **changes):
         "modalities": ["combined"],
         "splits": {"repeats": SPLITS},
         "permutations": 19,
+        "analyses": ["rules"],
     } | changes
 
 
@@ -121,7 +122,10 @@ def test_a_study_finds_what_the_estimator_finds_on_the_training_rows(run):
 
 
 def test_noise_gives_no_rule_and_says_so():
-    results = run_in_process(study(patients(planted=False), splits={"repeats": 2}))
+    results = run_in_process(
+        study(patients(planted=False), splits={"repeats": 2}, analyses=["features", "rules"])
+    )
+    assert (results.features.q_value > 0.05).all()
     assert results.rules.empty
     assert (results.rule_summary.auc_p_value > 0.05).all()
     assert (results.findings.code == "no_rules").sum() == 3

@@ -6,4 +6,6 @@ preprocess:
   clinical: [median]
   metabolomics: [median]
 permutations: 1000
-analyses: [rules]
+analyses:
+  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
+   predictive_values, as_published, rules]
