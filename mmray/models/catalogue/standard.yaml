@@ -1,11 +1,11 @@
 gaussian_process:
   title: Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
-  cost: 0.006
+  cost: 0.02
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.bayesian.spike_slab.SpikeSlab
-  cost: 0.004
+  cost: 0.01
 ensemble:
   title: Ensemble
   estimator: mmray.ensembles.blend.Blend

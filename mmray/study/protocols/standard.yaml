@@ -15,6 +15,7 @@ model_settings:
   random_forest:
     preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
     params: {n_estimators: 200, max_features: sqrt}
+    cost: 0.02
     permutations: *permutations
   spike_slab:
     preprocess: &clipped
@@ -24,7 +25,12 @@ model_settings:
   elastic_net:
     preprocess: *clipped
     params: {C: 0.3, l1_ratio: 0.75}
+    cost: 0.005
     permutations: *permutations
   ensemble: {permutations: *permutations}
+panels: {}
+learning_curve: {}
 final: {}
-analyses: []
+analyses:
+  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
+   predictive_values, as_published, pca]

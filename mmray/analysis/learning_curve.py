@@ -1,0 +1,48 @@
+"""Performance against the number of training samples, and whether more would help."""
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.run import TaskRun
+from mmray.analysis.variants import compared
+
+WORTHWHILE = 0.02
+"""A gain in AUC below this is not a reason to recruit."""
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    whole = np.mean([len(split.train) for split in run.splits])
+    curves = []
+    for results, table in compared(run, "learning_curve"):
+        table.insert(2, "share", [result.series.recipe.train_share for result in results])
+        table.insert(3, "rows", (table["share"] * whole).round().astype(int))
+        curves.append(table.assign(conclusion=_conclusion(table)))
+    return {"learning_curve": pd.concat(curves, ignore_index=True)} if curves else {}
+
+
+def _conclusion(table: pd.DataFrame) -> str:
+    """Goes by the gain from about half of the training rows to all of them."""
+    whole, fewer = table.iloc[-1], table[:-1]
+    if fewer.empty:
+        return "The rarest class is too small to train on fewer samples, so there is no curve."
+    if whole["ci_low"] <= 0.5:
+        return (
+            "The model is not clearly above chance, so the curve cannot say whether more patients "
+            "would help."
+        )
+    half = fewer.loc[(fewer["share"] - 0.5).abs().idxmin()]
+    gain, low, high = -half["difference"], -half["difference_high"], -half["difference_low"]
+    if whole["auc"] > 1 - WORTHWHILE:
+        verdict = "More patients would narrow the interval, but the AUC has little room to rise"
+    elif high < WORTHWHILE:
+        verdict = "More patients would probably not raise the AUC"
+    elif low > 0:
+        verdict = "More patients would probably help"
+    elif gain >= WORTHWHILE:
+        verdict = "More patients may help, though the rise could be chance"
+    else:
+        verdict = "The curve shows no clear gain from more patients"
+    return (
+        f"{verdict}: from {half['rows']} to {whole['rows']} training samples the AUC changed by "
+        f"{gain:+.2f} (95% interval {low:+.2f} to {high:+.2f})."
+    )

@@ -1,0 +1,58 @@
+"""Performance against the number of features, and the smallest panel that is about as good."""
+
+from collections import Counter
+
+import pandas as pd
+
+from mmray.analysis.run import Result, TaskRun
+from mmray.analysis.variants import compared
+from mmray.cohorts.names import counted
+from mmray.study.extras import Panels
+
+
+def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    tolerance = (run.study.panels or Panels()).tolerance
+    curves, chosen = [], []
+    for results, table in compared(run, "panel"):
+        table.insert(2, "features", [_size(result) for result in results])
+        table["smallest"] = False
+        smaller = table[:-1]
+        near = smaller[(smaller["difference"] >= -tolerance) & (smaller["ci_low"] > 0.5)]
+        if table["ci_low"].iloc[-1] > 0.5:
+            table.loc[near.index[:1], "smallest"] = True
+        curves.append(table.assign(conclusion=_conclusion(table, tolerance)))
+        for result in results[:-1]:
+            picks = Counter(f for cell in result.ok for f in cell.tables["selection"]["feature"])
+            chosen += [
+                (result.series.modality, _size(result), str(feature), count / len(result.ok))
+                for feature, count in picks.most_common()
+            ]
+    if not curves:
+        return {}
+    return {
+        "panels": pd.concat(curves, ignore_index=True),
+        "panel_features": pd.DataFrame(
+            chosen, columns=["modality", "features", "feature", "share"]
+        ),
+    }
+
+
+def _size(result: Result) -> int:
+    select = result.series.recipe.select
+    return min(select.top, len(result.features)) if select else len(result.features)
+
+
+def _conclusion(table: pd.DataFrame, tolerance: float) -> str:
+    whole = table.iloc[-1]
+    everything = f"all {counted(whole['features'], 'feature')} (AUC {whole['auc']:.2f})"
+    if whole["ci_low"] <= 0.5:
+        return f"No panel is named, since the model on {everything} is not clearly above chance."
+    if not table["smallest"].any():
+        return f"No smaller panel came within {tolerance:g} of {everything}."
+    panel = table[table["smallest"]].iloc[0]
+    return (
+        f"A panel of {counted(panel['features'], 'feature')} (AUC {panel['auc']:.2f}) is about as "
+        f"good as {everything}: the difference is {panel['difference']:+.2f} (95% interval "
+        f"{panel['difference_low']:+.2f} to {panel['difference_high']:+.2f}). Its size was picked "
+        "from these results, so confirm it on new patients."
+    )
