@@ -9,7 +9,12 @@ from mmray.evaluation.job import Job
 from mmray.imports import resolve
 
 _ALWAYS = ("cohort", "cells")
-_BY_SECTION = {"panels": "panels", "learning_curve": "learning_curve", "final": "final_model"}
+_BY_SECTION = {
+    "subgroup": "subgroups",
+    "panels": "panels",
+    "learning_curve": "learning_curve",
+    "final": "final_model",
+}
 
 
 def analysis_names(job: Job) -> list[str]:

@@ -10,6 +10,7 @@ from mmray.cohorts.names import match_name
 from mmray.dataset import Array
 from mmray.evaluation.checks import check_block_names, check_recipe, check_splits
 from mmray.evaluation.plan import Planner, Series
+from mmray.evaluation.subgroups import subgroup_levels
 from mmray.evaluation.task import Task
 from mmray.evaluation.tasks import cohort_matrix, cohort_tasks, covariate_columns
 from mmray.evaluation.variants import variant_series
@@ -35,14 +36,27 @@ def prepare(loaded: LoadedStudy) -> Job:
     job = Job(study)
     for name, spec in study.cohorts.items():
         job.cohorts[name] = load_cohort(name, spec, loaded.folder)
+    job.study = study = _with_scales(study, job.cohorts)
     check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
     for name, cohort in job.cohorts.items():
         covariate_columns(cohort, study.covariates)  # A misspelt one is refused before any work.
+        if study.subgroup:
+            subgroup_levels(cohort, study.subgroup)
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
         for task in cohort_tasks(cohort, columns, study):
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
     return job
+
+
+def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
+    """Writes down which blocks were found to be logarithms, so that a refit treats them alike."""
+    specs = {}
+    for name, spec in study.cohorts.items():
+        logged = {key for key, block in cohorts[name].blocks.items() if block.logged}
+        found = {key: spec.blocks[key].model_copy(update={"logged": True}) for key in logged}
+        specs[name] = spec.model_copy(update={"blocks": spec.blocks | found})
+    return study.model_copy(update={"cohorts": specs})
 
 
 def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
