@@ -73,9 +73,10 @@ def test_awkward_features_are_fitted(protocol, extra):
 
 def test_logged_data_are_not_logged_again():
     raw = simulate(40, 30, missing=0).drop(columns=list(CLINICAL)).set_index(["id", "label"])
-    once, logged = (run(table, model_settings=components(2)) for table in (raw, np.log2(raw)))
+    once, logged = run(raw), run(np.log2(raw))
     pd.testing.assert_frame_equal(once.predictions, logged.predictions)
-    assert any("log" in code for code in findings(logged).index)
+    assert "already_logged" in findings(logged).index
+    assert logged.study["cohorts"]["c"]["blocks"]["metabolomics"]["logged"]
 
 
 def test_components_are_capped_at_the_rank():

@@ -10,7 +10,6 @@ from mmray.analysis.data_findings import cohort_findings
 from mmray.analysis.run import TaskRun, long_frame
 from mmray.cohorts.names import counted
 from mmray.findings import Finding
-from mmray.preprocess.logs import looks_logged
 
 
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
@@ -23,7 +22,6 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         *cohort_findings(run.cohort, labels),
         *run.cohort.findings,
         *run.job.findings[task.key],
-        *_scales(run),
     ]
     names = list(task.given) or [str(number + 1) for number in range(len(run.splits))]
     titles = {result.series.model: result.series.recipe.title for result in run.results()}
@@ -62,16 +60,3 @@ def _failures(run: TaskRun) -> Iterator[Finding]:
     for (model, reason), count in reasons.items():
         message = f"{counted(count, 'cell')} of {model} failed. {reason}"
         yield Finding("cells_failed", model, message, "warning")
-
-
-def _scales(run: TaskRun) -> Iterator[Finding]:
-    columns = run.data.columns
-    for name, block in run.cohort.blocks.items():
-        values = run.data.X[:, (columns.blocks == name) & ~columns.categorical]
-        if block.kind == "metabolomics" and block.logged is None and looks_logged(values):
-            yield Finding(
-                "already_logged",
-                name,
-                f"The values of {name} look like logarithms, so they were neither normalised nor "
-                "logged again. If they are amounts, set `logged: false` in the block.",
-            )

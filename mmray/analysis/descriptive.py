@@ -7,7 +7,6 @@ import pandas as pd
 
 from mmray.analysis.run import TaskRun
 from mmray.dataset import Array
-from mmray.preprocess.logs import looks_logged
 from mmray.stats.arrays import known_mean
 from mmray.stats.descriptive import chi_z, rank_z, sides, t_test, two_sided
 from mmray.stats.significance import fdr
@@ -62,7 +61,7 @@ def _are_amounts(run: TaskRun) -> Array:
     for name, block in run.cohort.blocks.items():
         own = (columns.blocks == name) & ~columns.categorical
         if block.kind == "metabolomics":
-            amounts[own] = not (looks_logged(X[:, own]) if block.logged is None else block.logged)
+            amounts[own] = not block.logged
     return amounts & (X > 0).any(axis=0) & ~(X < 0).any(axis=0)
 
 

@@ -10,6 +10,7 @@ from mmray.cohorts.cells import ALL
 from mmray.cohorts.columns import frame_of, refuse_unreadable, worded
 from mmray.cohorts.guesses import counters
 from mmray.cohorts.names import counted, fold, listed
+from mmray.cohorts.scale import looks_logged
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import BELOW
 from mmray.dataset import Array
@@ -58,6 +59,7 @@ class Features:
     labels: Array
     rows_in_file: int
     findings: list[Finding] = field(default_factory=list)
+    logged: bool = False
 
     def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
         """The columns that are used, and their values."""
@@ -86,6 +88,7 @@ class Features:
         if words.any():
             numbers[:, words], kinds[:, words] = np.nan, 0
         refuse_unreadable(table, columns, numbers, kinds)
+        self._tell_scale(numbers)
         self._below_detection(numbers, kinds)
         self._note_names(columns)
         if not clinical:
@@ -143,10 +146,20 @@ class Features:
                 f"Move it from {self.name!r} to a block with `kind: clinical`."
             )
 
+    def _tell_scale(self, numbers: Array) -> None:
+        self.logged = bool(self.spec.logged)
+        if self.spec.logged is None and self.spec.kind != "clinical" and looks_logged(numbers):
+            self.logged = True
+            message = (
+                f"The values of {self.name} look like logarithms, so they were neither normalised "
+                "nor logged again. If they are amounts, set `logged: false` in the block."
+            )
+            self.findings.append(Finding("already_logged", self.name, message))
+
     def _below_detection(self, numbers: Array, kinds: Array) -> None:
         if count := int(np.count_nonzero(below := kinds == BELOW)):
             meaning = "0"
-            if self.spec.logged:  # On that scale 0 is an ordinary value.
+            if self.logged:  # On that scale 0 is an ordinary value.
                 numbers[below], meaning = np.nan, "missing, since the block is logged"
             message = (
                 f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."

@@ -13,7 +13,7 @@ class Block:
     """Features measured together, with the cohort's index.
 
     Columns are float64 (NaN is missing, 0 is below detection) or pandas categoricals of text.
-    `logged` is what the study or the format says of the scale; None leaves it to preprocessing.
+    `logged` says whether they are logarithms already, as the study says or else the values.
     """
 
     kind: Literal["clinical", "metabolomics"]

@@ -43,7 +43,7 @@ def put_to_use(
     qc, blanks = (owner.table.cells[own, columns].numbers for own in (qc_rows, blank_rows))
     ordered = np.lexsort(qc.T[:20])  # Sums then round alike however the file is ordered.
     qc_rows, qc, blanks = qc_rows[ordered], qc[ordered], np.sort(blanks, axis=0)
-    if block.spec.logged:
+    if block.logged:
         if any(getattr(spec.quality, key) for key in _NEEDS):
             raise InputError(f"`quality` needs raw levels, but the block {block.name!r} is logged.")
         return features

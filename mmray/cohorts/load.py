@@ -50,7 +50,7 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
             spare -= set(columns.tolist())
             if own.kind == "metabolomics":
                 features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
-            blocks[block] = Block(own.kind, features, own.logged)
+            blocks[block] = Block(own.kind, features, reader.logged)
             findings += reader.findings
         annotations.append(
             annotations_of(table, np.array(sorted(spare)[:MAX_ANNOTATIONS], int), samples.index)

@@ -46,7 +46,7 @@ def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
 def cohort_tasks(cohort: Cohort, columns: Columns, study: Study) -> Iterator[Task]:
     labels = cohort.samples["label"]
     specs = study.cohorts[cohort.name].tasks or _default_task(cohort)
-    logged = {name: b.logged for name, b in cohort.blocks.items() if b.logged is not None}
+    logged = {name: True for name, block in cohort.blocks.items() if block.logged}
     for name, spec in specs.items():
         classes, class_of = _classes(spec, sorted(set(labels)), f"task {name!r}")
         rows = np.flatnonzero(labels.isin(class_of))

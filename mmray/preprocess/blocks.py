@@ -9,7 +9,6 @@ from mmray.dataset import Array, Columns
 from mmray.imports import resolve
 from mmray.preprocess import ALL_BLOCKS, STEPS
 from mmray.preprocess.categories import Categories
-from mmray.preprocess.logs import looks_logged
 from mmray.preprocess.missing import Complete, DropMissing
 from mmray.preprocess.step import Step
 from mmray.study.steps import StepSpec, step_parts
@@ -38,22 +37,13 @@ class _Branch:
     positions: Array | None
     columns: Columns
     steps: list[Step]
-    logged: bool | None
-
-    def steps_for(self, X: Array) -> list[Step]:
-        for_logged = [step.for_logged() for step in self.steps]
-        if for_logged == self.steps or not (
-            looks_logged(X) if self.logged is None else self.logged
-        ):
-            return self.steps
-        return [step for step in for_logged if step is not None]
 
 
 class Preprocessing:
     """Steps laid out over some columns once, to be fitted on many sets of training rows.
 
     `steps` is keyed by a block's name or, failing that, its kind. `logged` says which blocks are
-    known to be logarithms, or known not to be; for other metabolomics the training rows decide.
+    logarithms already.
     """
 
     def __init__(
@@ -68,16 +58,16 @@ class Preprocessing:
             in_block = columns.blocks == block
             kind = columns.kinds[in_block.argmax()]
             own = _built(steps.get(block, steps.get(kind, ())))
-            is_logged = (logged or {}).get(block, None if kind == "metabolomics" else False)
+            numbers = [step.for_logged() for step in own] if (logged or {}).get(block) else own
             for_categories = _for_categories(own, indicators) if kind in _FEATURE_KINDS else []
-            for chosen, chain, scale in (
-                (in_block & ~columns.categorical, own, is_logged),
-                (in_block & columns.categorical, for_categories, False),
+            for chosen, chain in (
+                (in_block & ~columns.categorical, [step for step in numbers if step is not None]),
+                (in_block & columns.categorical, for_categories),
             ):
                 if chosen.any():
                     positions = np.flatnonzero(chosen)
                     whole = None if chosen.all() else positions
-                    self._branches.append(_Branch(whole, columns.take(positions), chain, scale))
+                    self._branches.append(_Branch(whole, columns.take(positions), chain))
         self._joint = _built(steps.get(ALL_BLOCKS, ()))
         if not np.isin(columns.kinds, _FEATURE_KINDS).all():
             self._joint.append(KeepFeatures())
@@ -88,7 +78,7 @@ class Preprocessing:
         branches, parts, described = [], [], []
         for branch in self._branches:
             values = _taken(X, branch.positions)
-            steps, values, columns = _learned(branch.steps_for(values), values, branch.columns)
+            steps, values, columns = _learned(branch.steps, values, branch.columns)
             branches.append((branch.positions, steps))
             parts.append(values)
             described.append(columns)

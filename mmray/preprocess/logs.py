@@ -1,12 +1,10 @@
-"""Logarithms that stay finite, and telling whether they were taken already."""
+"""Logarithms that stay finite."""
 
 import numpy as np
 
 from mmray.dataset import Array, Columns
-from mmray.preprocess.profile import medians, profile
+from mmray.preprocess.profile import profile
 from mmray.preprocess.step import Step
-
-_LARGEST_LOGARITHM = 40.0  # log2 of 1e12, above any instrument's counts
 
 
 class Log(Step):
@@ -35,25 +33,3 @@ class Log(Step):
 
     def for_logged(self) -> None:
         return None
-
-
-def looks_logged(X: Array) -> bool:
-    """Whether a block of measurements is on a logarithmic or a centred scale.
-
-    Amounts are skewed to the right, by about three times their coefficient of variation, and
-    seldom negative. Logarithms are small and close to symmetric.
-    """
-    seen = profile(X)
-    if not seen.sd.any() or seen.maximum.max() > _LARGEST_LOGARITHM:
-        return False
-    if (X < 0).mean() > 0.1:
-        return True
-    detected = np.where(X > 0, X, np.nan)
-    amounts = profile(detected)
-    usable = (amounts.sd > 0) & (amounts.present >= 10)
-    if not usable.any():
-        return False
-    mean, sd = amounts.mean[usable], amounts.sd[usable]
-    standard = (detected[:, usable] - mean) / sd
-    skew = profile(standard * standard * standard).mean
-    return bool(medians((skew - sd / mean)[:, None])[0] < 0)

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from mmray.cohorts.scale import looks_logged
+from mmray.cohorts.simulate import simulate
+
+SCALES = {
+    "amounts": (lambda X: X, False),
+    "shares of the total": (lambda X: X / np.nansum(X, axis=1, keepdims=True), False),
+    "median-scaled": (lambda X: X / np.nanmedian(X, axis=0), False),
+    "log2": (np.log2, True),
+    "log10": (np.log10, True),
+    "autoscaled": (lambda X: (X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0), True),
+}
+
+
+@pytest.mark.parametrize("name", SCALES)
+def test_the_scale_is_told_whatever_one_row_holds(name):
+    change, logged = SCALES[name]
+    for seed in range(4):
+        X = np.array(change(simulate(40, 30, seed=seed).filter(like="metabolite").to_numpy()))
+        for wild in (X[0].copy(), 1e9, -1e9, np.nan):
+            X[0] = wild
+            assert looks_logged(X) == logged
+
+
+@pytest.mark.parametrize("value", [np.nan, 0.0, 2.5])
+def test_a_block_without_spread_is_left_as_amounts(value):
+    assert not looks_logged(np.full((20, 3), value))
