@@ -124,12 +124,13 @@ def _shared_out(
     """The columns that each block of one table may use."""
     table = owner.table
     laid_out = (spec.group, spec.batch, spec.order, spec.quality.column, ORIGIN)
-    unwanted = {*reserved, *ignored(table, spec), *map(table.find, laid_out)}
+    unused = ignored(table, spec)
+    unwanted = {*reserved, *unused, *map(table.find, laid_out)}
     claims = {column: f"the {key}" for column, key in reserved.items()}
     shares: dict[str, list[int]] = {}
     for block in blocks:
         spans = spec.blocks[block].columns
-        named = set(spanned(table, [span for span in spans if span.last is None]))
+        named = set(spanned(table, [span for span in spans if span.last is None])) - unused
         shares[block] = [at for at in spanned(table, spans) if at in named or at not in unwanted]
         for column in shares[block]:
             if claims.setdefault(column, f"in the block {block!r}") != f"in the block {block!r}":

@@ -164,6 +164,11 @@ def test_ids_that_look_alike_are_not_a_group(load):
     assert "group" not in load(BARE.assign(id=["001", *map(str, range(1, 30))])).samples
 
 
+def test_ignore_wins_over_a_block_s_list(load):
+    cohort = load(FRAME, ignore="crp", blocks={"clinical": {"columns": ["age", "crp"]}})
+    assert list(features(cohort, "clinical")) == ["age"]
+
+
 def test_standard_care_is_not_a_calibration_standard(load):
     assert len(load(BARE.assign(Type=["Standard", "Intensive"] * 15)).samples) == 30
 
