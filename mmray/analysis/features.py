@@ -29,7 +29,8 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     alone = np.full(len(columns), np.nan)
     if evidence:
         labels = np.array([run.sampler.labels(b) for b in range(_ASSOCIATION_PERMUTATIONS + 1)])
-        alone = association_p(*feature_views(run), len(columns), labels)
+        # Doubled, since one real discovery doubles the FDR's threshold for the next feature.
+        alone = np.minimum(2 * association_p(*feature_views(run), len(columns), labels), 1)
     parts = []
     for name, keys in _pools(list(every)):
         pool = [every[key] for key in keys]

@@ -10,7 +10,7 @@ from mmray.stats.arrays import normal_scores, ratio, standardised
 
 _MOST_TERMS = 60
 _MOST_INTERACTING = 20
-_RIDGE = 0.05
+_RIDGE = 1e-3
 
 
 def adjustment(linear: Array, numbers: Array, target: Array, Z: Array, subjects: int) -> Array:
@@ -99,11 +99,11 @@ def _risk(basis: Array, target: Array) -> Array:
     """Fitted probabilities of a logistic regression, with just enough ridge to exist."""
     X = basis * np.sqrt(len(target))
     coefficients, penalty = np.zeros(X.shape[1]), _RIDGE * np.eye(X.shape[1])
-    for _ in range(25):
+    for _ in range(50):
         risk = expit(X @ coefficients)
         slope = X.T @ (target - risk) - _RIDGE * coefficients
         step = np.linalg.solve((X.T * (risk * (1 - risk))) @ X + penalty, slope)
-        coefficients += step / max(1.0, np.linalg.norm(step))
+        coefficients += step / max(1.0, np.linalg.norm(step) / (1 + np.linalg.norm(coefficients)))
         if step @ step < 1e-8:
             break
     return expit(X @ coefficients)

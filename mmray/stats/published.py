@@ -5,13 +5,13 @@ from scipy import stats
 
 from mmray.dataset import Array
 
-_SHUFFLED_PRODUCTS = 100_000
+_SHUFFLES = 200
 
 
 def rank_shuffle_p(ranks: Array) -> Array:
     """A p-value per feature of (splits, features), from shuffling the ranks within each split."""
     rng, logs = np.random.default_rng(0), np.log(ranks)
-    null = np.sort(sum(rng.choice(split, _SHUFFLED_PRODUCTS) for split in logs))
+    null = np.sort(sum(rng.choice(split, _SHUFFLES * max(len(split), 100)) for split in logs))
     return (null.searchsorted(logs.sum(axis=0) + 1e-9) + 1) / (len(null) + 1)
 
 

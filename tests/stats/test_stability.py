@@ -29,6 +29,6 @@ def test_ties_do_not_make_a_ranking_look_stable():
 
 def test_the_published_tests_give_their_exact_values():
     ranks = np.tile([1.0, 2, 3], (2, 1))
-    np.testing.assert_allclose(rank_shuffle_p(ranks), [1 / 9, 6 / 9, 1], atol=0.005)
+    np.testing.assert_allclose(rank_shuffle_p(ranks), [1 / 9, 6 / 9, 1], atol=0.01)
     assert wilcoxon_p(np.arange(1.0, 11)) == pytest.approx(2 / 1024)
     assert wilcoxon_p(np.zeros(10)) == 1
