@@ -10,4 +10,6 @@ model_settings:
     search: {space: {max_features: [sqrt, 0.3]}}
   # A permutation repeats every search, so only the condition without any is tested by default.
   dweml_plain: {permutations: 19}
-analyses: [members]
+analyses:
+  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
+   predictive_values, as_published, pca, members]

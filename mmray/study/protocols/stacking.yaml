@@ -9,4 +9,6 @@ model_settings:
     params: {n_estimators: 100}
     search: {space: {max_features: [sqrt, 0.6]}}
   extra_trees: *forest
-analyses: [members]
+analyses:
+  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
+   predictive_values, as_published, pca, members]
