@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mmray.dataset import Array
 
 HIDDEN_UNITS = 64
+_CACHED_VALUES = 2**17
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,13 @@ class Architecture:
         matrices += [(self.stages[-1].filters, HIDDEN_UNITS), (HIDDEN_UNITS, self.n_classes)]
         return [shape for matrix in matrices for shape in (matrix, matrix[1:])]
 
+    @property
+    def chunk_size(self) -> int:
+        """How many rows' widest layer stays in a core's cache."""
+        return 1 + _CACHED_VALUES // max(len(s.reads) * s.filters for s in self.stages)
+
     def chunks(self, rows: int) -> list[slice]:
-        """Runs of rows whose widest layer stays in a core's cache."""
-        size = 1 + 2**17 // max(s.reads.shape[0] * s.filters for s in self.stages)
+        size = self.chunk_size
         return [slice(start, start + size) for start in range(0, rows, size)]
 
     def initial_weights(self, rng: np.random.Generator) -> list[Array]:

@@ -51,7 +51,7 @@ class Network(Classifier):
         fitted, held = np.arange(len(train.y)), np.arange(0)
         if self.validation_fraction:
             fitted, held = holdout(train.y, train.groups, self.validation_fraction, rng)
-        schedule = Schedule.draw(fitted, held, self.epochs, self.batch_size, net.dropout, rng)
+        schedule = Schedule.draw(fitted, held, self.epochs, self.batch_size, net, rng)
         self.weights_, logits = graph.train(
             net, net.initial_weights(rng), train.X, train.y, schedule, self.learning_rate
         )

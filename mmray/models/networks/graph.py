@@ -1,7 +1,7 @@
 """The whole training loop as one TensorFlow graph. Importing this module loads TensorFlow."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 from types import SimpleNamespace
 from typing import Any
@@ -44,24 +44,23 @@ def train(
 
     Inputs are padded to a power of two of rows, so that similar training sets share a graph.
     """
-    epochs, batches, batch_size = schedule.rows.shape
+    epochs, parts, size = schedule.rows.shape
     capacity = max(128, 1 << (len(X) - 1).bit_length())
-    slots = epochs * (capacity // batch_size + 2)
-    step = np.arange(epochs)[:, None] * schedule.steps + np.arange(1, batches + 1)
-    rates = learning_rate * np.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
-    shares = schedule.real / schedule.real.sum(axis=2, keepdims=True)
-    per_batch = (schedule.rows, schedule.kept, shares.astype(np.float32), rates.astype(np.float32))
+    steps, shares = schedule.steps()
+    rates = learning_rate * np.sqrt(1 - BETA_2**steps) / (1 - BETA_1**steps)
+    per_part = (schedule.rows, schedule.kept, shares.astype(np.float32), rates.astype(np.float32))
     inputs = (
         np.concatenate([w.ravel() for w in weights]),
         *(_padded(a.astype(np.float32), capacity) for a in (X, np.eye(net.n_classes)[y])),
-        *(_padded(a.reshape(-1, *a.shape[2:]), slots) for a in per_batch),
-        *(np.array(n, np.int32) for n in (schedule.steps, batches, epochs * batches)),
+        *(_padded(np.concatenate(a), epochs * (capacity // size + 2)) for a in per_part),
+        *(np.array(n, np.int32) for n in (schedule.training, parts, epochs * parts)),
     )
     signature = tuple(tf.TensorSpec(a.shape, a.dtype) for a in inputs)
-    flat, logits = _loop(net, signature, epochs >= COMPILE_FROM_EPOCHS)(*map(tf.constant, inputs))
-    parts = np.split(flat.numpy(), np.cumsum([w.size for w in weights])[:-1])
-    trained = [part.reshape(w.shape) for part, w in zip(parts, weights, strict=True)]
-    return trained, logits.numpy()[: epochs * batches].reshape(*schedule.rows.shape, -1)
+    loop = _loop(net, signature, schedule.per_batch, epochs >= COMPILE_FROM_EPOCHS)
+    flat, logits = (result.numpy() for result in loop(*map(tf.constant, inputs)))
+    pieces = np.split(flat, np.cumsum([w.size for w in weights])[:-1])
+    trained = [piece.reshape(w.shape) for piece, w in zip(pieces, weights, strict=True)]
+    return trained, logits[: epochs * parts].reshape(*schedule.rows.shape, -1)
 
 
 def _padded(values: Array, length: int) -> Array:
@@ -69,44 +68,53 @@ def _padded(values: Array, length: int) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _loop(net: Architecture, signature: tuple[Any, ...], compiled: bool) -> Callable[..., Any]:
-    def unflattened(flat: Any) -> list[Any]:
-        parts = tf.split(flat, [prod(shape) for shape in net.shapes])
-        return [tf.reshape(part, shape) for part, shape in zip(parts, net.shapes, strict=True)]
-
+def _loop(
+    net: Architecture, signature: tuple[Any, ...], per_batch: int, compiled: bool
+) -> Callable[..., Any]:
     def loop(initial: Any, X: Any, Y: Any, *plan: Any) -> tuple[Any, Any]:
-        rows, kept, shares, rates, steps, batches, end = plan
+        """`at` counts the schedule's parts, and each part writes its row of `logits`."""
+        rows, kept, shares, rates, training, parts, end = plan
+        blank, zero = tf.zeros((*rows.shape, net.n_classes)), tf.zeros_like(initial)
 
-        def step(at: Any, logits: Any, flat: Any, mean: Any, square: Any) -> tuple[Any, ...]:
-            weights, batch = unflattened(flat), tf.gather(rows, at)
+        def accumulate(weights: list[Any], at: Any, logits: Any, total: Any) -> tuple[Any, ...]:
+            part = tf.gather(rows, at)
             keep = _dropout(tf.gather(kept, at), net.dropout) if net.dropout else None
-            state = forward(_OPS, net, weights, tf.gather(X, batch), keep)
-            error = tf.nn.softmax(state.logits) - tf.gather(Y, batch)
+            state = forward(_OPS, net, weights, tf.gather(X, part), keep)
+            error = tf.nn.softmax(state.logits) - tf.gather(Y, part)
             slope = error * tf.expand_dims(tf.gather(shares, at), 1)
-            parts = weight_gradients(_OPS, net, weights, state, slope, keep)
-            gradient = tf.concat([tf.reshape(part, [-1]) for part in parts], 0)
+            gradients = weight_gradients(_OPS, net, weights, state, slope, keep)
+            total += tf.concat([tf.reshape(gradient, [-1]) for gradient in gradients], 0)
+            return at + 1, _written(logits, at, state.logits), total
+
+        def step(stop: Any, at: Any, logits: Any, flat: Any, mean: Any, square: Any) -> Any:
+            batch, rate = partial(accumulate, _unflattened(net, flat)), tf.gather(rates, at)
+            if per_batch > 1:
+                batch = partial(_until, tf.minimum(at + per_batch, stop), batch)
+            at, logits, gradient = batch(at, logits, zero)
             mean += (gradient - mean) * (1 - BETA_1)
             square += (gradient * gradient - square) * (1 - BETA_2)
-            flat -= mean * tf.gather(rates, at) / (tf.sqrt(square) + EPSILON)
-            return at + 1, _written(logits, at, state.logits), flat, mean, square
+            return at, logits, flat - mean * rate / (tf.sqrt(square) + EPSILON), mean, square
+
+        def validate(weights: list[Any], at: Any, logits: Any) -> tuple[Any, Any]:
+            state = forward(_OPS, net, weights, tf.gather(X, tf.gather(rows, at)))
+            return at + 1, _written(logits, at, state.logits)
 
         def epoch(start: Any, *carried: Any) -> tuple[Any, ...]:
-            at, logits, *adam = _until(start + steps, step, start, *carried)
-            weights = unflattened(adam[0])
+            stop = start + training
+            at, logits, flat, *moments = _until(stop, partial(step, stop), start, *carried)
+            check = partial(validate, _unflattened(net, flat))
+            return *_until(start + parts, check, at, logits), flat, *moments
 
-            def validate(at: Any, logits: Any) -> tuple[Any, Any]:
-                state = forward(_OPS, net, weights, tf.gather(X, tf.gather(rows, at)))
-                return at + 1, _written(logits, at, state.logits)
-
-            return *_until(start + batches, validate, at, logits), *adam
-
-        blank, zero = tf.zeros((*rows.shape, net.n_classes)), tf.zeros_like(initial)
         _, logits, flat, _, _ = _until(end, epoch, 0, blank, initial, zero, zero)
         return flat, logits
 
-    return tf.function(loop, jit_compile=compiled, autograph=False).get_concrete_function(
-        *signature
-    )
+    function = tf.function(loop, jit_compile=compiled, autograph=False)
+    return function.get_concrete_function(*signature)
+
+
+def _unflattened(net: Architecture, flat: Any) -> list[Any]:
+    pieces = tf.split(flat, [prod(shape) for shape in net.shapes])
+    return [tf.reshape(piece, shape) for piece, shape in zip(pieces, net.shapes, strict=True)]
 
 
 def _until(stop: Any, body: Callable[..., Any], *carried: Any) -> Any:

@@ -6,21 +6,23 @@ import numpy as np
 from scipy.special import log_softmax
 
 from mmray.dataset import Array, Table
-from mmray.models.networks.architecture import HIDDEN_UNITS
+from mmray.models.networks.architecture import HIDDEN_UNITS, Architecture
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Each epoch's batches: `steps` of them to train on, then those that validate.
+    """Each epoch's rows in parts: `training` parts to train on, then those that validate.
 
-    All arrays are (epochs, batches, batch size). A short batch is filled with rows that are not
+    A batch is `per_batch` parts, more than one where a whole batch would overflow the cache. All
+    arrays are (epochs, parts, rows in a part); a short part is filled with rows that are not
     `real`. Bit i of `kept` says whether dropout keeps hidden unit i.
     """
 
     rows: Array
     real: Array
     kept: Array
-    steps: int
+    training: int
+    per_batch: int
 
     @classmethod
     def draw(
@@ -29,16 +31,26 @@ class Schedule:
         held: Array,
         epochs: int,
         batch_size: int,
-        dropout: float,
+        net: Architecture,
         rng: np.random.Generator,
     ) -> "Schedule":
-        shuffled = _batched(rng.permuted(np.tile(fitted, (epochs, 1)), axis=1), batch_size)
-        rows = np.hstack([shuffled, _batched(np.tile(held, (epochs, 1)), batch_size)])
+        size = max(n for n in range(1, net.chunk_size + 1) if batch_size % n == 0)
+        shuffled = _in_parts(rng.permuted(np.tile(fitted, (epochs, 1)), axis=1), size)
+        rows = np.hstack([shuffled, _in_parts(np.tile(held, (epochs, 1)), size)])
         kept = np.zeros((epochs, rows[0].size), np.int64)
-        for bits in kept if dropout else ():
-            keep = rng.random((len(fitted), HIDDEN_UNITS), np.float32) >= dropout
+        for bits in kept if net.dropout else ():
+            keep = rng.random((len(fitted), HIDDEN_UNITS), np.float32) >= net.dropout
             bits[: len(fitted)] = np.packbits(keep).view(np.int64)
-        return cls(np.maximum(rows, 0), rows >= 0, kept.reshape(rows.shape), shuffled.shape[1])
+        counts = shuffled.shape[1], batch_size // size
+        return cls(np.maximum(rows, 0), rows >= 0, kept.reshape(rows.shape), *counts)
+
+    def steps(self) -> tuple[Array, Array]:
+        """For the training parts: the number of each one's Adam step, (epochs, parts), and each
+        row's share of its batch's loss."""
+        batch = np.arange(self.rows.shape[1]).clip(max=self.training - 1) // self.per_batch
+        sizes = np.bincount(batch[: self.training], self.real[0, : self.training].sum(axis=1))
+        numbers = np.arange(len(self.rows))[:, None] * len(sizes) + batch + 1
+        return numbers, self.real / sizes[batch, None]
 
     def history(self, logits: Array, y: Array) -> Table:
         """Loss and accuracy per epoch as Keras counts them, from each scheduled row's logits."""
@@ -49,13 +61,13 @@ class Schedule:
             "accuracy": logits.argmax(axis=0) == labels,
         }
         table = {"epoch": np.arange(1, len(labels) + 1)}
-        for prefix, part in (("", np.s_[:, : self.steps]), ("val_", np.s_[:, self.steps :])):
+        for prefix, part in (("", np.s_[:, : self.training]), ("val_", np.s_[:, self.training :])):
             count = self.real[part][0].sum() or np.nan
             for name, mark in marks.items():
                 table[prefix + name] = (mark * self.real)[part].sum((1, 2), float) / count
         return table
 
 
-def _batched(rows: Array, batch_size: int) -> Array:
-    filled = np.pad(rows, ((0, 0), (0, -rows.shape[1] % batch_size)), constant_values=-1)
-    return filled.reshape(len(rows), -1, batch_size).astype(np.int32)
+def _in_parts(rows: Array, size: int) -> Array:
+    filled = np.pad(rows, ((0, 0), (0, -rows.shape[1] % size)), constant_values=-1)
+    return filled.reshape(len(rows), -1, size).astype(np.int32)

@@ -27,6 +27,7 @@ def twin(build, weights, n_features):
     ("architecture", "build", "features", "classes", "compiled"),
     [
         (line, plain.cnn1d, 15, 3, True),
+        (line, plain.cnn1d, 600, 2, False),  # So wide that a batch is taken in parts.
         (square, plain.cnn2d, 27, 2, False),
         (square, plain.cnn2d, 7, 2, False),
     ],
@@ -36,7 +37,7 @@ def test_training_follows_keras(architecture, build, features, classes, compiled
     X, y = simulated(80, features, classes)
     rng, net = np.random.default_rng(1), architecture(features, classes)
     start, held = net.initial_weights(rng), np.arange(45, 80)
-    schedule = Schedule.draw(np.arange(45), held, 3, 32, net.dropout, rng)
+    schedule = Schedule.draw(np.arange(45), held, 3, 32, net, rng)
     weights, logits = graph.train(net, start, X, y, schedule, 0.001)
 
     model = twin(build, start, features)
@@ -46,9 +47,8 @@ def test_training_follows_keras(architecture, build, features, classes, compiled
     history = []
     for epoch in range(3):
         model.reset_metrics()
-        for step in range(schedule.steps):
-            real = schedule.real[epoch, step]
-            rows, bits = schedule.rows[epoch, step][real], schedule.kept[epoch, step][real]
+        for batch in (slice(0, 32), slice(32, 45)):
+            rows, bits = schedule.rows[epoch].ravel()[batch], schedule.kept[epoch].ravel()[batch]
             masks.append(((bits[:, None] >> np.arange(64)) & 1) / 0.8)
             logs = model.train_step((images[rows], y[rows]))
         model.reset_metrics()

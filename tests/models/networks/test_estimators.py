@@ -8,6 +8,7 @@ import pytest
 from mmray.dataset import Columns, Dataset
 from mmray.errors import InputError
 from mmray.models.networks import CNN1D, CNN2D, estimators, graph
+from mmray.models.networks.architecture import line
 from mmray.models.networks.schedule import Schedule
 
 both = pytest.mark.parametrize("network", [CNN1D, CNN2D])
@@ -66,7 +67,9 @@ def test_validation_rows_are_stratified_whole_groups_and_never_trained_on(monkey
 
 
 def test_dropout_keeps_four_units_in_five():
-    schedule = Schedule.draw(np.arange(40), np.arange(0), 50, 32, 0.2, np.random.default_rng(0))
+    schedule = Schedule.draw(
+        np.arange(40), np.arange(0), 50, 32, line(7, 2), np.random.default_rng(0)
+    )
     kept = (schedule.kept[schedule.real][:, None] >> np.arange(64)) & 1
     np.testing.assert_allclose(kept.mean(axis=0), 0.8, atol=0.04)
 
