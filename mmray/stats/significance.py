@@ -9,8 +9,6 @@ LEVEL = 0.05
 FEWEST_PERMUTATIONS = 19
 """With fewer, no p-value can reach `LEVEL`."""
 _TIE = 1e-9
-_BORROWED = 10
-"""The degrees of freedom that a feature's null variance borrows from the typical feature."""
 
 
 def permutation_p(observed: Array, null: Array) -> Array:
@@ -37,19 +35,27 @@ def against_null(values: Array) -> Array:
     """Z-scores of (1 + permutations, features), the first row being the real labels'.
 
     Each value is set against its feature's other permutations, so that real and permuted rows
-    are treated alike and a real effect does not hide itself by widening its own null.
+    are treated alike and a real effect does not hide itself by widening its own null. A feature's
+    mean and variance lean on all features' as far as the features' nulls are alike.
     """
     null, count = values[1:], len(values) - 1
-    deviations = values - null.mean(axis=0)
+    halves = null[::2], null[1::2]
+    own_mean = _reliability(*(half.mean(axis=0) for half in halves))
+    own_variance = min(_reliability(*(half.std(axis=0) for half in halves)), 1 - 1 / count)
+    is_null = np.arange(count + 1)[:, None] > 0
+    others, deviations = count - is_null, values - null.mean(axis=0)
     squares = np.sum(deviations[1:] ** 2, axis=0)
+    left_out = is_null * deviations**2 * (count / others)
+    variances = np.maximum(squares - left_out, 0) / (others - 1)
     varies = squares > _TIE**2 * np.sum(null**2, axis=0)
-    typical = np.median(squares[varies]) / (count - 1) if varies.any() else 1.0
-    deviations[1:] *= count / (count - 1)
-    own = deviations**2 * ((count - 1) / count)
-    own[0] = 0
-    freedom = np.r_[count - 1, np.full(count, count - 2)][:, None]
-    variance = (np.maximum(squares - own, 0) + _BORROWED * typical) / (freedom + _BORROWED)
-    return ratio(deviations, np.sqrt(variance), 0.0)
+    typical = np.median(variances[0, varies]) if varies.any() else 1.0
+    shifts = own_mean * deviations * (count / others) + (1 - own_mean) * (values - null.mean())
+    return ratio(shifts, np.sqrt(own_variance * variances + (1 - own_variance) * typical), 0.0)
+
+
+def _reliability(first: Array, second: Array) -> float:
+    """The share of the differences between features that two halves of the permutations repeat."""
+    return float(np.clip(1 - ratio(np.var(first - second), np.var(first + second), 1.0), 0, 1))
 
 
 def pooled_p(values: Array) -> Array:

@@ -21,13 +21,17 @@ def test_fdr_matches_scipy_and_passes_over_gaps(p):
     np.testing.assert_allclose(q, [np.nan, *false_discovery_control(p)], atol=1e-11)
 
 
-def test_z_scores_match_the_obvious_loop():
-    values = np.random.default_rng(0).gamma(2, size=(20, 5))
-    typical = np.median(values[1:].var(axis=0, ddof=1))
+def test_features_with_unlike_nulls_are_each_set_against_their_own_other_rows():
+    values = np.random.default_rng(0).normal([0, 100, 200, 300, 400], [1, 2, 3, 5, 9], (200, 5))
     for row, z in enumerate(against_null(values)):
         others = np.delete(values, [0, row], axis=0)
-        variance = (others.var(axis=0) * len(others) + 10 * typical) / (len(others) + 9)
-        np.testing.assert_allclose(z, (values[row] - others.mean(axis=0)) / np.sqrt(variance))
+        own = (values[row] - others.mean(axis=0)) / others.std(axis=0, ddof=1)
+        np.testing.assert_allclose(z, own, rtol=0.1, atol=0.02)
+
+
+def test_features_with_like_nulls_share_one():
+    values = np.random.default_rng(0).normal(size=(20, 2000))
+    np.testing.assert_allclose(against_null(values), values, atol=0.15)
 
 
 def test_nineteen_permutations_discover_among_hundreds_yet_rarely_in_noise():
