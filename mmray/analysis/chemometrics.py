@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.pca import preprocessed
-from mmray.analysis.run import TaskRun, long_frame
+from mmray.analysis.run import TaskRun, long_frame, named
+from mmray.analysis.summary import class_estimates
 from mmray.dataset import Array, Dataset, Table
 from mmray.evaluation.tasks import covariate_columns
 from mmray.measures import METRICS
 from mmray.stats.anova import Term, anova
 from mmray.stats.intervals import interval
-from mmray.stats.jackknife import Design, Scored, jackknife
-from mmray.stats.measures import class_measures
+from mmray.stats.jackknife import Scored
 from mmray.stats.significance import fdr
 
 LABEL = "(class)"
@@ -69,22 +69,10 @@ def _molecules(run: TaskRun, effects: pd.DataFrame) -> pd.DataFrame:
 
 
 def _class_counts(run: TaskRun) -> pd.DataFrame:
-    design, parts = Design.of(run.task.y, run.task.groups, run.splits), []
-    for (modality, model), results in run.by_model().items():
-        fits = [
-            Scored(
-                cell.split,
-                run.splits[cell.split].test,
-                cell.arrays["probabilities"],
-                cell.arrays["verdicts"],
-                cell.arrays["train_scores"][METRICS.index("auc")],
-            )
-            for result in results
-            for cell in result.ok
-        ]
-        if fits:
-            table = {"class": np.array(run.task.classes)} | _counts(fits, design.y)
-            parts.append(({"modality": modality, "model": model}, table | _rates(fits, design)))
+    classes, parts = {"class": np.array(run.task.classes)}, []
+    for key, results in run.by_model().items():
+        if fits := run.scored(results):
+            parts.append((named(key), classes | _counts(fits, run.task.y) | _rates(run, key)))
     return long_frame(parts)
 
 
@@ -98,10 +86,10 @@ def _counts(fits: list[Scored], y: Array) -> Table:
     return {name: marked.sum(axis=0) / len(fits) for name, marked in rows.items()}
 
 
-def _rates(fits: list[Scored], design: Design) -> Table:
-    estimate = jackknife(fits, design, lambda *a: class_measures(*a).reshape(len(a[-1]), -1))
+def _rates(run: TaskRun, key: tuple[str, str]) -> Table:
+    by_class = np.reshape(interval(class_estimates(run, key), run.design), (3, -1, len(METRICS)))
     return {
-        rate + end: values[METRICS.index(rate) :: len(METRICS)]
+        rate + end: values[1:-1, METRICS.index(rate)]
         for rate in _RATES
-        for end, values in zip(("", "_low", "_high"), interval(estimate, design), strict=True)
+        for end, values in zip(("", "_low", "_high"), by_class, strict=True)
     }

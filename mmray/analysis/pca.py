@@ -26,8 +26,11 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 
 def preprocessed(run: TaskRun) -> Dataset:
     """All rows after the study's own steps, which read no label. Nothing is predicted from it."""
-    preprocessing = Preprocessing(run.task.preprocess, run.data.columns, run.task.logged)
-    fitted, X = preprocessing.learn(run.data.X)
+    steps = {  # SUM-PCA weighs the blocks itself, and a block alone keeps its own scale.
+        key: [step for step in chain if step != "equal_blocks"]
+        for key, chain in run.task.preprocess.items()
+    }
+    fitted, X = Preprocessing(steps, run.data.columns, run.task.logged).learn(run.data.X)
     return run.data.with_columns(X, fitted.columns)
 
 

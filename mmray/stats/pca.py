@@ -49,10 +49,11 @@ def principal_axes(Z: Array, count: int) -> tuple[Array, Array]:
 
 def sum_pca(X: Array, blocks: Array, count: int) -> Components:
     """PCA of blocks that are scaled to equal total variance (Smilde, Westerhuis and de Jong 2003).
-    `blocks` names each column's block. The scores are the super-scores."""
+    `blocks` names each column's block. The scores are the super-scores; one block is plain PCA."""
     codes = np.unique(blocks, return_inverse=True)[1]
     variances = np.bincount(codes, X.var(axis=0))
-    return pca(X / np.sqrt(np.where(variances > 1e-20, variances, np.inf))[codes], count)
+    factors = np.sqrt(variances.mean() / np.where(variances > 1e-20, variances, np.inf))
+    return pca(X * factors[codes], count)
 
 
 def block_contributions(loadings: Array, blocks: Array) -> dict[str, Array]:

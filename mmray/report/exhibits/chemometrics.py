@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.exhibits.pca import block_colour
 from mmray.report.style import GREY
 from mmray.report.task import Task
 from mmray.report.vega import guide, layers, mark, names, number, only, panels
@@ -69,13 +70,14 @@ def vip_and_anova(task: Task) -> Drawing:
         {"size": 36, "opacity": 0.8, "tooltip": {"content": "data"}},
         x=number("vip", "VIP", zero=True),
         y=number("evidence", "ANOVA, −log10 p", zero=True),
-        color=task.modality_colour("block"),
+        color=block_colour(task),
     )
     return Drawing(
         table,
         layers(dots, guide(x=1)),
         "Molecules at the top right matter to PLS-DA and also differ between the classes by "
-        f"themselves, given the other ANOVA terms. At most {_MOST_MOLECULES:,} are drawn, by VIP.",
+        "themselves, given the other ANOVA terms. In a fusion the blocks weigh the same, which "
+        f"raises the VIPs of a small one. At most {_MOST_MOLECULES:,} molecules are drawn, by VIP.",
         choose=["modality", "model"],
     )
 
@@ -100,7 +102,7 @@ def covariate_correlations(task: Task) -> Drawing:
         {"tooltip": {"content": "data"}},
         x=number("correlation", "Pearson's correlation", domain=[-1, 1]),
         y=names("feature"),
-        color=task.modality_colour("block"),
+        color=block_colour(task),
         opacity={"condition": {"test": "datum.q_value <= 0.05", "value": 1}, "value": 0.3},
     )
     return Drawing(

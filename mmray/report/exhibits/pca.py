@@ -1,13 +1,25 @@
 """Principal components: scores with ellipses, loadings and the blocks' contributions."""
 
+from itertools import cycle
+
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.style import OTHER_MODALITIES
 from mmray.report.task import Task
-from mmray.report.vega import guide, layers, mark, names, number, only, panels
+from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, panels
 
 _MOST_POINTS = 4000
 _TOP_LOADINGS = 12
+
+
+def block_colour(task: Task) -> Spec:
+    """A block has its modality's colour, or a spare one if it was not scored alone."""
+    scale = task.modality_colour()["scale"]
+    taken = dict(zip(scale["domain"], scale["range"], strict=True))
+    spare = cycle(OTHER_MODALITIES[::-1])
+    blocks = task["feature_list"]["block"].unique()
+    return coloured("block", {block: taken.get(block) or next(spare) for block in blocks})
 
 
 @exhibit("cohort", "Principal components", needs=["pca_ellipses"])
@@ -25,7 +37,7 @@ def pca_scores(task: Task) -> Drawing:
         "line", {"strokeWidth": 1.2, "tooltip": None}, **place, order={"field": "vertex"}
     )
     plot = layers(only("datum.part == 'ellipse'", outlines), only("datum.part == 'sample'", dots))
-    side = 190 if len(titles) > 2 else 300
+    side = 180 if len(titles) > 2 else 300
     return Drawing(
         table[["panel", "part", "id", "label", "vertex", "pc1", "pc2"]],
         panels(plot, "panel", free=["x", "y"], width=side, height=side),
@@ -44,7 +56,7 @@ def pca_loadings(task: Task) -> Drawing:
     table = table.groupby(["modality", "component"]).head(_TOP_LOADINGS)
     table = table.sort_values(["component", "loading"], ascending=[True, False])
     table["component"] = table["component"].map({"pc1": "PC 1", "pc2": "PC 2"})
-    x, colour = number("loading", "Loading", zero=True), task.modality_colour("block")
+    x, colour = number("loading", "Loading", zero=True), block_colour(task)
     plot = layers(mark("bar", x=x, y=names("feature"), color=colour), guide(x=0))
     return Drawing(
         task.best_first(table),
@@ -66,7 +78,7 @@ def block_contributions(task: Task) -> Drawing:
     x = number("share", "Share of all variance", zero=True) | {"axis": {"format": ".0%"}}
     return Drawing(
         table,
-        mark("bar", x=x, y=names("component"), color=task.modality_colour("block")),
+        mark("bar", x=x, y=names("component"), color=block_colour(task)),
         "The variance along each SUM-PCA component, divided among the blocks by their squared "
         "loadings. A component of one colour describes that block alone.",
         choose=["modality"],
