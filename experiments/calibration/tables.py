@@ -15,7 +15,7 @@ _ENOUGH = 0.93
 
 def markdown(trials: Trials) -> str:
     parts = {
-        "Setting | Cohorts | Model significant | Difference | Added value | A false feature": _false,
+        "Setting | Cohorts | Model significant | Difference | Added value | A feature": _false,
         "Setting | Cohorts | True AUC | AUC covered | Width over need | Least covered metric | "
         "False difference": _coverage,
         "Setting | Cohorts | Features found | Realised FDR | Added value | Difference": _power,
