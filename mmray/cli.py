@@ -127,7 +127,7 @@ def report(
 
 @app.command()
 def predict(
-    directory: Folder,
+    source: Annotated[Path, Argument(metavar="DIR", help="Results, or a saved .mmray model.")],
     tables: Annotated[list[Path], Argument(metavar="TABLE...")],
     out: Annotated[Path, Option(metavar="FILE.csv", help="The file for the predictions.")],
     model: Annotated[str | None, Option(help="By default the recommended one.")] = None,
@@ -139,7 +139,12 @@ def predict(
     with _exit_status():
         resolve("mmray.terminal.check_replaceable")(out)
         choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
-        predictions = mmray.load(directory).predict(*tables, **choice)
+        if not source.is_file():
+            predictions = mmray.load(source).predict(*tables, **choice)
+        elif any(choice.values()):
+            raise InputError(f"{source} is one model. To choose another, name the run's folder.")
+        else:
+            predictions = resolve("mmray.final.model.FinalModel").load(source).predict(*tables)
         typer.echo(resolve("mmray.terminal.saved_predictions")(predictions, out))
 
 

@@ -29,7 +29,7 @@ def versions() -> dict[str, str]:
 
 def provenance(job: Job) -> dict[str, Any]:
     study = job.study.model_dump(exclude={"cohorts", "model_settings"})
-    cohorts = {n: spec.model_dump(exclude_defaults=True) for n, spec in job.study.cohorts.items()}
+    cohorts = {n: spec.model_dump(exclude_unset=True) for n, spec in job.study.cohorts.items()}
     return {
         "study": to_jsonable_python({"cohorts": cohorts} | study, fallback=_described),
         "versions": versions(),

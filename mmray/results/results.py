@@ -31,9 +31,9 @@ class Results:
         """A sentence for each reason that cells failed for."""
         return self.findings.loc[self.findings["code"] == "cells_failed", "message"].tolist()
 
-    def figure(self, name: str, cohort: str | None = None, task: str | None = None) -> Any:
+    def figure(self, name: str, **choices: Any) -> Any:
         """One of the report's figures, for a notebook or a file."""
-        return resolve("mmray.report.figure")(self, name, cohort=cohort, task=task)
+        return resolve("mmray.report.figure")(self, name, **choices)
 
     def predict(self, *tables: Any, **options: Any) -> pd.DataFrame:
         """The final model's predictions for new samples, from files or DataFrames."""

@@ -42,8 +42,11 @@ def load_study(source: StudySource) -> LoadedStudy:
     for model in study.model_settings:
         book.settings(model)
     recipes: dict[str, Recipe] = {}
-    for model in study.models:
-        for key, recipe in book.recipes(model).items():
+    needed = {model: book.recipes(model) for model in study.models}
+    members = {key: own[key] for model, own in needed.items() for key in own[model].members}
+    for model, own in needed.items():
+        # A model that is listed beside an ensemble that has it is that ensemble's member.
+        for key, recipe in (own | {model: members.get(model, own[model])}).items():
             recipes[key] = _reconciled(key, recipes.get(key, recipe), recipe)
     return LoadedStudy(study.model_copy(update={"recipes": recipes}), folder, book, given)
 
@@ -71,6 +74,9 @@ def _check_lists(study: Study) -> None:
     for key, values in (("models", study.models), ("seeds", study.seeds)):
         if len(set(values)) < len(values):
             raise InputError(f"The study's `{key}` lists one entry twice: {values}.")
+    for name, own in study.model_settings.items():
+        if not isinstance(own.get("like", ""), str):
+            raise InputError(f"The study's `model_settings.{name}.like` must name one model.")
     known = [
         file.stem for file in _ANALYSES.glob("*.py") if "def tables(" in file.read_text("utf-8")
     ]

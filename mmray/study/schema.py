@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from mmray.study.cohort import CohortSpec, Names
 from mmray.study.extras import Final, LearningCurve, Panels
@@ -10,6 +10,11 @@ from mmray.study.recipe import Recipe
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
 from mmray.study.sweep import Sweep
+
+_STATISTICS = (
+    *("summary", "comparisons", "permutation", "features", "stability", "added_value"),
+    *("best_model", "descriptive", "predictive_values", "as_published"),
+)
 
 
 class Splits(Section):
@@ -65,3 +70,8 @@ class Study(Section):
     cell_minutes: float = Field(30, gt=0)
     """A cell that runs for longer is ended, and recorded as failed."""
     recipes: dict[str, Recipe] = Field(default_factory=dict)
+
+    @field_validator("analyses")
+    @classmethod
+    def _statistics_spelt_out(cls, names: list[str]) -> list[str]:
+        return [one for name in names for one in (_STATISTICS if name == "statistics" else [name])]

@@ -12,6 +12,4 @@ model_settings:
     search: {folds: leave_one_out, metric: balanced_accuracy}
     cost: 0.04
   simca: *left_out
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, pca, chemometrics]
+analyses: [statistics, pca, chemometrics]

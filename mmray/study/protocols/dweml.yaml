@@ -5,11 +5,10 @@ preprocess:
   clinical: [drop_missing, mean, autoscale]
   metabolomics: [drop_missing, fifth_minimum, log10, autoscale]
 model_settings:
+  dweml: {member_suffix: ""}
   random_forest:
     params: {n_estimators: 100}
     search: {space: {max_features: [sqrt, 0.3]}}
   # A permutation repeats every search, so only the condition without any is tested by default.
   dweml_plain: {permutations: 19}
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, pca, members]
+analyses: [statistics, pca, members]

@@ -14,6 +14,4 @@ model_settings:
     permutations: 39
   cnn1d: {preprocess: *logged}
   cnn2d: {preprocess: *logged}
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, pca]
+analyses: [statistics, pca]

@@ -6,6 +6,4 @@ preprocess:
   clinical: [median]
   metabolomics: [median]
 permutations: 1000
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, rules]
+analyses: [statistics, rules]

@@ -5,10 +5,9 @@ preprocess:
   clinical: &scaled [drop_missing, mean, autoscale]
   metabolomics: *scaled
 model_settings:
+  stacking: {member_suffix: ""}
   random_forest: &forest
     params: {n_estimators: 100}
     search: {space: {max_features: [sqrt, 0.6]}}
   extra_trees: *forest
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, pca, members]
+analyses: [statistics, pca, members]

@@ -31,6 +31,4 @@ model_settings:
 panels: {}
 learning_curve: {}
 final: {}
-analyses:
-  [summary, comparisons, permutation, features, stability, added_value, best_model, descriptive,
-   predictive_values, as_published, pca]
+analyses: [statistics, pca]
