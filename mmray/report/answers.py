@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -11,7 +11,8 @@ from mmray.cohorts.names import counted
 from mmray.imports import resolve
 from mmray.report.cautions import cautions
 from mmray.report.task import Task, tasks
-from mmray.report.wording import LEVEL, chance, decimal, estimate, joined
+from mmray.report.wording import chance, decimal, estimate, joined
+from mmray.stats.significance import LEVEL
 
 if TYPE_CHECKING:
     from mmray.results.results import Results
@@ -108,32 +109,38 @@ def _model(task: Task, found: bool) -> Answer:
     question = "Which model should I use?"
     if not found:
         return Answer(question, "None.", "The order of models that are all near chance is luck.")
-    modality, model = task.best["modality"], task.best["model"]
-    calls = task.rows("summary", **task.best).set_index("metric")["mean"]
-    detail = "Its sensitivity is {} and its specificity {}.".format(
-        *map(decimal, calls[["sensitivity", "specificity"]])
+    best, rivals = (task.best["modality"], task.best["model"]), _rivals(task)
+    level = [rival for rival, row in rivals.items() if not row.p_value <= LEVEL]
+    saved = [(final.modality, final.model) for final in task["final_model"].itertuples()]
+    modality, model = chosen = next((final for final in saved if final in level), best)
+    calls = task.rows("summary", modality=modality, model=model).set_index("metric")["mean"]
+    detail = "Its AUC is {}, its sensitivity {} and its specificity {}.".format(
+        *map(decimal, calls[["auc", "sensitivity", "specificity"]])
     )
-    level = list(_as_good(task, modality, model))
-    if models := [task.title(other) for data, other in level if data == modality]:
-        detail += f" Not clearly worse on the same data: {joined(models, 6)}."
-    if modalities := [data for data, other in level if other == model]:
-        detail += f" The same model is not clearly worse on {joined(modalities)} data alone."
-    if not level and "comparisons" in task:
+    others = [rival for rival in [best, *level] if rival != chosen]
+    if models := [task.title(other) for data, other in others if data == best[0]]:
+        detail += f" About as good on {best[0]} data: {joined(models, 6)}."
+    if modalities := [data for data, _ in others if data != best[0]]:
+        detail += f" {task.title(best[1])} is not clearly worse on {joined(modalities)} data."
+    if rivals and all(row.q_value <= LEVEL for row in rivals.values()):
         detail += " It beats every model and modality that it was compared with."
-    panels = task.rows("panels", modality=modality)
-    detail += "".join(f" {sentence}" for sentence in panels.get("conclusion", [])[:1])
-    for final in task["final_model"].itertuples():
-        same = (final.modality, final.model) == (modality, model)
-        saved = "It" if same else _named(task, final.modality, final.model)
-        detail += f" {saved} was refitted on all samples and saved for new ones."
-    return Answer(question, f"{_named(task, modality, model)}.", detail, "yes", ["score_intervals"])
+    for final in saved:
+        detail += f" {'It' if final == chosen else _named(task, *final)} is saved for new samples."
+    if len(panel := task.rows("panels", modality=modality, smallest=True)):
+        size, auc = panel[["features", "auc"]].iloc[0]
+        detail += f" A panel of {counted(int(size), 'feature')} reaches {decimal(auc)}."
+    see = ["score_intervals", "panel_curve"]
+    return Answer(question, f"{_named(task, *chosen)}.", detail, "yes", see)
 
 
-def _as_good(task: Task, modality: str, model: str) -> Iterator[tuple[str, str]]:
+def _rivals(task: Task) -> dict[tuple[str, str], Any]:
+    """Each comparison with the best modality and model, by the other one."""
+    best, rivals = (task.best["modality"], task.best["model"]), {}
     for row in task.rows("comparisons", metric="auc").itertuples():
-        pair = {(row.modality_a, row.model_a), (row.modality_b, row.model_b)}
-        if (modality, model) in pair and not row.q_value <= LEVEL:
-            yield from pair - {(modality, model)}
+        a, b = (row.modality_a, row.model_a), (row.modality_b, row.model_b)
+        if best in (a, b):
+            rivals[b if a == best else a] = row
+    return rivals
 
 
 def _features(task: Task, found: bool) -> Answer:

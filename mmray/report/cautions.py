@@ -1,6 +1,7 @@
 """Reasons to distrust a task's results."""
 
 from mmray.report.task import Task
+from mmray.report.wording import joined
 
 _GRAVEST = ["label_leak", "gap_leak", "batch_confounded", "duplicate_samples", "cells_failed"]
 _ONE_COHORT = "The scores come from this cohort alone, so expect less at another site."
@@ -17,4 +18,8 @@ def cautions(task: Task) -> tuple[list[str], str]:
     found = task.rows("findings", level="warning").itertuples()
     ranked = sorted(found, key=lambda row: [*_GRAVEST, row.code].index(row.code))
     warnings = list(dict.fromkeys(row.message for row in ranked))
-    return warnings, _LIMITS.get(task.design, _ONE_COHORT)
+    limit = _LIMITS.get(task.design, _ONE_COHORT)
+    if len(differing := task.rows("findings", code="clinical_confounded", level="note")):
+        names = joined(differing["subject"].unique(), 5)
+        limit = f"The classes differ in {names}, which a metabolite may merely follow. {limit}"
+    return warnings, limit

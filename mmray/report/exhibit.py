@@ -21,13 +21,14 @@ SECTIONS = {
 }
 MODULES = [
     "mmray.report.exhibits.cohort",
+    "mmray.report.exhibits.pca",
     "mmray.report.exhibits.scores",
     "mmray.report.exhibits.predictions",
     "mmray.report.exhibits.training",
     "mmray.report.exhibits.features",
     "mmray.report.exhibits.samples",
     "mmray.report.exhibits.explanations",
-    "mmray.report.exhibits.pca",
+    "mmray.report.exhibits.agreement",
     "mmray.report.exhibits.chemometrics",
     "mmray.report.exhibits.rules",
     "mmray.report.exhibits.ensembles",

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from mmray.cohorts.names import counted
 from mmray.report.recipes import models_text, preprocessing_text
 from mmray.report.task import Task
-from mmray.report.wording import joined
+from mmray.report.wording import joined, metric_title
 
 _STATISTICS = {
-    "summary": "Scores are means over the splits. Their 95% confidence intervals come from a "
-    "jackknife over subjects, widened for the overlap between splits.",
     "comparisons": "Models and modalities were compared by paired differences on the same splits, "
     "with Benjamini-Hochberg correction.",
     "best_model": "The best model's AUC was corrected for its selection by bootstrapping the test "
@@ -19,14 +17,14 @@ _STATISTICS = {
     "added_value": "The added value of a block over the clinical data was assessed by a "
     "conditional score test and by the paired gain in AUC.",
     "panels": "The features of reduced panels were selected anew within each training set.",
-    "leaderboard": "Settings were compared in a sweep whose winner was scored on held-out samples.",
 }
 _LIBRARIES = {"python": "Python", "ray": "Ray", "numpy": "NumPy", "scipy": "SciPy"}
 _LIBRARIES |= {"numba": "Numba", "scikit-learn": "scikit-learn", "tensorflow": "TensorFlow"}
 
 
 def methods(task: Task) -> list[str]:
-    parts = [_data(task), _design(task), preprocessing_text(task), models_text(task)]
+    models = _sweep(task) if "sweep_winner" in task else models_text(task)
+    parts = [_data(task), _design(task), preprocessing_text(task), models]
     paragraphs = (" ".join(part) for part in [*parts, _statistics(task), _software(task)])
     return [paragraph for paragraph in paragraphs if paragraph]
 
@@ -76,7 +74,25 @@ def _design(task: Task) -> Iterator[str]:
     )
 
 
+def _sweep(task: Task) -> Iterator[str]:
+    sweep, winner = task.study["sweep"], task["sweep_winner"].iloc[0]
+    method = "Optuna" if sweep["method"] == "optuna" else f"{sweep['method']} search"
+    method += " with successive halving" * bool(sweep["halving"])
+    yield (
+        f"We compared {counted(len(task['leaderboard']), 'configuration')} of "
+        f"{task.title(sweep['model'])} by {metric_title(sweep['metric'])}, varying "
+        f"{joined(sweep['space'], 30)} by {method}."
+    )
+    if winner["method"] == "held_out":
+        yield f"The winner was scored on {winner['held_out']} samples that the sweep never used."
+    else:
+        yield "The winner's score was corrected for its selection by bootstrapping the predictions."
+
+
 def _statistics(task: Task) -> Iterator[str]:
+    if "summary" in task:
+        method = task["summary"]["method"].iloc[0]
+        yield f"Scores are means over the test sets, with 95% confidence intervals from a {method}."
     yield from (sentence for table, sentence in _STATISTICS.items() if table in task)
     if "permutation" in task:
         tested = task.titled(task["permutation"].dropna(subset="p_value"))

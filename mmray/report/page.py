@@ -14,7 +14,7 @@ from mmray.report.answers import task_answers
 from mmray.report.encoding import plain_columns
 from mmray.report.exhibit import SECTIONS, Exhibit, exhibits
 from mmray.report.methods import methods
-from mmray.report.style import CONFIG
+from mmray.report.style import CONFIG, PHONE
 from mmray.report.task import Task, tasks
 from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
 
@@ -47,7 +47,7 @@ def page(results: Results) -> str:
         versions=results.versions,
         sections=SECTIONS,
         left_to_authors=LEFT_TO_AUTHORS,
-        config=CONFIG,
+        config={"config": CONFIG, "phone": PHONE},
         vega=_vega_program(),
     )
 

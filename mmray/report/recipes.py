@@ -31,24 +31,22 @@ STEP_WORDS = {
 _DEFAULTS = {"share": 0.3, "limit": 2.5}
 
 
-def _recipes(task: Task) -> dict[str, dict[str, Any]]:
-    known = task.study["recipes"]
-    return {title: known[model] for model, title in task.titles.items() if model in known}
-
-
 def preprocessing_text(task: Task) -> Iterator[str]:
-    recipes = {title: recipe for title, recipe in _recipes(task).items() if not recipe["members"]}
+    known = task.study["recipes"]
+    recipes = {task.title(name): known[name] for name in known if not known[name]["members"]}
     listed = task["feature_list"]
     kinds = dict(zip(listed.get("block", []), listed.get("kind", []), strict=True))
+    blocks = defaultdict(list)
     for block, kind in (kinds | {ALL_BLOCKS: ""}).items():
         users = defaultdict(list)
         for title, recipe in recipes.items():
             if steps := recipe["preprocess"].get(block, recipe["preprocess"].get(kind)):
                 users[joined(map(_step, steps), 20)].append(title)
-        subject = f"The {block} features" if kind else "All features then"
         for steps, titles in users.items():
-            whose = f" for {joined(titles, 12)}" if len(titles) < len(recipes) else ""
-            yield f"{subject} underwent {steps}{whose}."
+            whose = f"For {joined(titles, 12)}, the" if len(titles) < len(recipes) else "The"
+            blocks[whose, steps].append(block if kind else "joined")
+    for (whose, steps), names in blocks.items():
+        yield f"{whose} {joined(names)} features underwent {steps}."
     logged = {*task.rows("findings", code="already_logged").get("subject", [])}
     logged |= {name for recipe in recipes.values() for name, so in recipe["logged"].items() if so}
     if logged:

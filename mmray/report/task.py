@@ -11,7 +11,8 @@ import pandas as pd
 
 from mmray.report import style
 from mmray.report.vega import Spec, coloured
-from mmray.report.wording import LEVEL, joined
+from mmray.report.wording import joined
+from mmray.stats.significance import LEVEL
 
 if TYPE_CHECKING:
     from mmray.results.results import Results
@@ -61,7 +62,7 @@ class Task:
     def size(self) -> str:
         """The counts of samples and features, as a sentence without a verb."""
         counts = self["classes"].set_index("class")["samples"]
-        each = joined((f"{name}: {count:,}" for name, count in counts.items()), 30)
+        each = "; ".join(f"{name}, {count:,}" for name, count in counts.items())
         blocks = self["feature_list"].get("block", pd.Series()).value_counts(sort=False)
         features = joined(f"{count:,} {block}" for block, count in blocks.items())
         return f"{counts.sum():,} samples ({each})" + (
@@ -85,8 +86,7 @@ class Task:
     @cached_property
     def titles(self) -> dict[str, str]:
         """Each model's name for readers."""
-        models = self["models"]
-        return dict(zip(models["model"], models["title"], strict=True)) if len(models) else {}
+        return {name: recipe["title"] or name for name, recipe in self.study["recipes"].items()}
 
     def title(self, model: str) -> str:
         return self.titles.get(model, model)

@@ -6,6 +6,11 @@ from typing import Any
 from mmray.report.style import GREY, INK
 
 Spec = dict[str, Any]
+_LINES = (
+    r"slice(split(trim(replace('' + datum.label, regexp('(.{1,14})([ +_]|$)', 'g'), '$1$2\n')),"
+    r" '\n'), 0, 4)"
+)
+"""An expression that breaks a label into short lines."""
 
 
 def number(field: str, title: str | None = None, **scale: Any) -> Spec:
@@ -39,7 +44,8 @@ def only(condition: str | Spec, part: Spec) -> Spec:
 def guide(**at: float) -> Spec:
     """A dashed line: `x=` or `y=` alone runs across the plot, and `x, y, x2, y2` anywhere."""
     style = {"color": GREY, "strokeDash": [4, 3], "tooltip": None}
-    line = mark("rule", style, **{channel: {"datum": value} for channel, value in at.items()})
+    kinds = {"x": {"type": "quantitative"}, "y": {"type": "quantitative"}}
+    line = mark("rule", style, **{key: {"datum": at[key]} | kinds.get(key, {}) for key in at})
     return line | {"transform": [{"aggregate": [{"op": "count", "as": "rows"}]}]}
 
 
@@ -48,8 +54,14 @@ def panels(
 ) -> Spec:
     """One copy of `spec` for each value of `by`. The channels in `free` get scales of their own.
     The page uses fewer columns on a narrow screen."""
-    resolve = {"scale": dict.fromkeys(free, "independent")}
-    return {"facet": names(by), "columns": columns, "spec": spec | properties, "resolve": resolve}
+    return {
+        # Panels, unlike axes, do not keep the order of the rows unless they are sorted by it.
+        "transform": [{"window": [{"op": "row_number", "as": "table row"}]}],
+        "facet": names(by) | {"sort": {"field": "table row", "op": "min"}},
+        "columns": columns,
+        "spec": spec | properties,
+        "resolve": {"scale": dict.fromkeys(free, "independent")},
+    }
 
 
 def intervals(
@@ -63,10 +75,23 @@ def intervals(
     ]
 
 
+def banded(field: str, within: str, count: int) -> tuple[dict[str, Spec], Spec]:
+    """The channels and the size that give each `field` a band, holding `count` of `within`."""
+    ruled = {"grid": count > 1, "tickBand": "extent"}
+    y = names(field) | {"scale": {"padding": 0}, "axis": ruled}
+    height = {"step": 12 + 9 * count, "for": "position"}
+    return {"y": y, "yOffset": names(within) | {"scale": {"padding": 1.1}}}, {
+        "width": 420,
+        "height": height,
+    }
+
+
 def tiles(x: Spec, y: Spec, colour: Spec, text: str | None = None, dark: str = "false") -> Spec:
     """A heatmap. The column `text` is written on the tiles, in white where `dark` holds."""
     style = {"stroke": "white", "strokeWidth": 1.5, "tooltip": {"content": "data"}}
-    x = {"axis": {"orient": "top", "labelAngle": 0, "labelLimit": 92}} | x
+    raised = {"expr": f"7 + 13 * (length({_LINES}) - 1)"}
+    wrapped = {"labelExpr": _LINES, "labelLineHeight": 13, "labelPadding": raised, "labelLimit": 92}
+    x = {"axis": {"orient": "top", "labelAngle": 0} | wrapped} | x
     parts = [mark("rect", style, x=x, y=y, color=colour)]
     if text:
         ink = {"condition": {"test": dark, "value": "white"}, "value": INK}

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-LEVEL = 0.05
 METRIC_TITLES = {"auc": "AUC", "f1": "F1", "mcc": "MCC", "brier": "Brier score"}
 
 

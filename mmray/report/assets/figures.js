@@ -1,5 +1,5 @@
 // Draws each figure when it comes near the screen, and the rest when the page is idle or printed.
-const config = JSON.parse(document.getElementById("style").textContent);
+const { config, phone } = JSON.parse(document.getElementById("style").textContent);
 const PRINT_SCALE = 300 / 72, NARROWEST_PLOT = 150, SMALLEST_SCALE = 0.8;
 
 // The same figure made narrower by up to `excess` pixels, or null if it cannot be.
@@ -9,14 +9,12 @@ function narrower(spec, excess) {
     const inner = narrower(spec.spec, excess);
     return inner && { ...spec, spec: inner };
   }
-  if (!(spec.width > NARROWEST_PLOT)) return null;
-  return { ...spec, width: Math.max(NARROWEST_PLOT, spec.width - excess) };
+  const width = spec.width ?? config.view.continuousWidth;
+  return width > NARROWEST_PLOT ? { ...spec, width: Math.max(NARROWEST_PLOT, width - excess) } : null;
 }
 
 async function drawWithin(plot, spec, values) {
-  const room = plot.clientWidth, phone = room < 500;
-  const labels = { labelLimit: 120 };
-  const style = phone ? vega.mergeConfig(config, { axis: labels, legend: { ...labels, columns: 2 } }) : config;
+  const room = plot.parentElement.clientWidth, style = room < 500 ? phone : config;
   for (;;) {
     const whole = { ...spec, data: { values }, config: style };
     const drawn = await vegaEmbed(plot, whole, { renderer: "svg", actions: false, mode: "vega-lite" });
@@ -38,7 +36,7 @@ async function show(figure) {
   let rows, drawn, tableOpen = !spec;
 
   function fillTable() {
-    const kept = (_, at) => !choose.includes(names[at]);
+    const kept = (_, at) => !choose.includes(names[at]) && rows.some((row) => row[at] !== null);
     const table = tableOpen ? sortableTable(names.filter(kept), rows.map((row) => row.filter(kept))) : [];
     part("rows").replaceChildren(...table);
   }

@@ -24,7 +24,7 @@ function cellText(value, whole) {
   if (typeof value !== "number") return value ?? "";
   const size = Math.abs(value);
   if (whole || size >= 1000) return Math.round(value).toLocaleString("en");
-  if (size > 0 && size < 0.001) return value.toExponential(1);
+  if (size > 0 && size < 0.001) return size < 0.0001 ? value.toExponential(1) : value.toFixed(4);
   return value.toFixed(size < 10 ? 3 : 1);
 }
 

@@ -18,7 +18,10 @@ def samples(task: Task) -> Drawing:
         rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
     table = pd.DataFrame(rows, columns=["status", "class_or_reason", "samples"])
     caption = "The rows of the input by what became of them. The set_aside table has their ids."
-    return Drawing(table, None, caption if "set_aside" in task else "No row was set aside.")
+    caption = caption if "set_aside" in task else "No row was set aside."
+    if "feature_list" in task and not task["feature_list"]["missing_share"].any():
+        caption += " No feature has an empty cell."
+    return Drawing(table, None, caption)
 
 
 @exhibit("cohort", "What to know about the data", needs=["findings"])
@@ -76,9 +79,9 @@ def missing_values(task: Task) -> Drawing:
     shares = pd.DataFrame(gaps, columns=values.columns).groupby(labels).mean()
     uneven = (shares.max() - shares.min())[gaps.any(axis=0)].nlargest(15).index
     table = shares[uneven].rename_axis(index="label", columns="feature").unstack()
-    x = number("missing", "Share of the class without a value", zero=True) | {
-        "axis": {"format": "%"}
-    }
+    x = number(
+        "missing", "Share of the class without a value", zero=True, nice=False, padding=10
+    ) | {"axis": {"format": "%"}}
     spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=task.class_colour())
     spec["encoding"]["y"]["axis"] = {"grid": True}
     caption = (

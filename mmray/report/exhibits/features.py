@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import ACCENT, FAINT, GREY
+from mmray.report.style import ACCENT, INK, MUTED
 from mmray.report.task import CONSENSUS, Task
 from mmray.report.vega import (
     Spec,
+    banded,
     coloured,
     guide,
     intervals,
@@ -16,10 +17,11 @@ from mmray.report.vega import (
     names,
     number,
 )
-from mmray.report.wording import LEVEL
+from mmray.stats.significance import LEVEL
 
 TOP, _LISTED = 20, 5_000
-_EVIDENCE = {"holds up (q ≤ 0.05)": ACCENT, "could be chance": FAINT, "not tested": GREY}
+_TESTS = {"mann_whitney": "Mann-Whitney", "t": "t", "chi_squared": "Chi-squared"}
+_EVIDENCE = {"holds up (q ≤ 0.05)": ACCENT, "could be chance": MUTED, "not tested": INK}
 
 
 def _evidence(table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
@@ -68,13 +70,11 @@ def importance(task: Task) -> Drawing:
     table = table[["model", "modality", "feature", "q_value"]].assign(
         importance=(100 * table["importance"] / largest).where(largest > 0)
     )
-    peak = table.groupby(["model", "feature"])["importance"].transform("max")
-    total = table.groupby(["model", "feature"])["importance"].transform("mean") + peak
-    table = table.dropna(subset="importance").iloc[
-        (-total.dropna()[table["importance"].notna()]).argsort(kind="stable")
-    ]
+    table = table.dropna(subset="importance")
+    each = table.groupby(["model", "feature"])["importance"]
+    table = table.iloc[(-each.transform("max") - each.transform("mean")).argsort(kind="stable")]
     shown = table[["model", "feature"]].drop_duplicates().groupby("model").head(TOP)
-    x = number("importance", "Importance, as a percentage of the modality's largest", zero=True)
+    x = number("importance", "Importance (the largest is 100)", zero=True)
     y = names("feature") | {"axis": {"grid": True}}
     shape = names("modality") | {"scale": {"domain": task.modalities}}
     style = {"size": 70, "opacity": 0.85}
@@ -92,17 +92,16 @@ def importance(task: Task) -> Drawing:
 @exhibit("features", "Direction and fold change", needs=["features", "descriptive"])
 def changes(task: Task) -> Drawing:
     folds = task["descriptive"].dropna(subset="fold_change").drop_duplicates(["feature", "class"])
-    leading = task.ranking["feature"][task.ranking["feature"].isin(folds["feature"])][:TOP]
+    leading = task.ranking["feature"][task.ranking["feature"].isin(folds["feature"])]
+    leading = leading[: TOP if task.case else TOP // 2]
     table = leading.to_frame().merge(
         folds[["feature", "class", "fold_change", "ci_low", "ci_high"]]
     )
     x = number("fold_change", "Fold change", type="log", base=2, nice=False, padding=10)
     x["axis"] = {"format": ".3~g"}
     colour = task.class_colour("class") | ({"legend": None} if task.case else {})
-    y = names("feature") | {"scale": {"paddingInner": 0.3}}
-    dots = intervals(x, y, color=colour, yOffset=names("class"))
-    step = 12 + 8 * table["class"].nunique()
-    spec = layers(guide(x=1), *dots, width=420, height={"step": step, "for": "position"})
+    at, size = banded("feature", "class", table["class"].nunique())
+    spec = layers(guide(x=1), *intervals(x, **at, color=colour), **size)
     caption = (
         f"The leading metabolites' geometric mean in {task.case or 'each class'} over that in the "
         "other samples, with 95% intervals. Right of the dashed line is higher. These features "
@@ -130,7 +129,9 @@ def feature_table(task: Task) -> Drawing:
 @exhibit("features", "Tests of single features", needs=["descriptive"])
 def feature_tests(task: Task) -> Drawing:
     table = task["descriptive"].sort_values("p_value").groupby(["test", "class"]).head(500)
-    table = table.assign(test=table["test"].str.replace("_", "-"))
+    table = table.assign(test=table["test"].map(_TESTS)).sort_values(
+        "test", key=lambda test: test != _TESTS["mann_whitney"], kind="stable"
+    )
     columns = [
         "test",
         "class",
@@ -141,61 +142,10 @@ def feature_tests(task: Task) -> Drawing:
         "p_value",
         "q_value",
     ]
-    table = table[columns].dropna(axis="columns", how="all")
+    table = table[columns]
     caption = (
         "The class against the rest, one feature at a time, over all samples and with no model or "
-        "adjustment. Up to 500 features are listed for each test; the descriptive table has all."
+        "adjustment. Paired samples get each test's paired form. Up to 500 features are listed for "
+        "each test; the descriptive table has all."
     )
     return Drawing(table, None, caption, ["test", "class"])
-
-
-@exhibit("features", "Do the splits agree on the top features", needs=["stability"])
-def rank_stability(task: Task) -> Drawing:
-    table = task.titled(task["stability"].dropna(subset="jaccard"))
-    x = number("jaccard", "Overlap of the top features between splits (Jaccard)", domain=[0, 1])
-    at = {"y": names("model") | {"scale": {"paddingInner": 0.35}}, "yOffset": names("modality")}
-    at["color"] = task.modality_colour()
-    null = x | {"field": "null_jaccard"}
-    spec = layers(
-        mark("rule", {"opacity": 0.5}, x=null, x2={"field": "jaccard"}, **at),
-        mark("tick", {"thickness": 2, "size": 9, "opacity": 1}, x=null, **at),
-        mark("point", x=x, **at),
-        width=440,
-        height={"step": 14 + 10 * len(task.modalities), "for": "position"},
-    )
-    caption = (
-        "The dot is the mean overlap between two splits' top features. Splits share samples and so "
-        "agree even on noise: the bar is the overlap under permuted labels, where those were run. "
-        "A ranking is stable as far as its dot lies to the right of its bar."
-    )
-    return Drawing(table, spec, caption)
-
-
-@exhibit("features", "Does the order of the columns matter", needs=["rank_agreement"])
-def feature_order(task: Task) -> Drawing:
-    table = task.rows("rank_agreement", across="feature_order")
-    table = table.rename(columns={"modality_a": "modality", "model_a": "model"})
-    x = number("spearman", "Rank correlation with the given order", domain={"unionWith": [0, 1]})
-    at = {"y": names("model") | {"scale": {"paddingInner": 0.35}}, "yOffset": names("modality")}
-    spec = mark("point", {"opacity": 0.75}, x=x, color=task.modality_colour(), **at)
-    spec |= {"width": 440, "height": {"step": 14 + 10 * len(task.modalities), "for": "position"}}
-    caption = (
-        "Each dot compares the ranking of the features with that after a shuffle of the columns. "
-        "Near 1 the order is irrelevant. A convolutional network reads neighbouring columns "
-        "together, so a low value means that its ranking reflects the layout of the table."
-    )
-    return Drawing(task.titled(table[["model", "modality", "spearman"]]), spec, caption)
-
-
-@exhibit("features", "Do the models agree", needs=["rank_agreement"])
-def model_agreement(task: Task) -> Drawing:
-    table = task.titled(task.rows("rank_agreement", across="models"))
-    table = table.rename(columns={"modality_a": "modality"}).sort_values(
-        "spearman", ascending=False
-    )
-    caption = (
-        "Spearman's correlation between two models' rankings of all features. Among many features "
-        "that do not matter the order is arbitrary, which keeps it low."
-    )
-    table = task.best_first(table[["modality", "model_a", "model_b", "spearman"]])
-    return Drawing(table, None, caption, ["modality"])

@@ -162,3 +162,14 @@ def decision_curves(task: Task) -> Drawing:
         "model is of use where it lies above both acting on everyone (grey) and on no one (dashed)."
     )
     return _drawing(task, table, spec, caption)
+
+
+@exhibit("performance", "What a call means", needs=["predictive_values"])
+def predictive_values(task: Task) -> Drawing:
+    table = task.best_first(task["predictive_values"])
+    table["measure"] = table["measure"].str.upper()
+    caption = (
+        "At the stated prevalence, PPV is the chance that someone called a case is one, and NPV "
+        "the chance that someone cleared is not."
+    )
+    return Drawing(table, None, caption, ["model"])

@@ -99,7 +99,7 @@ def values_by_class(task: Task) -> Drawing | None:
     x = number("value", nice=False, padding=6) | {"axis": {"tickCount": 3}}
     y = names("label") | {"scale": {"domain": task.classes}, "axis": None}
     style = {"size": 12, "opacity": 0.7, "tooltip": {"content": "data"}}
-    median = {"color": INK, "thickness": 2, "opacity": 1, "orient": "vertical"}
+    median = {"color": INK, "thickness": 2, "opacity": 1, "orient": "vertical", "size": 26}
     spec = layers(
         mark(
             "point",
@@ -109,7 +109,7 @@ def values_by_class(task: Task) -> Drawing | None:
             yOffset=number("side", domain=[-1, 1]),
             color=task.class_colour(),
         ),
-        mark("tick", median, x=x | {"aggregate": "median"}, y=y),
+        mark("tick", median, x=x | {"aggregate": "median"}, y=y, yOffset={"datum": 0}),
     )
     caption = (
         "Each dot is a sample as measured, and each bar a class's median. Skewed features are on "

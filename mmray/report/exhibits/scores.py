@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import FAINT, INK
+from mmray.report.style import FAINT, INK, MUTED
 from mmray.report.task import Task
 from mmray.report.vega import (
+    Spec,
+    banded,
     coloured,
     guide,
     intervals,
@@ -17,7 +19,8 @@ from mmray.report.vega import (
     panels,
     tiles,
 )
-from mmray.report.wording import LEVEL, chance, decimal, metric_title
+from mmray.report.wording import chance, decimal, metric_title
+from mmray.stats.significance import LEVEL
 
 _LIMITS = ["ci_low", "ci_high"]
 
@@ -61,11 +64,9 @@ def score_intervals(task: Task) -> Drawing:
     return Drawing(_by_metric(task, table), spec, caption, ["metric"])
 
 
-def _dots(task: Task, x: dict, y: str) -> dict:
-    beside = {"yOffset": names("modality"), "color": task.modality_colour()}
-    height = {"step": 14 + 10 * len(task.modalities), "for": "position"}
-    spec = layers(*intervals(x, names(y) | {"scale": {"paddingInner": 0.35}}, **beside))
-    return spec | {"width": 440, "height": height}
+def _dots(task: Task, x: Spec, y: str) -> Spec:
+    at, size = banded(y, "modality", len(task.modalities))
+    return layers(*intervals(x, **at, color=task.modality_colour()), **size)
 
 
 @exhibit("performance", "Paired differences in AUC", needs=["comparisons"])
@@ -81,7 +82,7 @@ def differences(task: Task) -> Drawing:
         other=both["model_a"] + ", " + both["modality_a"],
         verdict=np.where(both["q_value"] <= LEVEL, "differs (q ≤ 0.05)", "not clearly different"),
     )
-    colour = coloured("verdict", {"differs (q ≤ 0.05)": INK, "not clearly different": FAINT})
+    colour = coloured("verdict", {"differs (q ≤ 0.05)": INK, "not clearly different": MUTED})
     x = number("difference", "Its AUC minus that of the chosen model")
     spec = layers(guide(x=0), *intervals(x, names("other"), color=colour), width=420)
     caption = (
@@ -113,7 +114,7 @@ def class_scores(task: Task) -> Drawing | None:
     caption = (
         "Test scores with 95% intervals. A mean over classes can hide one that is never found."
     )
-    table = task.best_first(_by_metric(task, table).assign(model=table["model"]))
+    table = _by_metric(task, task.best_first(table, ["model"]))
     return Drawing(
         table, _dots(task, number("mean", "Test score"), "class"), caption, ["model", "metric"]
     )
@@ -121,19 +122,21 @@ def class_scores(task: Task) -> Drawing | None:
 
 @exhibit("performance", "Performance in subgroups", needs=["subgroups"])
 def subgroups(task: Task) -> Drawing:
-    table = task.best_first(task["subgroups"])
-    table["subgroup"] = table["level"] + table["samples"].map(" (n = {:,})".format)
+    table = task.best_first(task["subgroups"], ["model"])
+    table["subgroup"] = (
+        table["variable"] + ": " + table["level"] + table["samples"].map(" (n = {:,})".format)
+    )
     caption = (
         "The test AUC within each subgroup, with 95% intervals, of models that were trained on "
         "everyone. Subgroups are small, so look for intervals that do not overlap. One that holds "
         "a single class has no AUC."
     )
     spec = _dots(task, number("auc", "Test AUC"), "subgroup")
-    return Drawing(table, spec, caption, ["variable", "model"])
+    return Drawing(table, spec, caption, ["model"])
 
 
 @exhibit("performance", "Against permuted labels", needs=["permutation", "permutation_null"])
-def permutations(task: Task) -> Drawing:
+def permutations(task: Task) -> Drawing | None:
     edges, parts = np.linspace(0, 1, 41), []
     nulls = task["permutation_null"].groupby(["modality", "model"])["auc"]
     for test in task.rows("permutation", metric="auc").itertuples():
@@ -144,7 +147,11 @@ def permutations(task: Task) -> Drawing:
             about = {"model": test.model, "modality": test.modality, "observed": test.observed}
             panel = f"{test.modality}: {decimal(test.observed)}, {p}"
             parts.append(pd.DataFrame(about | bars | {"panel": panel})[counts > 0])
-    x = number("auc", "Mean test AUC", domain={"unionWith": [0.3, 1]}, nice=False)
+    if not parts:
+        return None
+    table = pd.concat(parts)
+    lowest = min(0.3, table["auc"].min(), table["observed"].min())
+    x = number("auc", "Mean test AUC", domain=[float(lowest), 1], nice=False)
     y = number("permutations", "Permutations", zero=True) | {"axis": {"tickMinStep": 1}}
     real = x | {"field": "observed", "aggregate": "max"}
     spec = layers(
@@ -157,15 +164,4 @@ def permutations(task: Task) -> Drawing:
         "smallest p that n permutations can give is 1 / (n + 1)."
     )
     spec = panels(spec, "panel", width=210, height=130)
-    return Drawing(task.best_first(pd.concat(parts), ["model"]), spec, caption, ["model"])
-
-
-@exhibit("performance", "What a call means", needs=["predictive_values"])
-def predictive_values(task: Task) -> Drawing:
-    table = task.best_first(task["predictive_values"])
-    table["measure"] = table["measure"].str.upper()
-    caption = (
-        "At the stated prevalence, PPV is the chance that someone called a case is one, and NPV "
-        "the chance that someone cleared is not."
-    )
-    return Drawing(table, None, caption, ["model"])
+    return Drawing(task.best_first(table, ["model"]), spec, caption, ["model"])

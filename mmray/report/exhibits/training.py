@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import FAINT, INK
+from mmray.report.style import FAINT, INK, MUTED
 from mmray.report.task import Task
 from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, panels
 from mmray.report.wording import metric_title
@@ -28,7 +28,7 @@ def train_test(task: Task) -> Drawing:
     x, y = number("score", "Score"), names("split", "Split")
     spec = layers(
         mark("line", {"color": FAINT, "tooltip": None}, x=x, y=y, detail=names("split")),
-        mark("point", x=x, y=y, color=coloured("part", {"training": FAINT, "test": INK})),
+        mark("point", x=x, y=y, color=coloured("part", {"training": MUTED, "test": INK})),
     )
     caption = (
         "Each split's score on the samples that trained the model and on those held out. Only the "
@@ -78,8 +78,8 @@ def _band(task: Task, x: Spec) -> list[Spec]:
 
 
 def _conclusion(task: Task, table: str) -> str:
-    rows = task.best_first(task[table]).drop_duplicates("modality")
-    return " ".join(f"{row.modality.capitalize()}: {row.conclusion}" for row in rows.itertuples())
+    row = task.best_first(task[table], ["modality"]).iloc[0]
+    return f"On {row['modality']} data: {row['conclusion']}"
 
 
 @exhibit("performance", "How few features are enough", needs=["panels"])
