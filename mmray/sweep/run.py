@@ -52,11 +52,16 @@ class SweepJob:
 
 
 def sweep(
-    study: StudySource, out: str | Path, *, cpus: int | None = None, address: str | None = None
+    study: StudySource,
+    out: str | Path,
+    *,
+    cpus: int | None = None,
+    address: str | None = None,
+    store: str | Path | None = None,
 ) -> Results:
     """Run a study's `sweep:` section and write its results to `out`, resuming what is there."""
     planned = SweepJob(study)
-    with Session(planned.job, out, cpus=cpus, address=address) as session:
+    with Session(planned.job, out, cpus=cpus, address=address, store=store) as session:
         session.evaluate(planned.plans(session.cells))
         session.job = replace(planned.job, tasks={})  # Its parts of tasks get no tables.
         results = session.finish(extra=planned.tables(session.cells))

@@ -52,12 +52,12 @@ class TaskSweep:
         self.tasks = [planner.task for planner in (self._planner, self._judge) if planner]
         self._tried: dict[int, Configuration] = {}
         self._means: dict[int, Array] = {}
+        self._values: list[tuple[int, str, str, float]] = []
         self._work: dict[str, tuple[str, int, int, float]] = {}
         self._failures: dict[tuple[str, str], None] = {}
 
     def plans(self, source: CellSource) -> Iterator[list[Series]]:
         """Each plan must be in `source` before the next is asked for."""
-        sign = -1 if self._sweep.metric == "brier" else 1
         for batch in rounds(self._sweep, self._planner.sampler.count, self._seeds[0]):
             planned = [self._series(self._planner, c, c.splits) for c in batch]
             yield [series for own in planned for series in own]
@@ -66,9 +66,7 @@ class TaskSweep:
                     cell.scores if cell.status == OK else np.full(len(METRICS), np.nan)
                     for cell in self._read(own, source)
                 ]
-                self._tried[configuration.number] = configuration
-                self._means[configuration.number] = np.mean(scores, axis=0)
-                configuration.merit = sign * float(self._means[configuration.number][self._metric])
+                self._note(configuration, np.mean(scores, axis=0))
         if self._judge:
             yield self._series(self._judge, self._ranked()[0], 1)
 
@@ -97,19 +95,22 @@ class TaskSweep:
             "held_out": len(self._judge.sampler.split(0).test) if self._judge else 0,
             "model_settings": json.dumps(self._configurer.settings(winner.values), default=repr),
         }
-        values = [
-            (c.number, name, _text(value), self._means[c.number][self._metric], c.splits)
-            for c in self._tried.values()
-            for name, value in c.values.items()
-        ]
-        columns = ["configuration", "parameter", "value", "score", "splits"]
+        columns = ["configuration", "parameter", "value", "score"]
         return {
             "leaderboard": board,
             "sweep_winner": pd.DataFrame([verdict]),
-            "sweep_values": pd.DataFrame(values, columns=columns),
+            "sweep_values": pd.DataFrame(self._values, columns=columns),
             "sweep_work": work.groupby("model", sort=False, as_index=False).sum(),
             "findings": pd.DataFrame([*failed, *self.findings], columns=Finding._fields),
         }
+
+    def _note(self, configuration: Configuration, means: Array) -> None:
+        number, score = configuration.number, float(means[self._metric])
+        if number not in self._tried:  # Only the first splits are common to all configurations.
+            values = configuration.values.items()
+            self._values += [(number, name, _text(value), score) for name, value in values]
+        self._tried[number], self._means[number] = configuration, means
+        configuration.merit = -score if self._sweep.metric == "brier" else score
 
     def _series(self, planner: Planner, configuration: Configuration, splits: int) -> list[Series]:
         model, recipes = self._sweep.model, self._configurer.recipes(configuration.values)

@@ -98,7 +98,7 @@ class Trainer:
         preprocessor, X = self._preprocessing.learn(train.X)
         train, kept, tables = train.with_columns(X, preprocessor.columns), None, {}
         if select := self.recipe.select:
-            features, importance = top_features(seeded(self._ranker, seed), train, select.top)
+            features, importance = top_features(seeded(self._ranker, seed), train, select, seed)
             kept = np.flatnonzero(np.isin(train.columns.sources, features))
             train = train.select(kept)
             tables["selection"] = {

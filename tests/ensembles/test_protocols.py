@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
+from mmray.study.loading import load_study
 from tests.in_process import run_in_process
 
 MEMBERS = {"members": ["logistic", "naive_bayes", "decision_tree"], "out_of_fold": 3}
@@ -46,3 +47,10 @@ def test_a_split_without_voters_is_scored_as_chance_and_said_to_be():
     results = run("dweml", {"dweml_plain": {"params": {"gate": 0.95}}}, metabolite_effect=0)
     assert results.scores.query("model == 'dweml_plain'")["auc"].tolist() == [0.5, 0.5]
     assert "2 of 2 fits" in results.findings.query("code == 'no_member_passed'")["message"].item()
+
+
+def test_both_ensembles_and_a_listed_member_fit_in_one_study():
+    models = ["logistic", "dweml", "stacking"]
+    cohorts = {"c": {"table": simulate(), "id": "id", "label": "label"}}
+    recipes = load_study({"protocol": "dweml", "cohorts": cohorts, "models": models}).study.recipes
+    assert recipes["logistic"].genetic and recipes["logistic_stacked"].select.top == 10

@@ -5,6 +5,7 @@ dweml: &vote
     [naive_bayes, elastic_net, logistic, linear_svm, mlp, decision_tree, random_forest, xgboost,
      kernel_svm]
   member_settings: {smote: {rows: 100}, genetic: {budget: 100}, cost: 1}
+  member_suffix: _voting
   out_of_fold: 5
   cost: 0.5
 dweml_tuned:
@@ -35,6 +36,7 @@ stacking: &stack
     [lda, logistic, elastic_net, linear_svm, kernel_svm, knn, mlp, random_forest, extra_trees,
      adaboost, gradient_boosting, xgboost]
   member_settings: {select: {top: 10}, smote: true, cost: 0.3}
+  member_suffix: _stacked
   out_of_fold: 5
   cost: 0.5
 stacking_no_smote:

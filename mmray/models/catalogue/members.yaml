@@ -40,7 +40,7 @@ mlp:
   search: {space: {hidden_units: [16, 32], alpha: [1, 0.01], max_iter: [25, 100]}}
   cost: 0.06
 xgboost:
-  title: Boosted trees (XGBoost's method)
+  title: XGBoost-style trees
   estimator: mmray.models.members.boosting.NewtonBoosting
   search: {space: {max_depth: [1, 3], learning_rate: [0.1, 0.3], n_estimators: [25, 50, 100]}}
   cost: 0.06

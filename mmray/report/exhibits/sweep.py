@@ -29,7 +29,7 @@ def sweep_answer(task: Task) -> str:
     return (
         f"The best of {len(board):,} configurations ({task['sweep_work']['fits'].sum():,} fitted "
         f"models) is {winner['settings']}. {_metric(task)} to report: {honest}, {how}.{doubt} On "
-        f"the leaderboard it has {decimal(winner['observed'])}, which flatters it."
+        f"the leaderboard it has {decimal(winner['observed'])}, which picking the best can inflate."
     )
 
 
@@ -77,9 +77,9 @@ def sweep_parameters(task: Task) -> Drawing:
     return Drawing(
         table,
         panels(layers(span, dot), "parameter", 1, ["y"], width=400),
-        "The mean and the range of the scores of all configurations with each value. A parameter "
-        "matters where its dots lie far apart. In a sweep that adapts, good values are tried "
-        "together, which widens the gaps.",
+        "The mean and the range of the scores of the configurations with each value, on the splits "
+        "that all of them ran. A parameter matters where its dots lie far apart. In a sweep that "
+        "adapts, good values are tried together, which widens the gaps.",
     )
 
 
