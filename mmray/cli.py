@@ -26,6 +26,7 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for the results.")]
 Cpus = Annotated[int | None, Option(min=1, help="How many cores to use. By default all.")]
 Address = Annotated[str | None, Option(help="The address of a Ray cluster to run on.")]
+Store = Annotated[str | None, Option(help="A folder or an s3:// address for the finished cells.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check everything, print the plan and stop.")]
 Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of the classes.")]
 Id = Annotated[str | None, Option(metavar="COLUMN", help="The column of the sample ids.")]
@@ -78,6 +79,7 @@ def run(
     protocol: Annotated[str | None, Option(help="The workflow. By default, standard.")] = None,
     cpus: Cpus = None,
     address: Address = None,
+    store: Store = None,
     dry_run: DryRun = False,
 ) -> None:
     """Run a study file, or analyse one table. A second run does only what is missing."""
@@ -89,7 +91,7 @@ def run(
         if dry_run:
             typer.echo(resolve("mmray.terminal.plan_text")(study))
         else:
-            _run(study, out, cpus=cpus, address=address)
+            _run(study, out, cpus=cpus, address=address, store=store)
 
 
 @app.command()
@@ -98,10 +100,11 @@ def sweep(
     out: Out = None,
     cpus: Cpus = None,
     address: Address = None,
+    store: Store = None,
 ) -> None:
     """Score the configurations of a study's `sweep:` section, and rank them."""
     with _exit_status():
-        _run(study, out, runner="mmray.sweep.run.sweep", cpus=cpus, address=address)
+        _run(study, out, runner="mmray.sweep.run.sweep", cpus=cpus, address=address, store=store)
 
 
 @app.command()

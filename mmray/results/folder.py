@@ -1,9 +1,8 @@
-"""The output folder: claiming it, saving a run's tables in it, and reading them back."""
+"""Saving a run's tables in its folder, and reading them back."""
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,55 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
-from filelock import FileLock, Timeout
 
 from mmray.errors import InputError
+from mmray.results.claim import MARKER, check_format
 from mmray.results.results import Results
 from mmray.results.spreadsheet import write_csv
 
-FORMAT = 1
-MARKER = "mmray.json"
 CELLS = "store/cells"
-_RUN = "store/run"
-_OF_ONE_RUN = ("tables", "figures", "model", "report.html", "tables.xlsx", "resolved.yaml", _RUN)
-
-
-@contextmanager
-def claimed(directory: Path) -> Iterator[None]:
-    """Hold a folder that is new, empty or mmray's, against every other run."""
-    try:
-        if (directory / MARKER).exists():
-            check_format(directory)
-        elif directory.exists() and any(not f.name.startswith(".") for f in directory.iterdir()):
-            raise InputError(
-                f"{directory} holds files that are not mmray's results. Name a new or empty folder."
-            )
-        else:
-            directory.mkdir(parents=True, exist_ok=True)
-            (directory / ".marker").write_text(json.dumps({"format": FORMAT}))
-            (directory / ".marker").replace(directory / MARKER)
-        lock = folder_lock(directory).acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is writing to {directory}. Wait, or use another.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write results to {directory}: {error.strerror}.") from None
-    with lock:
-        yield
-
-
-def folder_lock(directory: Path) -> FileLock:
-    return FileLock(directory / ".lock")
-
-
-def check_format(directory: Path) -> None:
-    try:
-        found = json.loads((directory / MARKER).read_bytes())["format"]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{directory} is not a folder of mmray's results.") from None
-    if found != FORMAT:
-        raise InputError(
-            f"{directory} has format {found}, and this mmray reads format {FORMAT}. Upgrade mmray."
-        )
+_RUN, _STAGED, _MOVING = "store/run", "store/staged", "earlier/moving"
+_OF_ONE_RUN = ("tables", "figures", "final", "report.html", "tables.xlsx", "resolved.yaml", _RUN)
 
 
 def save_run(
@@ -69,28 +28,21 @@ def save_run(
     record: dict[str, Any],
 ) -> None:
     """`record` is the provenance, with the `series` keys. A run that differs from the one in the
-    folder first moves that one to `earlier/`."""
-    staged = directory / "store" / "staged"
+    folder first moves that one to `earlier/`. Cut short at any point, this can be called again."""
+    staged = directory / _STAGED
     shutil.rmtree(staged, ignore_errors=True)
-    staged.mkdir(parents=True)
-    arrow = {name: pa.Table.from_pandas(t, preserve_index=False) for name, t in tables.items()}
-    for name, table in arrow.items():
-        pq.write_table(table, staged / f"{name}.parquet")
-    for number, frame in enumerate(values.values()):
-        frame.to_feather(staged / f"cohort_{number}.arrow")
-    record = record | {"tables": list(tables), "cohorts": list(values)}
-    (staged / "run.json").write_text(json.dumps(record))
-    if (directory / _RUN / "run.json").exists() and _record(directory) != record:
-        _set_aside(directory)
-    shutil.rmtree(directory / _RUN, ignore_errors=True)
-    staged.replace(directory / _RUN)
-    (directory / "tables").mkdir(exist_ok=True)
-    for name, table in arrow.items():
-        write_csv(table, directory / "tables" / f"{name}.csv")
-    shown = {key: record[key] for key in ("study", "versions", "inputs")}
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    text = yaml.dump(shown, Dumper=dumper, sort_keys=False, allow_unicode=True)
-    (directory / "resolved.yaml").write_text(text, "utf-8")
+    try:
+        _write(staged, tables, values, record | {"tables": list(tables), "cohorts": list(values)})
+        differs = (directory / _RUN).exists() and _record_text(directory) != _record_text(staged)
+        if differs or (directory / _MOVING).exists():
+            _set_aside(directory)
+        if not (directory / _RUN).exists():
+            (staged / _RUN).replace(directory / _RUN)
+        (directory / "tables").mkdir(exist_ok=True)
+        for file in [path for path in staged.rglob("*") if path.is_file()]:
+            file.replace(directory / file.relative_to(staged))
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 def load(directory: str | Path) -> Results:
@@ -100,7 +52,7 @@ def load(directory: str | Path) -> Results:
     run = directory / _RUN
     if not (run / "run.json").exists():
         raise InputError(f"The run in {directory} has not finished. Run it again to resume it.")
-    record = _record(directory)
+    record = json.loads(_record_text(directory))
     tables = {n: pq.ParquetFile(run / f"{n}.parquet").read().to_pandas() for n in record["tables"]}
     values = {
         c: pd.read_feather(run / f"cohort_{i}.arrow") for i, c in enumerate(record["cohorts"])
@@ -109,15 +61,38 @@ def load(directory: str | Path) -> Results:
     return Results(directory, tables, *described, values.__getitem__)  # type: ignore[call-arg]
 
 
-def _record(directory: Path) -> dict[str, Any]:
-    return json.loads((directory / _RUN / "run.json").read_bytes())
+def _write(
+    folder: Path,
+    tables: Mapping[str, pd.DataFrame],
+    values: Mapping[str, pd.DataFrame],
+    record: dict[str, Any],
+) -> None:
+    run = folder / _RUN
+    run.mkdir(parents=True)
+    (folder / "tables").mkdir()
+    for name, frame in tables.items():
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        pq.write_table(table, run / f"{name}.parquet")
+        write_csv(table, folder / "tables" / f"{name}.csv")
+    for number, frame in enumerate(values.values()):
+        frame.to_feather(run / f"cohort_{number}.arrow")
+    (run / "run.json").write_text(json.dumps(record))
+    shown = {key: record[key] for key in ("study", "versions", "inputs")}
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    text = yaml.dump(shown, Dumper=dumper, sort_keys=False, allow_unicode=True)
+    (folder / "resolved.yaml").write_text(text, "utf-8")
+
+
+def _record_text(directory: Path) -> bytes:
+    return (directory / _RUN / "run.json").read_bytes()
 
 
 def _set_aside(directory: Path) -> None:
-    taken = [int(path.name) for path in directory.glob("earlier/*") if path.name.isdigit()]
-    earlier = directory / "earlier" / str(max(taken, default=0) + 1)
-    (earlier / "store").mkdir(parents=True)
+    earlier = directory / _MOVING  # It gets its number once it is whole.
+    (earlier / "store").mkdir(parents=True, exist_ok=True)
     shutil.copy(directory / MARKER, earlier)
     for name in _OF_ONE_RUN:
         if (directory / name).exists():
             (directory / name).replace(earlier / name)
+    taken = [int(path.name) for path in directory.glob("earlier/*") if path.name.isdecimal()]
+    earlier.replace(earlier.with_name(str(max(taken, default=0) + 1)))

@@ -1,4 +1,4 @@
-"""The collector actor: it makes cells durable, hands members to ensembles, and runs the statistics."""
+"""The collector actor: it stores cells, hands members to ensembles, and runs the statistics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +10,18 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import ray
+from ray.exceptions import RayActorError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from mmray.dataset import Array
+from mmray.errors import InputError, RunError
 from mmray.evaluation.job import Job
 from mmray.evaluation.task import Task
 from mmray.imports import resolve
-from mmray.results.store import Store
+from mmray.results.store import REQUESTS_AT_ONCE, Store, is_remote
+from mmray.runtime.cluster import check_versions
+
+_MOST_RESTARTS = 20
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,16 @@ class Shared:
     tasks: dict[tuple[str, str], Task]
     blocks: dict[str, ray.ObjectRef]
     cell_seconds: float
+    versions: dict[str, str] | None
 
 
 class Collector:
-    """It holds nothing that the store does not, so Ray can restart it at any moment."""
+    """It holds no result that the store does not, so Ray can restart it at any moment."""
 
-    def __init__(self, store: str, analyses: list[str]) -> None:
+    def __init__(self, store: str, analyses: list[str], versions: dict[str, str] | None) -> None:
+        check_versions(versions)
         self._store = Store(store)
+        self._left: dict[str, int] = {}
         modules = [f"mmray.analysis.{name}" for name in ("build", "cohort", "cells", *analyses)]
         self._loading = Thread(target=lambda: list(map(import_module, modules)), daemon=True)
 
@@ -40,7 +48,18 @@ class Collector:
         self._store.add(cells)
 
     def cells(self, keys: list[str], wanted: Array) -> list[pa.Table]:
+        found = [self._store.cells(key, wanted) for key in keys]
+        if all(len(table) == len(wanted) for table in found):
+            return found
+        self._store.refresh()  # Runs in other folders may share the store.
         return [self._store.cells(key, wanted) for key in keys]
+
+    def announce(self, trial: str, cells_left: int) -> None:
+        self._left[trial] = cells_left
+
+    def cells_left(self, trial: str) -> int | None:
+        """Counting the one that the trial was on when it was last heard of."""
+        return self._left.pop(trial, None)
 
     def load_analyses(self) -> None:
         """Import the statistics in the background, to have them ready when the last cell ends."""
@@ -49,11 +68,43 @@ class Collector:
     def tabulate(self, job: Job, directory: Path, extra: Mapping[str, pd.DataFrame]) -> None:
         if self._loading.is_alive():
             self._loading.join()
+        self._store.refresh()
         resolve("mmray.results.tabulate.tabulate")(job, self._store, directory, extra)
 
 
-def start_collector(store: str, analyses: list[str]) -> Any:
+def start_collector(store: str, analyses: list[str], versions: dict[str, str] | None) -> Any:
     """On the driver's node, whose disk holds the output folder, and taking none of its CPUs."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    actor = ray.remote(num_cpus=0, max_restarts=20, max_task_retries=20, scheduling_strategy=here)
-    return actor(Collector).remote(store, analyses)
+    actor = ray.remote(
+        num_cpus=0,
+        max_restarts=_MOST_RESTARTS,
+        max_task_retries=-1,
+        max_concurrency=REQUESTS_AT_ONCE if is_remote(store) else 1,
+        scheduling_strategy=here,
+    )
+    return actor(Collector).remote(store, analyses, versions)
+
+
+def answer(call: ray.ObjectRef) -> Any:
+    """What the collector returns. An error meant for the user comes without Ray's wrapping."""
+    try:
+        return ray.get(call)
+    except RayTaskError as error:
+        if isinstance(cause := cause_of(error), InputError | RunError | OSError):
+            raise cause from None
+        raise
+    except RayActorError as error:
+        raise RunError(
+            f"The process that stores the results has failed. {last_line(error)}"
+        ) from None
+
+
+def cause_of(error: BaseException) -> BaseException:
+    while isinstance(error, RayTaskError):
+        error = error.cause
+    return error
+
+
+def last_line(error: BaseException) -> str:
+    """Of the traceback that Ray puts in an error's text."""
+    return str(error).strip().splitlines()[-1].removeprefix(f"{RunError.__module__}.RunError: ")

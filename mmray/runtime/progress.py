@@ -1,46 +1,75 @@
-"""One progress bar, with the time left."""
+"""A run's progress: one bar with the time left, and the same in a file for `mmray status`."""
 
 import time
-from datetime import timedelta
+from pathlib import Path
 from typing import Self
 
+from rich import progress
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+from mmray.results.status import Status
 from mmray.runtime.backlog import Backlog
 
+_MOST_REASONS = 100
 
-class ProgressBar:
-    """Shown on a terminal or in a notebook only. The time left comes from each model's measured
-    cost, since one cell may take a thousand times as long as another."""
 
-    def __init__(self) -> None:
+class Progress:
+    """The bar is shown on a terminal or in a notebook only. The time left comes from each model's
+    measured cost, since one cell may take a thousand times as long as another."""
+
+    def __init__(self, directory: Path) -> None:
         console = Console(stderr=True)
-        self._bar = Progress(
-            *(TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()),
-            TextColumn("{task.fields[left]}"),
+        self._bar = progress.Progress(
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn("{task.fields[left]}"),
             console=console,
             transient=True,
             refresh_per_second=2,
             disable=not (console.is_terminal or console.is_jupyter),
         )
-        self._line = self._bar.add_task("Starting", total=None, left="")
-        self._shown = 0.0
+        self._line = self._bar.add_task("", total=None, left="")
+        self._directory, self._status, self._shown = directory, Status(stage=0), 0.0
 
     def __enter__(self) -> Self:
+        self.say("Starting")
         self._bar.start()
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._bar.stop()
+        if isinstance(error, Exception):
+            self._status.ending = f"Stopped. {error}"
+        elif not error:
+            self._status.ending = "Finished."
+        self._status.save(self._directory)
 
-    def say(self, doing: str) -> None:
-        self._bar.update(self._line, description=doing, left="")
+    def say(self, doing: str, left: str = "") -> None:
+        status = self._status
+        status.doing = doing
+        status.save(self._directory)
+        done, total = status.done, status.total or None
+        self._bar.update(self._line, description=doing, completed=done, total=total, left=left)
 
-    def show(self, backlog: Backlog, workers: int) -> None:
-        if time.monotonic() - self._shown < 0.5 and backlog.left:
+    def begin_stage(self, backlog: Backlog) -> None:
+        self._status.stage += 1
+        self._status.done, self._status.total = backlog.total - backlog.left, backlog.total
+
+    def count_failures(self, model: str, reasons: list[str]) -> None:
+        failures = self._status.failures
+        for reason in reasons:
+            name = f"{model}: {reason}"
+            if name not in failures and len(failures) >= _MOST_REASONS:
+                name = f"{model}: other reasons"
+            failures[name] = failures.get(name, 0) + 1
+
+    def show(self, backlog: Backlog, workers: int, waiting_for: str = "") -> None:
+        status = self._status
+        status.done = backlog.total - backlog.left
+        if time.monotonic() - self._shown < 0.5:
             return
-        self._shown = time.monotonic()
-        left = timedelta(seconds=round(backlog.seconds_left(handed_out=True) / workers))
-        done = {"completed": backlog.total - backlog.left, "total": backlog.total}
-        self._bar.update(self._line, description="Fitting", left=f"cells, {left} left", **done)  # type: ignore[arg-type]
+        self._shown, status.cpus = time.monotonic(), workers
+        status.ends_at = time.time() + backlog.seconds_left(handed_out=True) / workers
+        doing = f"Waiting for a worker with {waiting_for}" if waiting_for else "Fitting"
+        self.say(doing, f"cells, {status.time_left()} left")

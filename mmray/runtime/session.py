@@ -11,13 +11,15 @@ import pandas as pd
 import pyarrow as pa
 
 from mmray.evaluation.job import Job
-from mmray.evaluation.plan import Series
+from mmray.evaluation.plan import Series, with_members
 from mmray.imports import resolve
-from mmray.results.folder import CELLS, claimed, load
+from mmray.results.claim import claimed
+from mmray.results.folder import CELLS, load
 from mmray.results.results import Results
-from mmray.results.store import Store
+from mmray.results.store import Store, is_remote
 from mmray.runtime.backlog import Backlog
-from mmray.runtime.progress import ProgressBar
+from mmray.runtime.cluster import check_resources, cluster_address
+from mmray.runtime.progress import Progress
 from mmray.runtime.start import ray_started
 
 
@@ -25,18 +27,26 @@ class Session:
     """Holds the folder from `__enter__` to `__exit__`, and Ray until `finish`."""
 
     def __init__(
-        self, job: Job, out: str | Path, cpus: int | None = None, address: str | None = None
+        self,
+        job: Job,
+        out: str | Path,
+        cpus: int | None = None,
+        address: str | None = None,
+        store: str | Path | None = None,
     ) -> None:
         self.job, self.directory = job, Path(out)
-        self._cpus, self._address = cpus, address
-        self._store_address = str(self.directory.absolute() / CELLS)
+        store = str(store or self.directory / CELLS)
+        self._store_address = store if "://" in store else str(Path(store).absolute())
+        kept = [out] if is_remote(store) else [out, store]
+        self._cpus, self._address = cpus, cluster_address(address, cpus, *kept)
+        self._stale = False
         self._collector: Any = None
 
     def __enter__(self) -> Self:
         with ExitStack() as held:
             held.enter_context(claimed(self.directory))
+            self.progress = held.enter_context(Progress(self.directory))
             self._store = Store(self._store_address)
-            self.progress = held.enter_context(ProgressBar())
             self._ray = held.enter_context(ExitStack())
             self._held = held.pop_all()
         return self
@@ -49,15 +59,13 @@ class Session:
         backlogs = self._backlogs(stages)
         if (first := next(backlogs, None)) is None:
             return
-        if not self._collector:
-            self._start()
-        from mmray.runtime.scheduler import Dispatcher, run_trials
+        from mmray.runtime.scheduler import run_trials
 
-        dispatcher = Dispatcher(chain([first], backlogs), self._collector, self.progress.show)
-        run_trials(dispatcher, self._collector, self._shared)
+        pending = chain([first], backlogs)
+        run_trials(pending, self._collector, self._shared, self.progress, bool(self._address))
 
     def cells(self, key: str) -> pa.Table:
-        return self._store.cells(key)
+        return self._current().cells(key)
 
     def finish(
         self,
@@ -69,7 +77,8 @@ class Session:
         job = self.job if series is None else replace(self.job, series=list(series))
         directory = self.directory.absolute()
         if self._collector:
-            resolve("ray.get")(self._collector.tabulate.remote(job, directory, extra or {}))
+            call = self._collector.tabulate.remote(job, directory, extra or {})
+            resolve("mmray.runtime.collector.answer")(call)
         else:
             resolve("mmray.results.tabulate.tabulate")(job, self._store, directory, extra or {})
         self._collector = None
@@ -78,9 +87,22 @@ class Session:
 
     def _backlogs(self, stages: Iterable[Sequence[Series]]) -> Iterator[Backlog]:
         for stage in stages:
-            if (backlog := Backlog(stage, self._store.finished)).left:
-                yield backlog
-                self._store.refresh()
+            backlog = Backlog(stage, self._current().finished)
+            self.progress.begin_stage(backlog)
+            if not backlog.left:
+                continue
+            if not self._collector:
+                self._start()
+            if not self._address:
+                check_resources(with_members(stage), resolve("ray.cluster_resources")())
+            yield backlog
+            self._stale = True
+
+    def _current(self) -> Store:
+        if self._stale:
+            self._store.refresh()
+            self._stale = False
+        return self._store
 
     def _start(self) -> None:
         self._ray.enter_context(ray_started(self._cpus, self._address))
@@ -88,6 +110,8 @@ class Session:
         from mmray.runtime.collector import Shared, start_collector
 
         study = self.job.study
-        self._collector = start_collector(self._store_address, study.analyses)
+        versions = resolve("mmray.results.provenance.versions")() if self._address else None
+        self._collector = start_collector(self._store_address, study.analyses, versions)
         self._collector.load_analyses.remote()
-        self._shared = Shared(self.job.tasks, cohort_blocks(self.job), 60 * study.cell_minutes)
+        blocks = cohort_blocks(self.job)
+        self._shared = Shared(self.job.tasks, blocks, 60 * study.cell_minutes, versions)

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
+from mmray.runtime.scratch import scratch_folder
+
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 }
@@ -45,11 +47,7 @@ def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator
         logging.disable(logging.ERROR)
         stack.callback(logging.disable, logging.NOTSET)
         if not ray.is_initialized():
-            scratch = stack.enter_context(
-                tempfile.TemporaryDirectory(
-                    prefix="mmray", dir=_short_temp(), ignore_cleanup_errors=True
-                )
-            )
+            scratch = stack.enter_context(scratch_folder(_short_temp()))
             stack.callback(ray.shutdown)
             if address:
                 ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})

@@ -6,29 +6,35 @@ import pickle
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import ray
 from ray import tune
 
-from mmray.evaluation.records import Cell, from_arrow, to_arrow
+from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
 from mmray.imports import resolve
 from mmray.runtime.backlog import Pack
+from mmray.runtime.cluster import check_versions
 from mmray.runtime.cohorts import matrix_of
-from mmray.runtime.collector import Shared
+from mmray.runtime.collector import Shared, answer
+from mmray.runtime.dispatcher import resources_of
 
-STEP_SECONDS = 1.0
-_IDLE_SECONDS = 0.05
+GIVEN_UP = "Not tried, as this model's first cells each ended their worker."
+_STEPS_A_SECOND, _IDLE_STEPS_A_SECOND = 16, 40
+"""Of all workers together, since the driver and the collector see to each one in turn."""
+_SHORTEST_STEP, _LONGEST_STEP = 1.0, 15.0
+_ANNOUNCED = 2000
+"""About the most cells that are done in a second, and thus lost together."""
 _MEMBERS_AT_ONCE = 500
 
 
 class Parcel:
     """A pack in a trial's config, which Tune would otherwise copy, flatten and print."""
 
-    def __init__(self, pack: Pack) -> None:
-        recipe = pack.parts[0][0].recipe if pack.parts else None
-        self.resources = {"CPU": recipe.cpus, "GPU": recipe.gpus} if recipe else {"CPU": 1}
-        self.content = pickle.dumps(pack)
+    def __init__(self, pack: Pack, hopeless: set[str], workers: int) -> None:
+        self.resources, self.workers = resources_of(pack), workers
+        self.content = pickle.dumps((pack, hopeless))
 
     def __deepcopy__(self, memo: object) -> "Parcel":
         return self
@@ -45,45 +51,58 @@ class PackTrial(tune.Trainable):
         return tune.PlacementGroupFactory([config["parcel"].resources])
 
     def setup(self, config: dict[str, Any], collector: Any = None, shared: Any = None) -> None:
+        check_versions(shared.versions)
         self._collector = collector
         self._shared: Shared = shared
+        import_module("mmray.evaluation.cell")  # Here, it counts toward no cell's time.
         self._evaluator = lru_cache(4)(self._new_evaluator)
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
-        pack = pickle.loads(new_config["parcel"].content)
-        self._cells, self._left = self._evaluated(pack), pack.size
-        # After a loss, cells are handed over one by one at first, to find the one to blame.
-        self._careful_seconds = 2 * STEP_SECONDS if pack.losses else 0.0
+        parcel = new_config["parcel"]
+        pack, hopeless = pickle.loads(parcel.content)
+        self._cells, self._left = self._evaluated(pack, hopeless), pack.size
+        self._to_announce = _ANNOUNCED if pack.losses else 0
+        self._step = min(max(parcel.workers / _STEPS_A_SECOND, _SHORTEST_STEP), _LONGEST_STEP)
+        self._idle = min(parcel.workers / _IDLE_STEPS_A_SECOND, 2)
         return True
 
     def step(self) -> dict[str, Any]:
         if not self._left:
-            time.sleep(_IDLE_SECONDS)
-            return {"done": True, "cells": 0, "seconds": 0.0}
-        start, finished = time.monotonic(), []
+            time.sleep(self._idle)
+            return {"cells": 0, "seconds": 0.0, "failures": []}
+        start = time.monotonic()
+        finished: list[Cell] = []
         # This watchdog needs no interpreter lock, so it ends a hang in compiled code too.
-        limit = self._shared.cell_seconds + STEP_SECONDS
+        limit = self._shared.cell_seconds + self._step
         faulthandler.dump_traceback_later(limit, exit=True, file=self._nowhere)
-        for cell in self._cells:
-            finished.append(cell)
-            if self._careful_seconds > 0 or time.monotonic() - start > STEP_SECONDS:
-                break
+        while self._left and time.monotonic() - start < self._step:
+            if self._to_announce:
+                self._to_announce -= 1
+                answer(self._collector.announce.remote(self.trial_id, self._left))
+            finished.append(next(self._cells))
+            self._left -= 1
         faulthandler.cancel_dump_traceback_later()
         seconds = time.monotonic() - start
-        ray.get(self._collector.add.remote(to_arrow(finished)))
-        self._left -= len(finished)
-        self._careful_seconds -= seconds
-        return {"done": not self._left, "cells": len(finished), "seconds": seconds}
+        answer(self._collector.add.remote(to_arrow(finished)))
+        return {
+            "done": not self._left,
+            "cells": len(finished),
+            "seconds": seconds,
+            "failures": [(at, c.status) for at, c in enumerate(finished) if c.status != OK],
+        }
 
-    def _evaluated(self, pack: Pack) -> Iterator[Cell]:
+    def _evaluated(self, pack: Pack, hopeless: set[str]) -> Iterator[Cell]:
         for series, cells in pack.parts:
             evaluator = self._evaluator(series.task)
+            if series.key in hopeless:
+                yield from (Cell(series.key, s, p, GIVEN_UP) for p, s in cells.tolist())
+                continue
             keys = [member.key for member in series.members.values()]
             for start in range(0, len(cells), _MEMBERS_AT_ONCE):
                 wanted = cells[start : start + _MEMBERS_AT_ONCE]
-                stored = ray.get(self._collector.cells.remote(keys, wanted)) if keys else []
+                stored = answer(self._collector.cells.remote(keys, wanted)) if keys else []
                 found = [{(c.permutation, c.split): c for c in from_arrow(t)} for t in stored]
                 for permutation, split in wanted.tolist():
                     own = (member[permutation, split] for member in found)
