@@ -17,6 +17,7 @@ from mmray.preprocess import ALL_BLOCKS
 from mmray.study.recipe import Recipe
 
 _PACKAGE = Path(__file__).parents[1]
+_SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
 _NOT_DECISIVE = {"analysis", "cli", "cohorts", "final", "report", "results", "runtime", "study"}
 
 
@@ -99,12 +100,14 @@ class Planner:
         return Series(*identity, recipe, splits, permutations, members, purpose)
 
     def _bound(self, recipe: Recipe, modality: str) -> Recipe:
-        """The recipe with what the cohort says of its scales, and the adjustment if any."""
+        """The recipe with what the cohort says of its scales and size, and any adjustment."""
         steps, blocks = recipe.preprocess, self.task.blocks(modality)
         if len(self.task.adjusters):
             steps = steps | {ALL_BLOCKS: ["adjust", *steps.get(ALL_BLOCKS, [])]}
         logged = {b: is_logged for b, is_logged in self.task.logged.items() if b in blocks}
-        return recipe.model_copy(update={"preprocess": steps, "logged": logged | recipe.logged})
+        size = len(self.task.y) * len(self.task.modalities[modality]) / _SIZE_OF_COSTS
+        bound = {"preprocess": steps, "logged": logged | recipe.logged}
+        return recipe.model_copy(update=bound | {"cost": recipe.cost * max(size, 1)})
 
     def _data_key(self, modality: str | None) -> str:
         if modality not in self._data_keys:

@@ -82,7 +82,7 @@ class Backlog:
         """Packs shrink with the work that is left, so that the workers end together."""
         if self._retries:
             return self._retries.popleft()
-        room = np.clip(self.seconds_left() / (2 * workers), SHORTEST_PACK, LONGEST_PACK)
+        room = min(max(self._room(workers), SHORTEST_PACK), LONGEST_PACK)
         parts: list[tuple[Series, Array]] = []
         for line in self._open:
             if parts and (room < self._cost(line) or not _alike(parts[0][0], line.series)):
@@ -113,6 +113,17 @@ class Backlog:
     def retry(self, pack: Pack) -> None:
         if pack.size:
             self._retries.append(pack)
+
+    def _room(self, workers: int) -> float:
+        """Half a worker's share. But an estimator that has not run yet stays in one pack if that
+        is about a share or less, so that only one worker pays for loading and compiling it."""
+        share = self.seconds_left() / workers
+        if not self._open or self._open[0].kind in self._spent:
+            return share / 2
+        first = self._open[0].series.recipe.estimator
+        own = [line for line in self._open if line.series.recipe.estimator == first]
+        whole = 1.01 * sum(line.waiting * self._cost(line) for line in own)
+        return whole if share / 2 < whole < 1.25 * share else share / 2
 
     def _cost(self, line: _Line) -> float:
         spent, count = self._spent.get(line.kind, (line.series.recipe.cost, 1))
