@@ -12,3 +12,4 @@ cohorts:
       clinical: {columns: [Age, Gender, BMI]}
       metabolomics: {table: ../../shared/cohorts/kidney/mtb.tsv}
 modalities: [metabolomics, combined]
+permutations: 199  # The protocol's 1,000 take about 20 core-minutes on this cohort.

@@ -6,11 +6,14 @@ from sklearn.utils.estimator_checks import check_estimator
 import mmray.models
 from mmray.models.trees import DecisionTree, ExtraTrees
 
+TWO_MEMBERS = {"members": ["lda", "naive_bayes"], "search": False, "folds": 2}
 QUICK = {
     "RandomForest": {"n_estimators": 10},
     "ExtraTrees": {"n_estimators": 10},
     "CNN1D": {"epochs": 3},
     "CNN2D": {"epochs": 3},
+    "DoubleWeightedVote": TWO_MEMBERS | {"genetic_budget": 0, "smote_rows": None},
+    "TopStack": TWO_MEMBERS | {"meta": "logistic", "n_features": None, "smote": False},
     "RuleClassifier": {"Cs": (0.1, 1.0)},
 }
 UNEXPORTED = {"ExtraTrees": ExtraTrees, "DecisionTree": DecisionTree}
