@@ -74,7 +74,7 @@ def run() -> Iterator[Comparison]:
         (s.member, c, s.fold.train.X, s.fold.train.y, *s.fold[1:]) for s in sample for c in s[2]
     ]
     with Parallel(CORES) as parallel:
-        parallel(delayed(scored)(*job) for job in jobs[::8][:36])
+        parallel(delayed(scored)(*job) for job in jobs[::24][:36])
         start = time.perf_counter()
         theirs = np.array(parallel(delayed(scored)(*job) for job in jobs))
         plain = (time.perf_counter() - start) / len(jobs)
@@ -108,7 +108,7 @@ def _swept(folder: Path, name: str, space: dict) -> tuple[float, float, int]:
 
 
 def _sample(study: Path) -> Iterator[Sampled]:
-    """One inner fold of every other variant of each member, as the sweep prepares them."""
+    """The inner folds of one split for every other variant of each member, as the sweep prepares them."""
     planned = SweepJob(study)
     plan = with_members(next(planned.plans(lambda key: None)))
     members = list({one.key: one for one in plan if not one.members}.values())
@@ -120,7 +120,8 @@ def _sample(study: Path) -> Iterator[Sampled]:
             folds = Trainer(one.recipe, data.columns).folds(train, variant, rng)
             model, candidates = build_model(one.recipe), draw_candidates(one.recipe.search, rng)
             name = one.model.removesuffix("_tuned")
-            yield Sampled(name, seeded(model, 0), candidates, next(iter(folds)))
+            for position, fold in enumerate(folds):
+                yield Sampled(name, seeded(model, number + position), candidates, fold)
 
 
 def _areas(one: Sampled) -> np.ndarray:
@@ -143,7 +144,7 @@ def _per_member(member: str, own: list[Sampled], areas: Any, peer_seconds: Any) 
 
 def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
     """Seconds per trial once the actors are running, and the number of trials timed."""
-    models = [one._replace(candidates=[c]) for one in sample[:27] for c in one.candidates]
+    models = [one._replace(candidates=[c]) for one in sample[::3][:27] for c in one.candidates]
     with ray_started(CORES), tempfile.TemporaryDirectory() as scratch:
         import ray
         from ray import tune

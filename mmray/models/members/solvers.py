@@ -59,7 +59,7 @@ def _hessian(A: Array, T: Array, cost: Array, hinge: bool, P: Array) -> Array:
 
 
 @njit(cache=True, fastmath=_SUMS)
-def _solve(H: Array, x: Array) -> None:
+def _factored(H: Array) -> Array:
     """Cholesky's method on the lower triangle. At these sizes LAPACK's overhead would lead."""
     for a in range(len(H)):
         row = H[a]
@@ -68,13 +68,23 @@ def _solve(H: Array, x: Array) -> None:
             for c in range(b):
                 rest -= row[c] * other[c]
             row[b] = rest / other[b] if b < a else np.sqrt(max(rest, 1e-12))
+    return H
+
+
+@njit(cache=True, fastmath=_SUMS)
+def _solved(L: Array, right: Array) -> Array:
+    x = right.copy()
+    for a in range(len(L)):
+        row, rest = L[a], x[a]
         for c in range(a):
-            x[a] -= row[c] * x[c]
-        x[a] /= row[a]
-    for a in range(len(H) - 1, -1, -1):
-        x[a] /= H[a, a]
+            rest -= row[c] * x[c]
+        x[a] = rest / row[a]
+    for a in range(len(L) - 1, -1, -1):
+        row, own = L[a], x[a] / L[a, a]
         for c in range(a):
-            x[c] -= H[a, c] * x[a]
+            x[c] -= row[c] * own
+        x[a] = own
+    return x
 
 
 @njit(cache=True, fastmath=_SUMS)
@@ -88,7 +98,8 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
     outputs, width = W.shape
     P, trial = np.empty(T.shape), np.empty(W.shape)
     value = _objective(A, T, cost, hinge, W, P)
-    for _ in range(100):
+    factor, promised = _factored(_hessian(A, T, cost, hinge, P)), np.inf
+    for _ in range(200):
         gradient = np.zeros(W.size)
         for k in range(outputs):
             part = gradient[k * width : (k + 1) * width]
@@ -98,8 +109,10 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
                 residual = cost[i] * (P[k, i] - T[k, i])
                 for j in range(width):
                     part[j] += residual * A[i, j]
-        step = gradient.copy()
-        _solve(_hessian(A, T, cost, hinge, P), step)
+        step = _solved(factor, gradient)
+        if gradient @ step > 0.1 * promised:  # The old Hessian serves while it gains this fast.
+            factor = _factored(_hessian(A, T, cost, hinge, P))
+            step = _solved(factor, gradient)
         promised, length, before = gradient @ step, 1.0, value
         while True:
             for a in range(W.size):
@@ -110,7 +123,7 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
             length /= 2
         for a in range(W.size):
             W.flat[a] = trial.flat[a]
-        if promised <= 1e-6 * value:
+        if promised <= 1e-10 * value:
             return
 
 
