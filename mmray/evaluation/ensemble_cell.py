@@ -39,7 +39,8 @@ def combine_members(
     cell.fits = 1
     if series.recipe.explain:
         _pool_reasons(cell, series, members, task, combiner)
-        keep_shap_values(cell, series, members, combiner, train, test, seed)
+        if series.recipe.shap:
+            keep_shap_values(cell, series, members, combiner, train, test, seed)
     if not cell.permutation:
         train = side_by_side(train, "train_probabilities")
     return combiner, train, side_by_side(test, "probabilities")

@@ -48,7 +48,7 @@ def fit_final(
         columns=data.columns,
         reading=_reading(spec),
         pipeline=refit(series, task, matrix),
-        usual=UsualRange.of(measured.X, measured.columns),
+        usual=UsualRange.of(measured.X, measured.columns, task.logged),
     )
 
 

@@ -1,5 +1,6 @@
 """Which new samples lie far outside the training data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,8 +30,8 @@ class UsualRange:
     most_missing: dict[str, float]
 
     @classmethod
-    def of(cls, X: Array, columns: Columns) -> Self:
-        scaling, scaled = Preprocessing(_STEPS, columns).learn(X)
+    def of(cls, X: Array, columns: Columns, logged: Mapping[str, bool]) -> Self:
+        scaling, scaled = Preprocessing(_STEPS, columns, logged).learn(X)
         rows = len(X)
         others_share = np.maximum(1 - scaled**2 * rows / (rows - 1) ** 2, 1e-12)
         left_out = scaled * rows / (rows - 1) / np.sqrt(others_share)

@@ -74,6 +74,8 @@ class Recipe(Section):
     out_of_fold: int = Field(0, ge=0)
     """Folds of the out-of-fold predictions that an ensemble asks of its members."""
     explain: bool = True
+    shap: bool = True
+    """Whether explaining an ensemble includes its SHAP values, which can cost many fits."""
     feature_order: int = 0
     """Above 0, the seed of a shuffle of the features."""
     train_share: float = Field(1.0, gt=0, le=1)

@@ -53,6 +53,15 @@ class SpikeSlab(IndicatorRegression):
         residuals = targets - centred @ self.coefficients_
         return residuals * np.sqrt(noise / np.maximum((residuals**2).mean(axis=0), 1e-12))
 
+    def attributions(self, X: Array, y: Array) -> Array:
+        """Exact SHAP values of the standardised class indicator, the model being linear."""
+        if self.blind_:
+            return np.zeros(X.shape)
+        present = np.flatnonzero(self.prior_)
+        slopes = np.zeros((len(self.prior_), X.shape[1]))
+        slopes[present] = self.coefficients_.T * ([[-1], [1]] if len(present) == 2 else 1)
+        return (X - self.centre_) * slopes[y if len(slopes) > 2 else 1]
+
     def _fitted(self, X: Array) -> Array:
         return (X - self.centre_) @ self.coefficients_
 

@@ -12,4 +12,5 @@ ensemble:
   members: [gaussian_process, spike_slab, elastic_net, random_forest]
   fusion: late
   out_of_fold: 5
+  shap: false
   cost: 0.002

@@ -114,6 +114,14 @@ def test_a_few_columns_are_found_among_thousands():
     assert model.inclusion_[0, 1] > 0.9
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_attributions_add_up_to_the_fitted_indicator(classes):
+    X, y = shifted(40, 4, classes)
+    model = SpikeSlab(random_state=0).fit(X, y)
+    expected = model._fitted(X)[np.arange(40), y * (classes > 2)]
+    np.testing.assert_allclose(model.attributions(X, y).sum(axis=1), expected)
+
+
 def test_the_process_learns_a_difference_in_spread():
     (X, y), (new, labels) = shifted(120, 3, shift=0), shifted(200, 3, shift=0, seed=1)
     model = GaussianProcess().fit(X * (0.4 + y[:, None]), y)
