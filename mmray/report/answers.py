@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mmray.results.results import Results
 
 NOTHING = "Nothing found."
+_CLEAR_AUC, _USEFUL_AUC = 0.6, 0.75
 
 
 class Answer(NamedTuple):
@@ -58,7 +59,7 @@ def _unscored(task: Task) -> Answer:
 def _told_apart(task: Task) -> Answer:
     """Yes needs both the best model's corrected interval and its permutation test."""
     scored = task.rows("summary", metric="auc", **task.best).iloc[0]
-    low = scored["ci_low"]
+    low, high = scored["ci_low"], scored["ci_high"]
     detail = (
         f"{_named(task, **task.best)} has a{'' if task.case else ' macro'} test AUC of "
         f"{estimate(*scored[['mean', 'ci_low', 'ci_high']])}, where 0.5 is chance."
@@ -83,9 +84,13 @@ def _told_apart(task: Task) -> Answer:
     if low > 0.5 and all(row.p_value <= LEVEL for row in own):
         if len(task.rows("findings", code="label_leak", level="warning")):
             return Answer(question, "Yes, but a column may give the label away.", detail, "caution")
-        return Answer(question, "Yes." if low >= 0.6 else "Yes, though weakly.", detail, "yes", see)
+        return Answer(
+            question, "Yes." if low >= _CLEAR_AUC else "Yes, though weakly.", detail, "yes", see
+        )
     if low > 0.5 or len(passed):
         return Answer(question, "Perhaps: the evidence is weak.", detail, "caution", see)
+    if high >= _USEFUL_AUC:
+        detail += " There are too few samples to rule out a real difference."
     return Answer(question, NOTHING, f"No model does clearly better than chance. {detail}", see=see)
 
 
@@ -108,7 +113,9 @@ def _added(task: Task) -> Iterator[Answer]:
 def _model(task: Task, found: bool) -> Answer:
     question = "Which model should I use?"
     if not found:
-        return Answer(question, "None.", "The order of models that are all near chance is luck.")
+        return Answer(
+            question, "None.", "None is shown to beat chance, so their order says little."
+        )
     best, rivals = (task.best["modality"], task.best["model"]), _rivals(task)
     level = [rival for rival, row in rivals.items() if not row.p_value <= LEVEL]
     saved = [(final.modality, final.model) for final in task["final_model"].itertuples()]

@@ -57,7 +57,7 @@ def _described(classes: list[pd.Series], name: str) -> Iterator[list[object]]:
     if whole.dtype.kind == "f" and len(levels) > 2:
         quartiles = (map(_short, values.quantile([0.5, 0.25, 0.75])) for values in classes)
         yield [name, *("{} ({} to {})".format(*three) for three in quartiles), gaps]
-    elif len(levels) <= _MOST_LEVELS:
+    elif 1 < len(levels) <= _MOST_LEVELS:
         for level in levels:
             counts = (((values == level).sum(), max(values.count(), 1)) for values in classes)
             cells = (f"{count:,} ({count / total:.0%})" for count, total in counts)

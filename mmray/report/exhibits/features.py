@@ -51,7 +51,7 @@ def rank_products(task: Task) -> Drawing:
     x = number(
         "rank_product", "Rank over the splits (1 is first)", type="log", nice=False, padding=10
     )
-    x["axis"] = {"values": [m * 10**e for e in range(5) for m in (1, 2, 5)], "format": "d"}
+    x["axis"] = {"values": [m * 10**e for e in range(5) for m in (1, 2, 5)], "tickCount": 15}
     spec = layers(*intervals(x, names("feature"), "rank_q1", "rank_q3", color=colour), width=420)
     caption = (
         "The dot is the geometric mean of a feature's rank over the splits, and the line spans the "

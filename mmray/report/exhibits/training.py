@@ -88,7 +88,7 @@ def panel_curve(task: Task) -> Drawing:
     x = number("features", "Features", type="log", nice=False, padding=12)
     x["axis"] = {
         "values": sorted(table["features"].unique().tolist()),
-        "format": "d",
+        "tickCount": 30,
         "labelOverlap": "greedy",
     }
     ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
