@@ -63,7 +63,7 @@ def check_versions(expected: Mapping[str, str] | None) -> None:
     ]
     if differences:
         raise RunError(
-            f"The node {resolve('ray.util.get_node_ip_address')()} has {', '.join(differences)}. "
+            f"The node {socket.gethostname()} has {', '.join(differences)}. "
             "Install the same mmray and libraries on every node."
         )
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 import pyarrow as pa
 
+from mmray.errors import RunError
 from mmray.evaluation.job import Job
 from mmray.evaluation.plan import Series, with_members
 from mmray.imports import resolve
@@ -105,7 +106,11 @@ class Session:
         return self._store
 
     def _start(self) -> None:
-        self._ray.enter_context(ray_started(self._cpus, self._address))
+        try:
+            self._ray.enter_context(ray_started(self._cpus, self._address))
+        except Exception as error:  # Ray raises the bare class, for one on an overloaded machine.
+            what = f"reach the cluster at {self._address}" if self._address else "start Ray"
+            raise RunError(f"Cannot {what}. {error}") from error
         from mmray.runtime.cohorts import cohort_blocks
         from mmray.runtime.collector import Shared, start_collector
 

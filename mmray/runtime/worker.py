@@ -6,7 +6,6 @@ import pickle
 import time
 from collections.abc import Iterator
 from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 import ray
@@ -46,6 +45,8 @@ class Parcel:
 class PackTrial(tune.Trainable):
     """Each step reports how many more of the pack's cells are durable. Actors are reused."""
 
+    evaluator = "mmray.evaluation.cell.Evaluator"
+
     @classmethod
     def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
         return tune.PlacementGroupFactory([config["parcel"].resources])
@@ -54,7 +55,7 @@ class PackTrial(tune.Trainable):
         check_versions(shared.versions)
         self._collector = collector
         self._shared: Shared = shared
-        import_module("mmray.evaluation.cell")  # Here, it counts toward no cell's time.
+        resolve(self.evaluator)  # Imported here, it counts toward no cell's time.
         self._evaluator = lru_cache(4)(self._new_evaluator)
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         self.reset_config(config)
@@ -112,4 +113,4 @@ class PackTrial(tune.Trainable):
     def _new_evaluator(self, key: tuple[str, str]) -> Any:
         task = self._shared.tasks[key]
         matrix = matrix_of(ray.get(self._shared.blocks[task.cohort]))
-        return resolve("mmray.evaluation.cell.Evaluator")(task, matrix)
+        return resolve(self.evaluator)(task, matrix)
