@@ -30,6 +30,15 @@ class SIMCA(Classifier):
     Wold's discrimination power, 1 for a feature that does not discriminate.
     """
 
+    sizes_: Array
+    means_: Array
+    factors_: Array
+    loadings_: Array  # (classes, features, components)
+    squares_: Array  # (classes, components), infinite for a component that the class lacks
+    typical_: Array  # h0 and q0, (2, numbers of components, classes)
+    freedom_: Array  # Nh and Nq, likewise
+    critical_: Array
+
     def __init__(self, n_components: int = 2, alpha: float = 0.05, scale: bool = True) -> None:
         self.n_components = n_components
         self.alpha = alpha
@@ -66,7 +75,11 @@ class SIMCA(Classifier):
     def try_verdicts(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
     ) -> Array:
-        return self._reduced_by_candidate(train, X, candidates) <= 1
+        """One true value per candidate and row: the only class that accepts it, or else a further
+        last column, so that a search counts none and several as wrong."""
+        accepted = self._reduced_by_candidate(train, X, candidates) <= 1
+        alone = accepted.sum(axis=2, keepdims=True) == 1
+        return np.concatenate([accepted & alone, ~alone], axis=2)
 
     def importance(self) -> Array:
         return _power(*self.residuals_.sum(axis=1))

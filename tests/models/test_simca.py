@@ -43,7 +43,11 @@ def test_every_candidate_of_one_fit_equals_scikit_learn(rows, features, classes)
     data, new = simulated(rows, features, classes), simulated(rows + 1, features, classes).X * 0.8
     candidates, model = [{"n_components": count} for count in (1, 2, 4)], SIMCA(scale=False)
     expected = [PlainSIMCA(**c).fit(data.X, data.y).accepts(new) for c in candidates]
-    np.testing.assert_array_equal(model.try_verdicts(data, new, candidates), expected)
+    np.testing.assert_array_equal(
+        model.varied(candidates[1]).fit(data.X, data.y).accepts(new), expected[1]
+    )
+    chosen = np.where(np.sum(expected, axis=2) == 1, np.argmax(expected, axis=2), classes)
+    np.testing.assert_array_equal(model.try_verdicts(data, new, candidates).argmax(axis=2), chosen)
     separate = [model.varied(c).learn(data).probabilities(new) for c in candidates]
     np.testing.assert_allclose(model.try_candidates(data, new, candidates), separate)
 
