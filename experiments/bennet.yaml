@@ -18,3 +18,6 @@ cohorts:
   published:  # the paper's 48, whose gaps were filled with the class known
     <<: *measured
     table: ../../shared/cohorts/bennet/ResidualData.csv
+    tasks:
+      any_virus: {case: [RSV, Influenza, COVID19], control: [Control]}
+      covid_vs_other_viruses: {case: [COVID19], control: [Influenza, RSV]}

@@ -84,12 +84,12 @@ def run() -> Iterator[Comparison]:
         f"{few:,} models; baseline from {len(jobs)} models"
     )
     yield Comparison(job, "scikit-learn and XGBoost, joblib", seconds, plain * fits, 10, note)
-    per_trial, trials = _one_trial_each(sample)
-    note = f"mmray's members, reused actors; from {trials} trials"
-    yield Comparison(job, "a Tune trial per model", seconds, per_trial * fits, 10, note)
     for member in SPACES:
         areas, peer_seconds = theirs[[job[0] == member for job in jobs]].T
         yield _per_member(member, [s for s in sample if s.member == member], areas, peer_seconds)
+    per_trial, trials = _one_trial_each(sample)
+    note = f"mmray's members, reused actors; from {trials} trials"
+    yield Comparison(job, "a Tune trial per model", seconds, per_trial * fits, 10, note)
 
 
 def _swept(folder: Path, name: str, space: dict) -> tuple[float, float, int]:
@@ -156,7 +156,19 @@ def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
                 area = _areas(ray.get(shelf[self.config["number"]]))[0]
                 return {"auc": area, "ended": time.time(), "done": True}
 
+            def reset_config(self, new_config: dict[str, Any]) -> bool:
+                return True
+
         space = {"number": tune.grid_search(list(range(len(models))))}
-        found = tune.run(Trial, config=space, reuse_actors=True, storage_path=scratch, verbose=0)
-        ends = np.sort([trial.last_result["ended"] for trial in found.trials])[len(models) // 3 :]
+        found = tune.run(
+            Trial,
+            config=space,
+            reuse_actors=True,
+            max_concurrent_trials=2 * CORES,
+            time_budget_s=60,
+            storage_path=scratch,
+            verbose=0,
+        )
+        ends = sorted(t.last_result["ended"] for t in found.trials if "ended" in t.last_result)
+    ends = ends[len(ends) // 3 :]
     return (ends[-1] - ends[0]) / (len(ends) - 1), len(ends)

@@ -10,7 +10,11 @@ from mmray.results.results import Results
 from tests.in_process import run_in_process
 
 COHORTS = 20
-SEARCHES = {"member_settings": {"smote": {"rows": 100}, "genetic": {"budget": 24, "population": 8}}}
+SPLITS = {"dweml": {"repeats": 3}, "stacking": {"folds": 3}}
+SEARCHES = {
+    "member_settings": {"smote": {"rows": 100}, "genetic": {"budget": 16, "population": 8}},
+    "out_of_fold": 3,
+}
 
 
 def run(protocol: str, model: str, settings: dict, table: pd.DataFrame) -> Results:
@@ -19,6 +23,7 @@ def run(protocol: str, model: str, settings: dict, table: pd.DataFrame) -> Resul
         {
             "protocol": protocol,
             "cohorts": {"simulated": cohort},
+            "splits": SPLITS[protocol],
             "models": [model],
             "model_settings": {model: settings | {"explain": False}},
             "permutations": 0,
