@@ -31,6 +31,8 @@ class _Ensemble(Classifier):
         """The entry in the catalogue, the combiner, and the settings of every member."""
 
     def learn(self, train: Dataset) -> Self:
+        if self.folds < 2:
+            raise InputError(f"`folds` must be 2 or more, not {self.folds}.")
         entry, combiner, settings = self._design()
         combiner.check(np.bincount(train.y))
         settings |= {"preprocess": {"metabolomics": ["autoscale"]}, "out_of_fold": self.folds}

@@ -74,6 +74,8 @@ def check_recipe(name: str, recipe: Recipe, task: Task, matrix: np.ndarray) -> N
         data = task.dataset(matrix)
         if hasattr(model, "check_features"):
             model.check_features(data.columns.names)
+        if recipe.select:  # Builds the model that ranks the features.
+            resolve("mmray.training.trainer.Trainer")(recipe, data.columns)
         preprocessing = resolve("mmray.preprocess.blocks.Preprocessing")
         preprocessing(recipe.preprocess, data.columns, task.logged).learn(data.X)
     except (ImportError, AttributeError, TypeError, ValueError) as error:

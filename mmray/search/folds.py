@@ -71,6 +71,3 @@ def units(y: Array, groups: Array | None) -> tuple[Array, Array]:
 
 def _shuffled_by_stratum(strata: Array, rng: np.random.Generator) -> Array:
     return np.argsort(strata + rng.random(len(strata)))
-
-
-_units = units
