@@ -119,12 +119,15 @@ def _model(task: Task, found: bool) -> Answer:
     best, rivals = (task.best["modality"], task.best["model"]), _rivals(task)
     level = [rival for rival, row in rivals.items() if not row.p_value <= LEVEL]
     saved = [(final.modality, final.model) for final in task["final_model"].itertuples()]
-    modality, model = chosen = next((final for final in saved if final in level), best)
+    # A member that leads its ensemble by less than the noise has only been lucky.
+    asked = [one for one in (best, *level) if one[1] in task.study["models"]]
+    preferred = [*(final for final in saved if final in (best, *level)), *asked, best]
+    modality, model = chosen = preferred[0]
     calls = task.rows("summary", modality=modality, model=model).set_index("metric")["mean"]
     detail = "Its AUC is {}, its sensitivity {} and its specificity {}.".format(
         *map(decimal, calls[["auc", "sensitivity", "specificity"]])
     )
-    others = [rival for rival in [best, *level] if rival != chosen]
+    others = [rival for rival in dict.fromkeys([*asked, best, *level]) if rival != chosen]
     if models := [task.title(other) for data, other in others if data == best[0]]:
         detail += f" About as good on {best[0]} data: {joined(models, 6)}."
     if modalities := [data for data, _ in others if data != best[0]]:

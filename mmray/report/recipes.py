@@ -1,7 +1,7 @@
 """The preprocessing and the models of a run, in words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from mmray.preprocess import ALL_BLOCKS
@@ -33,9 +33,16 @@ _DEFAULTS = {"share": 0.3, "limit": 2.5}
 
 def preprocessing_text(task: Task) -> Iterator[str]:
     known = task.study["recipes"]
-    recipes = {task.title(name): known[name] for name in known if not known[name]["members"]}
+    used = list(known)
+    if "sweep_winner" in task:
+        swept = task.study["sweep"]["model"]
+        used = known[swept]["members"] or [swept] if swept in known else []
+    recipes = {task.title(name): known[name] for name in used if not known[name]["members"]}
     listed = task["feature_list"]
     kinds = dict(zip(listed.get("block", []), listed.get("kind", []), strict=True))
+    if task.modalities and "combined" not in task.modalities:
+        evaluated = {block for name in task.modalities for block in (name, *name.split("+"))}
+        kinds = {block: kind for block, kind in kinds.items() if block in evaluated}
     blocks = defaultdict(list)
     for block, kind in (kinds | {ALL_BLOCKS: ""}).items():
         users = defaultdict(list)
@@ -65,25 +72,31 @@ def _step(spec: str | dict[str, Any]) -> str:
 
 def models_text(task: Task) -> Iterator[str]:
     recipes, asked = task.study["recipes"], task.study["models"]
-    members: dict[str, dict[str, Any]] = {}
+    members: dict[str, str] = {}
 
-    def described(model: str, clauses: Iterable[str]) -> str:
-        words = "; ".join(clauses)
+    def described(model: str, words: str) -> str:
         return f"{task.title(model)} ({words})" if words else task.title(model)
 
     def clauses(recipe: dict[str, Any]) -> Iterator[str]:
         yield from (*_own(recipe), *_extras(recipe))
-        if recipe["members"]:
-            yield f"combining {joined(map(task.title, recipe['members']), 20)}"
-            each = [set(_extras(recipes[name])) for name in recipe["members"]]
-            if shared := sorted(set.intersection(*each)):
-                yield f"each with {joined(shared)}"
-            members.update({name: recipes[name] for name in recipe["members"] if name not in asked})
+        own = {name.removesuffix(recipe["member_suffix"]): name for name in recipe["members"]}
+        if not own:
+            return
+        titles = joined(map(task.title, own.values()), 20)
+        yield "the same members" if own.keys() == members.keys() else f"combining {titles}"
+        shared = set.intersection(*(set(_extras(recipes[name])) for name in own.values()))
+        if all(recipes[name]["search"]["method"] == "none" for name in own.values()):
+            shared.add("no tuning")
+        if shared:
+            yield f"each with {joined(sorted(shared))}"
+        for plain, name in own.items():
+            words = "" if name in asked else "; ".join(_own(recipes[name]))
+            members[plain] = max(members.get(plain, ""), words and described(name, words), key=len)
 
-    yield f"The models were {joined((described(m, clauses(recipes[m])) for m in asked), 100)}."
-    settings = {"; ".join(_own(recipe)): name for name, recipe in reversed(members.items())}
-    if each := [described(name, [words]) for words, name in reversed(settings.items()) if words]:
-        yield f"The members were set as follows: {joined(each, 100)}."
+    models = [described(model, "; ".join(clauses(recipes[model]))) for model in asked]
+    yield f"The models were {joined(models, 100)}."
+    if settings := joined(filter(None, members.values()), 100):
+        yield f"The members were set as follows: {settings}."
     if "epochs" in task:
         yield f"The networks were trained by Adam for {task['epochs']['epoch'].max()} epochs."
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mmray.results.results import Results
 
 CONSENSUS = "consensus"
+_MODELS_AT_ONCE = 16
 
 
 class Task:
@@ -96,6 +97,20 @@ class Task:
         columns = table.columns.intersection(["model", "model_a", "model_b"])
         return table.assign(**{column: table[column].map(self.title) for column in columns})
 
+    def in_lots(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """Where ensembles bring many members: the column `show`, which parts the study's own
+        models from each ensemble's members, and the choice of it."""
+        if table["model"].nunique() <= _MODELS_AT_ONCE:
+            return table, []
+        lots = dict.fromkeys(self.study["models"], "the study's models")
+        for model in self.study["models"]:
+            members = self.study["recipes"][model]["members"]
+            lots = dict.fromkeys(members, f"members of {self.title(model)}") | lots
+        table = table.assign(show=table["model"].map(lots))
+        return table.iloc[(~table["model"].isin(self.study["models"])).argsort(kind="stable")], [
+            "show"
+        ]
+
     @cached_property
     def best(self) -> dict[str, str]:
         """The modality and the model with the highest AUC; empty if nothing was scored."""
@@ -129,12 +144,10 @@ class Task:
 
     @cached_property
     def directions(self) -> dict[str, str]:
-        """For two classes: whether each numeric feature is higher or lower in the cases."""
-        table = self["descriptive"]
-        if table.empty:
-            return {}
-        table = table[table["level"].isna() | (table["level"] == "")].dropna(subset="direction")
-        return dict(table.drop_duplicates("feature")[["feature", "direction"]].to_numpy())
+        """For two classes: the numbers that are higher or lower in the cases. One that differs
+        only in spread or in gaps has no direction."""
+        tests = self.rows("descriptive", test="mann_whitney").itertuples()
+        return {test.feature: test.direction for test in tests if test.p_value <= LEVEL}
 
     def modality_colour(self, field: str = "modality") -> Spec:
         """A modality has one colour in every task of the report."""

@@ -100,6 +100,13 @@ def test_the_methods_follow_the_settings(planted):
     assert "permuted labels (19 for" in usual
 
 
+def test_the_methods_name_an_ensembles_members_once(reported):
+    text = " ".join(methods(tasks(reported("dweml"))[0]))
+    assert "(the same members; each with SMOTE and no tuning)" in text
+    assert "each with SMOTE and a genetic search over 8 feature subsets" in text
+    assert "clinical features underwent" not in text
+
+
 def test_every_step_has_words():
     assert set(STEP_WORDS) == set(STEPS)
 

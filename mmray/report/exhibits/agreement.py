@@ -7,7 +7,7 @@ from mmray.report.vega import banded, layers, mark, number
 
 @exhibit("features", "Do the splits agree on the top features", needs=["stability"])
 def rank_stability(task: Task) -> Drawing:
-    table = task.titled(task["stability"].dropna(subset="jaccard"))
+    table, lots = task.in_lots(task["stability"].dropna(subset="jaccard"))
     x = number("jaccard", "Overlap between splits (Jaccard)", domain=[0, 1])
     at, size = banded("model", "modality", len(task.modalities))
     at["color"], null = task.modality_colour(), x | {"field": "null_jaccard"}
@@ -22,7 +22,7 @@ def rank_stability(task: Task) -> Drawing:
         "agree even on noise: the bar is the overlap under permuted labels, where those were run. "
         "A ranking is stable as far as its dot lies to the right of its bar."
     )
-    return Drawing(table, spec, caption)
+    return Drawing(task.titled(table), spec, caption, lots)
 
 
 @exhibit("features", "Does the order of the columns matter", needs=["rank_agreement"])

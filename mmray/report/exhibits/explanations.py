@@ -11,7 +11,7 @@ from mmray.report.task import Task
 from mmray.report.vega import guide, layers, mark, names, number, panels, tiles
 
 _SERIES = ["modality", "model"]
-_TOP, _MOST_DOTS, _NAMED_TILES = 12, 24_000, 25
+_TOP, _MOST_DOTS, _NAMED_TILES, _MOST_TILES = 12, 24_000, 25, 10_000
 
 
 def _top(table: pd.DataFrame, size: pd.Series) -> pd.DataFrame:
@@ -99,11 +99,14 @@ def class_profiles(task: Task) -> Drawing:
 
 
 @exhibit("features", "Grad-CAM maps", needs=["importances", "grad_cam"])
-def grad_cam(task: Task) -> Drawing:
+def grad_cam(task: Task) -> Drawing | None:
     rows = task["importances"]
     rows = rows[rows["model"].isin(_mapped(task)) & rows["class"].isin(task.classes)]
     rows = rows[rows["part"] == ("test" if (rows["part"] == "test").any() else "train")]
     table = _class_means(rows, _SERIES).drop(columns="part")
+    table = table[table.groupby("modality")["feature"].transform("nunique") <= _MOST_TILES]
+    if table.empty:
+        return None
     maps = table.groupby([*_SERIES, "class"], observed=True)["feature"]
     side = maps.transform("size").map(lambda count: isqrt(count - 1) + 1)
     table["row"], table["column"] = divmod(maps.cumcount(), side)

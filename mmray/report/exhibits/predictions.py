@@ -45,6 +45,8 @@ def _averaged(curve: Callable[[Array, Array], Array], truth: Array, p: Array, fi
 
 
 def _drawing(task: Task, table: pd.DataFrame, spec: Spec, caption: str) -> Drawing:
+    if task["predictions"]["model"].nunique() > _MOST_MODELS:
+        caption += f" The {_MOST_MODELS} best models are offered."
     if task.case:
         return Drawing(table, spec, f"{caption} A case is {task.case}.", ["model"])
     return Drawing(table, spec, f"{caption} A case is the chosen class.", ["model", "class"])

@@ -31,8 +31,11 @@ def _by_metric(task: Task, table: pd.DataFrame) -> pd.DataFrame:
 
 
 @exhibit("performance", "Every model on every modality", needs=["summary"])
-def heatmap(task: Task) -> Drawing:
+def heatmap(task: Task) -> Drawing | None:
     table = task["summary"].dropna(subset="mean")[["metric", "model", "modality", "mean", *_LIMITS]]
+    if table.empty:
+        return None
+    table, lots = task.in_lots(table)
     # From chance to perfection, so that noise is pale in every metric.
     sizes = task["classes"]["samples"] / task["classes"]["samples"].sum()
     share = sizes[task["classes"]["role"] == "case"].sum() or 1 / len(sizes)
@@ -49,19 +52,20 @@ def heatmap(task: Task) -> Drawing:
         "a perfect score. Small differences are often luck: see the intervals and the paired "
         "differences. Only for the Brier score is lower better."
     )
-    return Drawing(_by_metric(task, table), spec, caption, ["metric"])
+    return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 
 
 @exhibit("performance", "Scores with their intervals", needs=["summary"])
 def score_intervals(task: Task) -> Drawing:
     table = task["summary"][["metric", "model", "modality", "mean", *_LIMITS, "sd"]]
+    table, lots = task.in_lots(table.dropna(subset="mean"))
     caption = (
         "The dot is the mean test score, and the line its 95% interval for new subjects from the "
         "same population. The interval allows for the splits sharing their samples, so it is wider "
         "than the spread between splits suggests."
     )
     spec = _dots(task, number("mean", "Test score"), "model")
-    return Drawing(_by_metric(task, table), spec, caption, ["metric"])
+    return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 
 
 def _dots(task: Task, x: Spec, y: str) -> Spec:
