@@ -61,10 +61,11 @@ def _count_cpus() -> int:
 _task_failed = RayActorManager._actor_task_failed
 
 
-def _any_loss_is_a_death(manager: RayActorManager, task: Any, error: Exception) -> None:
+def _any_loss_is_a_death(manager: Any, tracked_actor_task: Any, exception: Exception) -> None:
     """Tune would end the whole run when Ray's memory monitor kills one worker."""
-    known = isinstance(error, RayActorError | RayTaskError)
-    _task_failed(manager, task, error if known else RayActorError(error_msg=str(error)))
+    if not isinstance(exception, RayActorError | RayTaskError):
+        exception = RayActorError(error_msg=str(exception))
+    _task_failed(manager, tracked_actor_task, exception)
 
 
 class _Witness:

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -34,6 +36,7 @@ _EMBEDDED = {
 }
 # The API server asks the cloud metadata addresses where it runs. The other two only cost time.
 _UNWANTED = ("start_api_server", "start_monitor", "start_log_monitor")
+_NOTICES = "ray._private.worker.print_to_stdstream"  # Of lost workers, which mmray sees to.
 
 
 @contextmanager
@@ -48,11 +51,17 @@ def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator
         stack.callback(logging.disable, logging.NOTSET)
         if not ray.is_initialized():
             scratch = stack.enter_context(scratch_folder(_short_temp()))
+            stack.enter_context(mock.patch(_NOTICES, lambda *notice, **options: None))
+            on_terminate = signal.getsignal(signal.SIGTERM)
             stack.callback(ray.shutdown)
             if address:
                 ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})
             else:
                 _start_embedded(cpus, scratch)
+            if on_terminate is not None and threading.current_thread() is threading.main_thread():
+                # Ray has put in a handler that ends in a traceback. SIGTERM now acts as Ctrl-C.
+                signal.signal(signal.SIGTERM, signal.default_int_handler)
+                stack.callback(signal.signal, signal.SIGTERM, on_terminate)
         yield
 
 
