@@ -88,7 +88,8 @@ def _samples(layout: Layout, rng: np.random.Generator) -> tuple[np.ndarray, ...]
     rows = np.arange(ROWS)
     subject = rows if layout.subjects == "single" else rows // 2 * 2
     y = rows % 2 if layout.subjects == "paired" else (rows < ROWS * layout.case_share).astype(int)
-    return y, subject, np.argsort(np.argsort(rng.random(ROWS) + 0.25 * y)) * 4 // ROWS
+    batch = ((rng.random(ROWS) + rows % 12) / 3 + (y - 0.5) * 0.6).clip(0, 3).astype(int)
+    return y, subject, batch
 
 
 def _features(

@@ -4,7 +4,8 @@ import numpy as np
 
 from mmray.dataset import Array
 from mmray.stats.adjustment import adjustment, orthonormal, residuals
-from mmray.stats.arrays import numbered, ranks, ratio, sums_by
+from mmray.stats.arrays import numbered, ratio, sums_by
+from mmray.stats.significance import permutation_p
 
 _CHUNK = 2048
 _FEWEST_FREE = 8
@@ -52,7 +53,7 @@ def _by_subject(left: Array, Z: Array, basis: Array, units: Array) -> tuple[Arra
 
 
 def _flip_test(left: Array, Z: Array, basis: Array, flips: int) -> float:
-    """Flip the signs of the subjects' residuals, and take the better of two statistics.
+    """Flip the signs of the subjects' residuals, and double the better of two p-values.
 
     The sum of squared scores (Goeman's global test) finds many small effects and the largest
     standardised score a single one. Each flip is projected off the basis as the real residuals
@@ -78,8 +79,8 @@ def _flip_test(left: Array, Z: Array, basis: Array, flips: int) -> float:
         noise += own.sum(axis=1)
         largest = np.maximum(largest, ratio(scores, squares @ own, 0.0).max(axis=1, initial=0))
     total = (total - squares @ _unmixed(noise, basis)) / squares.sum(axis=1)
-    best = ranks(np.column_stack([total, largest])).max(axis=1)
-    return float(np.mean(best >= best[0]))
+    both = np.column_stack([total, largest])
+    return float(2 * permutation_p(both[0], both[1:]).min())
 
 
 def _unmixed(noise: Array, basis: Array) -> Array:
