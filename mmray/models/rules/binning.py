@@ -35,8 +35,8 @@ class Bins(NamedTuple):
         rising = np.array(train.X.T, order="C")
         rising.sort()
         edges, marks, counts = _quantile_edges(rising, bins, MAX_BINS if cut_points else bins)
-        ordered, of_level = ~train.columns.categorical, np.full(len(counts), None)
-        for j in np.flatnonzero(~ordered):
+        ordered, of_level = ~train.columns.categorical, np.empty(len(counts), object)
+        for j in (~ordered).nonzero()[0]:
             sizes = np.bincount(train.X[:, j].astype(int), minlength=len(train.columns.levels[j]))
             commonest = (-sizes).argsort(kind="stable").argsort()
             of_level[j] = np.where(sizes > 0, commonest.clip(max=MAX_LEVELS - 1), NO_BIN)
@@ -55,7 +55,7 @@ class Bins(NamedTuple):
     def codes(self, X: Array) -> Array:
         """(rows, features) of bin numbers; `NO_BIN` for a level that training did not see."""
         codes = _edges_below(np.require(X, np.float64, ["C", "W"]), self.edges)
-        for j in np.flatnonzero(~self.ordered):
+        for j in (~self.ordered).nonzero()[0]:
             codes[:, j] = np.where(X[:, j] < 0, NO_BIN, self.of_level[j][X[:, j].astype(int)])
         return codes
 

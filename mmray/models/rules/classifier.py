@@ -70,7 +70,7 @@ class RuleClassifier(CategoryClassifier):
         self.p_values_, table = chi_squared(
             codes, bins.ordered, train.y, train.n_classes, published
         )
-        passed = np.flatnonzero(self.p_values_ * len(table) <= self.alpha)
+        passed = (self.p_values_ <= self.alpha / len(table)).nonzero()[0]
         self.kept_ = kept = passed[np.lexsort((-table[passed], self.p_values_[passed]))]
         self.prior_ = np.bincount(train.y, minlength=train.n_classes) / len(train.y)
         self.names_, self.kept_columns_ = train.classes, train.columns.take(kept)
@@ -92,7 +92,7 @@ class RuleClassifier(CategoryClassifier):
 
     def probabilities(self, X: Array) -> Array:
         if self.regression_ is None:
-            return np.tile(self.prior_, (len(X), 1))
+            return self.prior_[None].repeat(len(X), axis=0)
         codes = Bins(*self.bins_).codes(X.take(self.kept_, axis=1))
         return self.regression_.probabilities(self._inputs(codes))
 

@@ -6,7 +6,6 @@ import numpy as np
 from numba import njit
 
 from mmray.dataset import Array
-from mmray.models.rules.binning import MAX_BINS
 
 
 @njit(cache=True, error_model="numpy")
@@ -19,40 +18,51 @@ def chi_squared(codes: Array, ordered: Array, y: Array, n_classes: int, publishe
     It takes their variance to equal their mean, so with ten bins it is 1.8 times too large.
     """
     rows, features = codes.shape
-    tables, sizes = np.zeros((features, n_classes, MAX_BINS), np.int32), np.zeros(n_classes)
+    bins = int(codes.max()) + 1
+    tables, sizes = np.zeros((n_classes, bins, features), np.int32), np.zeros(n_classes)
     for row in range(rows):
         sizes[y[row]] += 1
+        table, own = tables[y[row]], codes[row]
         for j in range(features):
-            tables[j, y[row], codes[row, j]] += 1
-    present, result = [k for k in range(n_classes) if sizes[k]], np.empty((2, features))
+            table[own[j], j] += 1
+    # Features are the innermost loop throughout, so that it runs on vectors.
+    pearson, between, total, squares, filled = np.zeros((5, features))
+    per_row, classes = np.zeros((bins, features)), 0
+    for code in range(bins):
+        size = per_row[code]
+        for label in range(n_classes):
+            for j in range(features):
+                size[j] += tables[label, code, j]
+        for j in range(features):
+            total[j] += code * size[j]
+            squares[j] += code * code * size[j]
+            filled[j] += size[j] > 0
+            size[j] = 1 / max(size[j], 1.0)
+    for label in range(n_classes):
+        if not sizes[label]:
+            continue
+        scale, sums = rows / sizes[label], np.zeros(features)
+        for code in range(bins):
+            for j in range(features):
+                count = float(tables[label, code, j])
+                pearson[j] += count * count * per_row[code, j] * scale
+                sums[j] += code * count
+        for j in range(features):
+            between[j] += (sums[j] - total[j] / scale) ** 2 / sizes[label]
+        classes += 1
+    result = np.empty((2, features))
     for j in range(features):
-        pearson, mean, squares, between = 0.0, 0.0, 0.0, 0.0
-        filled = 0
-        for code in range(MAX_BINS):
-            size = 0
-            for label in range(n_classes):
-                size += int(tables[j, label, code])
-            if size:
-                mean, squares = mean + code * size / rows, squares + code**2 * size
-                filled += 1
-                for label in present:
-                    expected = size * sizes[label] / rows
-                    pearson += (tables[j, label, code] - expected) ** 2 / expected
-        for label in present:
-            total = 0
-            for code in range(MAX_BINS):
-                total += code * tables[j, label, code]
-            between += (total - mean * sizes[label]) ** 2 / sizes[label]
-        p = _upper_tail(pearson, (filled - 1) * (len(present) - 1))
-        if ordered[j] and filled > 1:
-            variance = mean if published else (squares - rows * mean**2) / (rows - 1)
-            p_trend = _upper_tail(between / variance, len(present) - 1)
+        statistic, mean = max(pearson[j] - rows, 0.0), total[j] / rows
+        p = _upper_tail(statistic, (int(filled[j]) - 1) * (classes - 1))
+        if ordered[j] and filled[j] > 1:
+            variance = mean if published else (squares[j] - rows * mean**2) / (rows - 1)
+            p_trend = _upper_tail(between[j] / variance, classes - 1)
             p = p_trend if published else 2 * min(p, p_trend)
-        result[0, j], result[1, j] = min(p, 1.0), pearson
+        result[0, j], result[1, j] = min(p, 1.0), statistic
     return result
 
 
-@njit
+@njit(error_model="numpy")
 def _upper_tail(statistic: float, freedom: int) -> float:
     """Of the chi-squared distribution, as a finite sum. SciPy's took longer than all the rest."""
     half, order = statistic / 2, 1 + freedom % 2 / 2

@@ -1,7 +1,7 @@
 """What each of `RuleClassifier`'s parameters may be."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,11 @@ def check_cut_points(cut_points: Mapping[str, Any] | None, features: Iterable[st
 
 
 def _whole(low: int, high: float) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, Integral) and low <= int(value) <= high
+    return lambda value: isinstance(value, (int, np.integer)) and low <= int(value) <= high
 
 
 def _positive(value: Any) -> bool:
-    return isinstance(value, Real) and 0 < float(value) < np.inf
+    return isinstance(value, (float, int, np.number)) and 0 < float(value) < math.inf
 
 
 _SETTINGS: tuple[tuple[str, Callable[[Any], Any], str], ...] = (
@@ -41,5 +41,9 @@ _SETTINGS: tuple[tuple[str, Callable[[Any], Any], str], ...] = (
     ("min_size", _whole(1, np.inf), "a whole number, 1 or more"),
     ("min_z", _positive, "above 0"),
     ("max_paired", _whole(2, MAX_PAIRED), f"from 2 to {MAX_PAIRED}"),
-    ("Cs", lambda v: np.ndim(v) == 1 and len(v) and all(map(_positive, v)), "numbers above 0"),
+    (
+        "Cs",
+        lambda v: isinstance(v, (tuple, list, np.ndarray)) and len(v) and all(map(_positive, v)),
+        "numbers above 0",
+    ),
 )
