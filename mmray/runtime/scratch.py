@@ -1,30 +1,46 @@
-"""Temporary folders that go even when the process is killed."""
+"""Temporary folders that go, with the processes that log to them, even when mmray is killed."""
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-# Its input ends when its parent does. Ray's workers take another second to notice.
-_JANITOR = (
-    "import sys; sys.stdin.read(); import shutil, time; time.sleep(2);"
-    " shutil.rmtree(sys.argv[1], ignore_errors=True)"
-)
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 
 @contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[str]:
-    folder = tempfile.TemporaryDirectory(prefix="mmray", dir=parent, ignore_cleanup_errors=True)
+    """A janitor, which is this file run as a script, acts when its input ends: when the block
+    raises, or when this process dies."""
+    folder = tempfile.mkdtemp(prefix="mmray", dir=parent)
     with subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _JANITOR, folder.name],
+        [sys.executable, "-P", __file__, folder, str(os.getpid())],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     ) as janitor:
-        try:
-            yield folder.name
-        finally:
-            folder.cleanup()
-            janitor.kill()
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+        janitor.kill()
+
+
+def _end_writers(folder: Path, spared: int) -> None:
+    """Ray's agents would spend a minute trying to report that the rest of Ray has gone."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            written = (Path(f.path) for f in process.open_files() if getattr(f, "mode", "") != "r")
+            if process.pid != spared and any(path.is_relative_to(folder) for path in written):
+                process.kill()
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    try:
+        _end_writers(Path(sys.argv[1]).resolve(), int(sys.argv[2]))
+    finally:
+        shutil.rmtree(sys.argv[1], ignore_errors=True)

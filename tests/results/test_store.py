@@ -20,7 +20,11 @@ def finished(store, key="a"):
 
 
 _CELL = st.builds(
-    Cell, st.sampled_from("ab"), st.integers(0, 2), st.integers(0, 2), st.sampled_from([OK, "x", "y"])
+    Cell,
+    st.sampled_from("ab"),
+    st.integers(0, 2),
+    st.integers(0, 2),
+    st.sampled_from([OK, "x", "y"]),
 )
 
 

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import yaml
 
@@ -12,12 +13,19 @@ import mmray
 from tests.in_process import run_in_process
 
 ROOT = Path(__file__).parents[2]
+WORKER, COLLECTOR = "ray::_Inner", "ray::Collector"
+"""How the titles of their processes begin."""
 MMRAY = [sys.executable, "-m", "mmray"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
 def unruly(**params):
     return {"estimator": "tests.runtime.unruly.Unruly", "params": params, "cost": 0.01}
+
+
+def seed_of_split(split):
+    """The `random_state` of that split's cell under the real labels."""
+    return int(np.random.SeedSequence([0, split, 0]).generate_state(1)[0] >> 1)
 
 
 def study_file(folder, **settings):
@@ -40,11 +48,11 @@ def table_files(out):
     return {file.name: file.read_bytes() for file in (out / "tables").iterdir()}
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=600):
     end = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < end, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found
 
 

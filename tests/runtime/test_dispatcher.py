@@ -32,11 +32,12 @@ class Rehearsal:
     count_failures = show
 
     def run(self, kills):
-        for trial in map(str, count()):
-            if not self.dispatcher.has_work():
-                assert len(dict(self.statuses)) == len(self.statuses)
-                return dict(self.statuses)
+        trials = map(str, count())
+        while self.dispatcher.has_work():
+            trial = next(trials)
             self._work(trial, self.dispatcher.hand_out(trial), kills)
+        assert len(dict(self.statuses)) == len(self.statuses)
+        return dict(self.statuses)
 
     def _work(self, trial, pack, kills):
         self.dispatcher.start(trial)
@@ -98,7 +99,9 @@ def test_the_wait_for_a_worker_has_an_end(monkeypatch):
         dispatcher.watch()
 
 
-@pytest.mark.parametrize(("cost", "may_grow", "asked"), [(60, True, 20), (1, True, 3), (60, False, 3)])
+@pytest.mark.parametrize(
+    ("cost", "may_grow", "asked"), [(60, True, 20), (1, True, 3), (60, False, 3)]
+)
 def test_only_long_work_asks_a_cluster_for_more(cost, may_grow, asked):
     dispatcher = Rehearsal(series("a", 40, 0, cost=cost), cpus=2, may_grow=may_grow).dispatcher
     assert sum(bool(dispatcher.hand_out(str(trial))) for trial in range(40)) == asked

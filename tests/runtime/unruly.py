@@ -11,8 +11,10 @@ from mmray.models.plsda import PLSDA
 class Unruly(PLSDA):
     """PLS-DA that takes `seconds`, and has a `fault` in the cell that is given `seed`."""
 
-    def __init__(self, seconds=0.0, fault=None, seed=None, random_state=None):
-        super().__init__()
+    def __init__(
+        self, n_components=2, scale=True, seconds=0.0, fault=None, seed=None, random_state=None
+    ):
+        super().__init__(n_components, scale)
         self.seconds, self.fault, self.seed, self.random_state = seconds, fault, seed, random_state
 
     def learn(self, train):
