@@ -6,7 +6,7 @@ from typing import Any
 
 from mmray.preprocess import ALL_BLOCKS
 from mmray.report.task import Task
-from mmray.report.wording import joined, metric_title
+from mmray.report.wording import joined
 from mmray.study.steps import step_parts
 
 STEP_WORDS = {
@@ -108,7 +108,8 @@ def _own(recipe: dict[str, Any]) -> Iterator[str]:
     if space and search["method"] != "none":
         folds = "leave-one-out" if search["folds"] == "leave_one_out" else f"{search['folds']}-fold"
         ranges = joined(f"{key} from {{{', '.join(map(str, space[key]))}}}" for key in space)
-        yield f"{ranges} by {search['method']} search on {folds} {metric_title(search['metric'])}"
+        metric = search["metric"].replace("_", " ").replace("auc", "AUC")
+        yield f"{ranges} by {search['method']} search on {folds} {metric}"
 
 
 def _extras(recipe: dict[str, Any]) -> Iterator[str]:

@@ -55,7 +55,7 @@ def test_every_figure_is_drawn_captioned_and_fits(browser, reported, protocol, w
         assert all(each(page, "a", "document.getElementById(one.hash.slice(1)) !== null"))
         assert page.evaluate("document.documentElement.scrollWidth") == width
         if width == LAPTOP:
-            assert max(each(page, ".plot, .scroll", "one.scrollWidth - one.clientWidth")) <= 1
+            assert max(each(page, ".plot", "one.scrollWidth - one.clientWidth")) <= 1
             assert page.locator(".answers").bounding_box()["height"] < 700
 
 

@@ -1,9 +1,9 @@
 // Tables that sort, filter and download. Every value reaches the page as a text node.
 const FIRST_ROWS = 15, MORE_ROWS = 200;
 const HEADINGS = {
-  auc: "AUC", sd: "SD", ci_low: "95% low", ci_high: "95% high", p_value: "p", q_value: "q",
-  f1: "F1", mcc: "MCC",
+  ci_low: "95% low", ci_high: "95% high", p_value: "p", q_value: "q",
 };
+const INITIALS = /\b(auc|sd|mcc|vip|[tf][pn]|[ab])\b/gi;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -16,7 +16,7 @@ const button = (text, onclick) => element("button", { type: "button", onclick },
 function heading(name) {
   if (Object.hasOwn(HEADINGS, name)) return HEADINGS[name];
   if (!/^[a-z][a-z0-9_]*$/.test(name)) return name;
-  return (name[0].toUpperCase() + name.slice(1)).replaceAll("_", " ").replace(/\bauc\b/i, "AUC");
+  return (name[0].toUpperCase() + name.slice(1)).replaceAll("_", " ").replace(INITIALS, (word) => word.toUpperCase());
 }
 
 function cellText(value, whole) {

@@ -13,6 +13,7 @@ from mmray.report.task import Task
 from mmray.report.vega import Spec, guide, layers, mark, names, number, tiles
 
 _MOST_MODELS = 12
+_NONE, _SEVERAL = "(none)", "(several)"
 _SQUARE = {"width": 300, "height": 300}
 Columns = dict[str, Array]
 
@@ -98,10 +99,12 @@ def precision_recall(task: Task) -> Drawing:
 @exhibit("performance", "Confusion matrix", needs=["predictions"])
 def confusion(task: Task) -> Drawing:
     table, keys = task["predictions"], ["modality", "model", "label"]
-    called = list(dict.fromkeys([*task.classes, *table["predicted"].unique()]))
-    counts = table.groupby([*keys, "predicted"]).size().unstack(fill_value=0)
-    counts = counts.reindex(columns=called, fill_value=0)
-    table = counts.stack().reset_index(name="predictions")
+    predicted = table["predicted"].where(table["predicted"].isin([*task.classes, _NONE]), _SEVERAL)
+    called = [*task.classes, _NONE, _SEVERAL]
+    counts = table.groupby([*keys, predicted]).size().unstack(fill_value=0)
+    table = counts.reindex(columns=called, fill_value=0).stack().reset_index(name="predictions")
+    made = table.groupby(["modality", "model", "predicted"])["predictions"].transform("sum") > 0
+    table = table[made | table["predicted"].isin(task.classes)]
     table["share"] = table["predictions"] / table.groupby(keys)["predictions"].transform("sum")
     table["text"] = table["share"].map("{:.0%}".format)
     table = table.sort_values("label", key=lambda label: label.map(called.index), kind="stable")
