@@ -20,7 +20,8 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
 def unruly(**params):
-    return {"estimator": "tests.runtime.unruly.Unruly", "params": params, "cost": 0.01}
+    cost = max(params.get("seconds", 0), 0.001)
+    return {"estimator": "tests.runtime.unruly.Unruly", "params": params, "cost": cost}
 
 
 def seed_of_split(split):

@@ -1,0 +1,32 @@
+"""What the experiments share: their simulated studies, and a check of their tables."""
+
+import subprocess
+
+from tests.runtime.studies import ENVIRONMENT, MMRAY, study_file, table_files, unruly
+
+
+def mixed_study(folder, seconds=0.05, permutations=19):
+    """PLS-DA slowed down, so that there is time for faults, and an ensemble that waits for it."""
+    settings = {
+        "slow": unruly(seconds=seconds),
+        "ensemble": {"members": ["slow", "naive_bayes"], "out_of_fold": 2},
+    }
+    return study_file(
+        folder,
+        model_settings=settings,
+        permutations=permutations,
+        analyses=["summary", "comparisons", "permutation", "features", "stability"],
+    )
+
+
+def run_locally(command, study, out):
+    line = [*MMRAY, command, study, "--out", out, "--cpus", "2"]
+    subprocess.run(line, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
+    return table_files(out)
+
+
+def report_same(what, out, expected):
+    found = table_files(out)
+    different = [name for name in found | expected if found.get(name) != expected.get(name)]
+    assert not different, f"{what}: {different} differ"
+    print(f"{what}: all {len(found)} tables are the same, byte for byte", flush=True)
