@@ -1,46 +1,119 @@
-"""The metrics. Each means the same for every model; to add one, add a line to `PER_CLASS`."""
+"""The metrics, which mean the same for every model. To add one, extend `METRICS` and `_formulas`.
 
-from collections.abc import Callable
-from math import nan, sqrt
-from typing import NamedTuple
+Rows have weights, (draws, rows), since that is what a jackknife or a bootstrap varies. What is
+undefined is NaN.
+"""
+
+from math import nan
 
 import numpy as np
+from numba import njit
 
 from mmray.dataset import Array
 
-
-class Outcome(NamedTuple):
-    """One class against the rest: confusion counts, AUC and Brier score."""
-
-    tp: float
-    fp: float
-    fn: float
-    tn: float
-    auc: float
-    brier: float
-
-
-def _share(part: float, rest: float) -> float:
-    return part / (part + rest) if part + rest else nan
+METRICS = (
+    *("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1"),
+    *("mcc", "brier"),
+)
+AUC, _ACCURACY, _BALANCED = map(METRICS.index, ("auc", "accuracy", "balanced_accuracy"))
+LOWEST = np.array([-1.0 if metric == "mcc" else 0.0 for metric in METRICS])
+BETTER = np.array([-1.0 if metric == "brier" else 1.0 for metric in METRICS])
+"""The sign of an improvement."""
+_COUNT = len(METRICS)
 
 
-def _mcc(o: Outcome) -> float:
-    margins = (o.tp + o.fp) * (o.tp + o.fn) * (o.tn + o.fp) * (o.tn + o.fn)
-    return (o.tp * o.tn - o.fp * o.fn) / sqrt(margins) if margins else 0.0
+@njit(cache=True, error_model="numpy")
+def _formulas(
+    tp: float, fp: float, fn: float, tn: float, pairs: float, squares: float
+) -> tuple[float, ...]:
+    """One class against the rest. `pairs` are those in the right order; `squares` are errors."""
+    cases, rest, called = tp + fn, fp + tn, tp + fp
+    margins = cases * rest * called * (tn + fn)
+    return (
+        pairs / (cases * rest),
+        (tp + tn) / (cases + rest),
+        (tp / cases + tn / rest) / 2,
+        tp / cases,
+        tn / rest,
+        tp / called if tp else 0.0,
+        2 * tp / (cases + called),
+        (tp * tn - fp * fn) / np.sqrt(margins) if margins else 0.0,
+        squares / (cases + rest),
+    )
 
 
-PER_CLASS: dict[str, Callable[[Outcome], float]] = {
-    "auc": lambda o: o.auc,
-    "accuracy": lambda o: _share(o.tp + o.tn, o.fp + o.fn),
-    "balanced_accuracy": lambda o: (_share(o.tp, o.fn) + _share(o.tn, o.fp)) / 2,
-    "sensitivity": lambda o: _share(o.tp, o.fn),
-    "specificity": lambda o: _share(o.tn, o.fp),
-    "precision": lambda o: _share(o.tp, o.fp) if o.tp else 0.0,
-    "f1": lambda o: _share(2 * o.tp, o.fp + o.fn),
-    "mcc": _mcc,
-    "brier": lambda o: o.brier,
-}
-METRICS = tuple(PER_CLASS)
+def scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
+    """`measures` with every row counted once."""
+    return measures(y, probabilities, verdicts, np.ones((1, len(y))))[0]
+
+
+def class_scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
+    """`class_measures` with every row counted once."""
+    return class_measures(y, probabilities, verdicts, np.ones((1, len(y))))[0]
+
+
+@njit(cache=True, error_model="numpy")
+def measures(y: Array, probabilities: Array, verdicts: Array, weights: Array) -> Array:
+    """(draws, METRICS) for `weights`, (draws, rows): the case class's, or with more classes the
+    macro mean. The accuracies count a row as right if its own class alone claims it."""
+    rows, n_classes = probabilities.shape
+    by_class = _classes_from(1 if n_classes == 2 else 0, y, probabilities, verdicts, weights)
+    right = np.ones(rows)
+    for i in range(rows):
+        for k in range(n_classes):
+            right[i] *= verdicts[i, k] == (y[i] == k)
+    result = np.zeros((len(weights), _COUNT))
+    for d in range(len(weights)):
+        sizes, hits = np.zeros(n_classes), np.zeros(n_classes)
+        for i in range(rows):
+            sizes[y[i]] += weights[d, i]
+            hits[y[i]] += weights[d, i] * right[i]
+        present, recall = np.count_nonzero(sizes), 0.0
+        for k in range(n_classes):
+            recall += hits[k] / sizes[k] if sizes[k] else 0.0
+            for m in range(_COUNT):
+                if n_classes == 2:
+                    result[d, m] = by_class[d, 0, m]
+                elif sizes[k]:
+                    result[d, m] += by_class[d, k, m] / present
+        result[d, _ACCURACY] = hits.sum() / sizes.sum()
+        result[d, _BALANCED] = recall / present
+    return result
+
+
+def class_measures(y: Array, probabilities: Array, verdicts: Array, weights: Array) -> Array:
+    """(draws, classes, METRICS): each class against the rest."""
+    return _classes_from(0, y, probabilities, verdicts, weights)
+
+
+@njit(cache=True, error_model="numpy")
+def _classes_from(
+    first: int, y: Array, probabilities: Array, verdicts: Array, weights: Array
+) -> Array:
+    result = np.empty((len(weights), probabilities.shape[1] - first, _COUNT))
+    for k in range(first, probabilities.shape[1]):
+        score = probabilities[:, k].copy()
+        order = np.argsort(score)
+        for d in range(len(weights)):
+            tp = fn = fp = tn = squares = pairs = tied_cases = tied_rest = below = 0.0
+            for position, i in enumerate(order):
+                w = weights[d, i]
+                if y[i] == k:
+                    tied_cases += w
+                    tp += w * verdicts[i, k]
+                    fn += w * (not verdicts[i, k])
+                else:
+                    tied_rest += w
+                    fp += w * verdicts[i, k]
+                    tn += w * (not verdicts[i, k])
+                squares += w * (score[i] - (y[i] == k)) ** 2
+                if position + 1 == len(order) or score[order[position + 1]] != score[i]:
+                    pairs += tied_cases * (below + tied_rest / 2)
+                    below += tied_rest
+                    tied_cases = tied_rest = 0.0
+            for m, value in enumerate(_formulas(tp, fp, fn, tn, pairs, squares)):
+                result[d, k - first, m] = value
+    return result
 
 
 def auc(scores: Array, is_case: Array) -> float:
@@ -51,41 +124,8 @@ def auc(scores: Array, is_case: Array) -> float:
     return int(below.sum()) / (2 * pairs) if pairs else nan
 
 
-def outcome(is_case: Array, probability: Array, claimed: Array) -> Outcome:
-    cases, claims = np.count_nonzero(is_case), np.count_nonzero(claimed)
-    tp = np.count_nonzero(is_case & claimed)
-    error = probability - is_case
-    counts = map(float, (tp, claims - tp, cases - tp, len(is_case) - cases - claims + tp))
-    return Outcome(*counts, auc(probability, is_case), float(error @ error) / len(error))  # type: ignore[call-arg]
-
-
-def class_scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
-    """(classes, METRICS): each class against the rest."""
-    classes = range(probabilities.shape[1])
-    outcomes = [outcome(y == k, probabilities[:, k], verdicts[:, k]) for k in classes]
-    return np.array([[metric(o) for metric in PER_CLASS.values()] for o in outcomes])
-
-
-def scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
-    """One value per metric: the case class's, or with more classes the macro mean.
-
-    Accuracy and balanced accuracy count a row as right if its own class alone claims it.
-    """
-    sizes = np.bincount(y, minlength=probabilities.shape[1])
-    if len(sizes) == 2:
-        case = outcome(y == 1, probabilities[:, 1], verdicts[:, 1])
-        values = {name: metric(case) for name, metric in PER_CLASS.items()}
-    else:
-        macro = class_scores(y, probabilities, verdicts)[sizes > 0].mean(axis=0)
-        values = dict(zip(METRICS, macro, strict=True))
-    right = verdicts[np.arange(len(y)), y] & (verdicts.sum(axis=1) == 1)
-    values["accuracy"] = np.count_nonzero(right) / len(y)
-    values["balanced_accuracy"] = float(right @ (1 / sizes[y])) / np.count_nonzero(sizes)
-    return np.array(list(values.values()))
-
-
 def merits(metric: str, y: Array, probabilities: Array) -> Array:
-    """One metric of many candidates' (candidates, rows, classes) probabilities; higher is better."""
+    """One metric for each candidate's (rows, classes) probabilities; higher is better."""
     sizes = np.bincount(y, minlength=probabilities.shape[2])
     if metric == "brier":
         errors = probabilities - (y[:, None] == np.arange(len(sizes)))
@@ -95,7 +135,9 @@ def merits(metric: str, y: Array, probabilities: Array) -> Array:
         if len(present) < 2:
             return np.full(len(probabilities), 0.5)
         classes = present[1:] if len(sizes) == 2 else present
-        return sum(_aucs(probabilities[:, :, k], y == k) for k in classes) / len(classes)  # type: ignore[return-value]
+        return np.add.reduce([_aucs(probabilities[:, :, k], y == k) for k in classes]) / len(
+            classes
+        )
     right = probabilities.argmax(axis=2) == y
     if metric == "accuracy":
         return right.mean(axis=1)

@@ -36,7 +36,8 @@ def run() -> Iterator[Comparison]:
     }
     print(pd.concat(aucs, axis=1).round(3), file=sys.stderr)
     gap = (aucs["mmray"]["mean"] - aucs["plain"]["mean"]).abs().max()
-    note = f"median of 3; mean AUCs within {gap:.3f}; peak {megabytes:,.0f} and {peer_megabytes:,.0f} MB"
+    peaks = f"peak {megabytes:,.0f} and {peer_megabytes:,.0f} MB"
+    note = f"median of 3; mean AUCs within {gap:.3f}; {peaks}"
     yield Comparison(
         "Lupus, 120 cells: whole command", "plain script", seconds, peer_seconds, 20, note
     )

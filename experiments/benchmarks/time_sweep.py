@@ -108,7 +108,7 @@ def _swept(folder: Path, name: str, space: dict) -> tuple[float, float, int]:
 
 
 def _sample(study: Path) -> Iterator[Sampled]:
-    """The inner folds of one split for every other variant of each member, as the sweep prepares them."""
+    """One split's inner folds for every other variant of each member, as the sweep has them."""
     planned = SweepJob(study)
     plan = with_members(next(planned.plans(lambda key: None)))
     members = list({one.key: one for one in plan if not one.members}.values())

@@ -6,9 +6,8 @@ import pandas as pd
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.dataset import Array, Table
 from mmray.findings import Finding
-from mmray.measures import METRICS
+from mmray.measures import AUC, BETTER, METRICS
 from mmray.stats.arrays import known_mean
-from mmray.stats.measures import AUC, BETTER
 from mmray.stats.significance import FEWEST_PERMUTATIONS, fdr, permutation_p
 
 _GIVEN_SPLITS = Finding(

@@ -16,9 +16,8 @@ from mmray.evaluation.plan import Series
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
-from mmray.measures import METRICS
+from mmray.measures import AUC, METRICS, measures
 from mmray.stats.jackknife import Design, Estimate, Scored, jackknife
-from mmray.stats.measures import AUC, measures
 
 CellSource = Callable[[str], pa.Table]
 """A series' key, to its stored cells with one row for each."""

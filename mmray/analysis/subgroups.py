@@ -8,9 +8,9 @@ import pandas as pd
 from mmray.analysis.run import TaskRun
 from mmray.dataset import Array
 from mmray.evaluation.subgroups import subgroup_levels
+from mmray.measures import AUC, measures
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Design, Scored, jackknife
-from mmray.stats.measures import AUC, measures
 
 _COLUMNS = ["variable", "level", "samples", "modality", "model", "auc", "ci_low", "ci_high"]
 

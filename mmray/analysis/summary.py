@@ -8,11 +8,10 @@ import pandas as pd
 
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.dataset import Array, Table
-from mmray.measures import METRICS
+from mmray.measures import METRICS, class_measures, measures
 from mmray.stats.arrays import known_variance
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Estimate, jackknife
-from mmray.stats.measures import class_measures, measures
 
 WEIGHTED = "weighted mean"
 _NUMBERS = ("mean", "sd", "ci_low", "ci_high")

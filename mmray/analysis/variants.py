@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun
+from mmray.measures import AUC
 from mmray.stats.intervals import difference, interval
-from mmray.stats.measures import AUC
 
 
 def compared(run: TaskRun, purpose: str) -> Iterator[tuple[list[Result], pd.DataFrame]]:

@@ -25,8 +25,9 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
     units = np.arange(len(task.y)) if task.groups is None else task.groups
     for position, name in enumerate(task.classes):
         if (count := len(set(units[task.y == position]))) < FEWEST_PER_CLASS:
+            unit = "sample" if task.groups is None else "group"
             raise InputError(
-                f"Class {name!r} has {counted(count, 'sample' if task.groups is None else 'group')} "
+                f"Class {name!r} has {counted(count, unit)} "
                 f"in {where}, and {FEWEST_PER_CLASS} are the fewest that can be split. Check its "
                 "spelling, or leave it out by naming the classes under `tasks`."
             )

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -77,8 +76,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def varied(self, parameters: Mapping[str, Any]) -> Self:
         """A copy with other parameters, without the cost of `clone`."""
-        other = copy(self)
-        vars(other).update(parameters)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **parameters)
         return other
 
     def attributions(self, X: Array, y: Array) -> Array | None:

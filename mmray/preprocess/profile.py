@@ -28,8 +28,9 @@ def profile(X: Array) -> Profile:
 def medians(X: Array) -> Array:
     """Column medians without the gaps; 0 for a column that has no value."""
     present = len(X) - np.isnan(X).sum(axis=0)
-    ordered, columns = np.sort(X, axis=0), np.arange(X.shape[1])
-    middle = (ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2
+    ordered, columns = np.array(X.T, order="C"), np.arange(X.shape[1])
+    ordered.sort()
+    middle = (ordered[columns, (present - 1) // 2] + ordered[columns, present // 2]) / 2
     return np.where(present > 0, middle, 0.0)
 
 

@@ -72,7 +72,7 @@ def _start_embedded(cpus: int | None, scratch: str) -> None:
     with (
         mock.patch.dict(os.environ, ONE_THREAD),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        mock.patch.multiple(node.Node, **{name: mock.DEFAULT for name in _UNWANTED}),
+        mock.patch.multiple(node.Node, **dict.fromkeys(_UNWANTED, mock.DEFAULT)),
     ):
         ray.init(
             "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch

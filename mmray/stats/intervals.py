@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from mmray.dataset import Array
+from mmray.measures import AUC, LOWEST
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.jackknife import Design, Estimate
-from mmray.stats.measures import AUC, LOWEST
 from mmray.stats.significance import LEVEL
 
 # Set by simulation; experiments/calibration checks them.

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mmray.dataset import Array
-from mmray.measures import METRICS
+from mmray.measures import BETTER, LOWEST, METRICS, measures
 from mmray.stats.arrays import known_mean
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Design, Scored, jackknife
-from mmray.stats.measures import BETTER, LOWEST, measures
 
 
 class Best(NamedTuple):

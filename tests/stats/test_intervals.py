@@ -3,10 +3,9 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
-from mmray.measures import METRICS
+from mmray.measures import AUC, METRICS, measures
 from mmray.stats.intervals import difference, interval
 from mmray.stats.jackknife import Design, Scored, jackknife
-from mmray.stats.measures import AUC, measures
 from mmray.stats.selection import best_corrected
 
 Y = np.arange(160) % 2
