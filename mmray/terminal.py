@@ -47,7 +47,8 @@ def summary_text(results: Results) -> str:
     lines = []
     for key, answers in resolve("mmray.report.answers.answers")(results).items():
         classes = _of_task(results.classes, key)
-        lines.append(_heading(*key, classes["class"].tolist(), classes["samples"].tolist()))
+        cohort, task = key
+        lines.append(_heading(cohort, task, classes["class"].tolist(), classes["samples"].tolist()))
         if "scores" in results.tables:
             scores = _of_task(results.scores, key)
             means = scores.pivot_table("auc", "model", "modality", sort=False, dropna=False)

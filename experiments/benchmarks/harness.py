@@ -1,9 +1,12 @@
-"""What every benchmark shares. A benchmark module has `run() -> Iterator[Comparison]`."""
+"""What every benchmark shares. A benchmark module has a `run` that yields comparisons, or
+whole tables as text."""
 
 import os
+import re
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,13 +52,40 @@ def best_time(job: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def steady_time(job: Callable[[], object]) -> float:
+    """`best_time`, with as many calls as a quarter of a second allows."""
+    first = best_time(job, 1)
+    return min(first, best_time(job, min(int(0.25 / first), 200))) if first < 0.25 else first
+
+
+@contextmanager
+def peak_megabytes(peaks: list[float]) -> Iterator[None]:
+    """Append how far this process's memory rose. Linux only."""
+
+    def highest() -> float:
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
+
+    Path("/proc/self/clear_refs").write_text("5")
+    before = highest()
+    yield
+    peaks.append(highest() - before)
+
+
+def grid(corner: str, cells: Mapping[tuple[str, str], str]) -> str:
+    """A Markdown table of cells that are keyed by row and column."""
+    rows, columns = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
+    lines = [[corner, *columns], ["---"] * (len(columns) + 1)]
+    lines += [[row, *(cells.get((row, column), "") for column in columns)] for row in rows]
+    return "".join(f"\n| {' | '.join(line)} |" for line in lines) + "\n"
+
+
 def time_command(command: Sequence[str | Path]) -> tuple[float, float]:
     """Seconds and peak megabytes of a command with all its processes."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while True:
         try:
-            status = process.wait(timeout=1)
+            status = process.wait(timeout=0.5)
             break
         except psutil.TimeoutExpired:
             peak = max(peak, _resident_bytes(process))

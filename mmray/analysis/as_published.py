@@ -33,7 +33,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         parts.append({"test": "rank_shuffle"} | named(key) | tests)
     for a, b in compared(run):
         gaps = run.estimates[a].values - run.estimates[b].values
-        p = [wilcoxon_p(gaps[:, METRICS.index(metric)]) for metric in _COMPARED]
+        p = np.array([wilcoxon_p(gaps[:, METRICS.index(metric)]) for metric in _COMPARED])
         lead = {"test": "wilcoxon"} | named(a) | named(b, "_b")
         parts.append(lead | {"metric": _COMPARED, "p_value": p})
     table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)

@@ -60,7 +60,7 @@ def _importances(run: TaskRun, cell: Cell, names: Array, test: Array) -> Iterato
         return
     overall = {"train_importance": cell.arrays["importance"][None]}
     for part in ("train", "test"):
-        rows = (overall | cell.arrays).get(f"{part}_importance", [])
+        rows: Any = (overall | cell.arrays).get(f"{part}_importance", [])
         for label, values in zip(("all", *run.task.classes), rows, strict=False):
             lead = {"class": label, "part": part}
             yield "importances", lead, {"feature": names, "importance": values}

@@ -1,6 +1,7 @@
 """Rank products and their tests, for each model and modality and as a consensus."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 
 def _complete(evidence: Array) -> Array:
     """Without the permutations in which every fit failed; nothing if the real fits have none."""
-    known = ~np.isnan(evidence).any(axis=1)
+    known: Any = ~np.isnan(evidence).any(axis=1)
     return evidence[known & known[0]]
 
 

@@ -30,7 +30,8 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         run.tables.pop(name, None)
     if "permutation" not in run.tables:
         run.tables |= {"permutation": permutation.tables(run)["permutation"]}
-    parts, findings = defaultdict(list), []
+    parts = defaultdict(list)
+    findings: list[Any] = []
     for (modality, model), results in run.by_model().items():
         fits = [cell.tables for result in results for cell in result.ok]
         if not fits or "rule_fits" not in fits[0]:
@@ -111,7 +112,8 @@ def _scores(run: TaskRun, modality: str, model: str) -> dict[str, float]:
         table[(table["modality"] == modality) & (table["model"] == model)]
         for table in (run.tables["permutation"], run.tables["scores"])
     )
-    tests, row = tests.set_index("metric"), {}
+    tests = tests.set_index("metric")
+    row: dict[str, Any] = {}
     for metric in ("f1", "auc"):
         mean, p = tests.loc[metric, ["observed", "p_value"]]
         row |= {metric: mean, f"{metric}_sd": scores[metric].std(), f"{metric}_p_value": p}

@@ -70,7 +70,9 @@ class Result:
         )
 
     def _null(self, column: str, dtype: type, width: int) -> Array:
-        values = np.full((self.series.permutations, self.series.splits, width), np.nan, dtype)
+        values: Array = np.full(
+            (self.series.permutations, self.series.splits, width), np.nan, dtype
+        )
         if self.series.permutations:
             filled = pc.binary_length(pc.field(column)) > 0
             null = self._stored().filter((pc.field("permutation") > 0) & filled)

@@ -57,7 +57,7 @@ def to_arrow(cells: Sequence[Cell]) -> pa.Table:
 
 def from_arrow(table: pa.Table) -> list[Cell]:
     return [
-        Cell(  # type: ignore[misc]
+        Cell(  # type: ignore[call-arg]
             *plain,
             np.frombuffer(scores, SCORE).copy(),
             np.frombuffer(evidence, EVIDENCE).astype(np.float64),

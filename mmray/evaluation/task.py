@@ -1,6 +1,7 @@
 """A task: the samples and classes of one comparison, and the columns of each modality."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -56,5 +57,5 @@ class Task:
     def subset(self, name: str, rows: Array) -> "Task":
         """The same task on some of its rows, with splits drawn from those."""
         groups, batches = (None if a is None else a[rows] for a in (self.groups, self.batches))
-        kept = {"ids": self.ids[rows], "rows": self.rows[rows], "y": self.y[rows]}
+        kept: dict[str, Any] = {"ids": self.ids[rows], "rows": self.rows[rows], "y": self.y[rows]}
         return replace(self, name=name, groups=groups, batches=batches, given={}, **kept)

@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def varied(self, parameters: Mapping[str, Any]) -> Self:
         """A copy with other parameters, without the cost of `clone`."""
         other = object.__new__(type(self))
-        vars(other).update(vars(self), **parameters)
+        other.__dict__ = {**vars(self), **parameters}
         return other
 
     def attributions(self, X: Array, y: Array) -> Array | None:

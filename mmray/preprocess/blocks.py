@@ -123,7 +123,7 @@ def _learned(unfitted: list[Step], X: Array, columns: Columns) -> tuple[list[Ste
     steps = []
     for template in unfitted:
         step = object.__new__(type(template))  # `copy` would cost as much as the fit.
-        vars(step).update(vars(template))
+        step.__dict__ = dict(vars(template))
         columns = step.learn(X, columns)
         X = step.apply(X)
         steps.append(step)

@@ -75,7 +75,7 @@ def intervals(
     ]
 
 
-def banded(field: str, within: str, count: int) -> tuple[dict[str, Spec], Spec]:
+def banded(field: str, within: str, count: int) -> tuple[Spec, Spec]:
     """The channels and the size that give each `field` a band, holding `count` of `within`."""
     ruled = {"grid": count > 1, "tickBand": "extent"}
     y = names(field) | {"scale": {"padding": 0}, "axis": ruled}

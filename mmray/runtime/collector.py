@@ -75,14 +75,14 @@ class Collector:
 def start_collector(store: str, analyses: list[str], versions: dict[str, str] | None) -> Any:
     """On the driver's node, whose disk holds the output folder, and taking none of its CPUs."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    actor = ray.remote(
+    actor = ray.remote(Collector).options(
         num_cpus=0,
         max_restarts=_MOST_RESTARTS,
         max_task_retries=-1,
         max_concurrency=REQUESTS_AT_ONCE if is_remote(store) else 1,
         scheduling_strategy=here,
     )
-    return actor(Collector).remote(store, analyses, versions)
+    return actor.remote(store, analyses, versions)
 
 
 def answer(call: ray.ObjectRef) -> Any:

@@ -88,7 +88,7 @@ class _Packs(Searcher):
     def exhausted(self) -> bool:
         return self._trials >= TRIALS_PER_TUNER
 
-    def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
+    def suggest(self, trial_id: str) -> Any:
         dispatcher = self._dispatcher
         if not dispatcher.has_work() or self.exhausted:
             return Searcher.FINISHED

@@ -183,7 +183,9 @@ class CohortSpec(Section):
     def _kind_from_name(cls, blocks: Any) -> Any:
         if not isinstance(blocks, dict):
             return blocks
-        filled = {name: {} if block is None else block for name, block in blocks.items()}
+        filled: dict[str, Any] = {
+            name: {} if block is None else block for name, block in blocks.items()
+        }
         if isinstance(filled.get("clinical"), dict):
             filled["clinical"] = {"kind": "clinical", **filled["clinical"]}
         return filled

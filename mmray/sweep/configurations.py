@@ -54,7 +54,7 @@ class Configurer:
         """Each distinct recipe that one value of the space, or one end of a range, gives."""
         space = self._sweep.space
         choices = {k: v if isinstance(v, list) else [v.low, v.high] for k, v in space.items()}
-        lineups = choices.get("members", [self._members])
+        lineups: list[Any] = choices.get("members", [self._members])
         if "members" in space and not all(self._members and m and type(m) is list for m in lineups):
             raise InputError("The sweep's `members` needs an ensemble, and lists of model names.")
         known = [self._sweep.model, *(member for lineup in lineups for member in lineup)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +27,12 @@ class SweepJob:
         loaded = load_study(study)
         if (sweep := loaded.study.sweep) is None:
             raise InputError("The study has no `sweep:` section; docs/sweeps.md shows one.")
-        unplanned = {"analyses": [], "panels": None, "learning_curve": None, "final": None}
+        unplanned: dict[str, Any] = {
+            "analyses": [],
+            "panels": None,
+            "learning_curve": None,
+            "final": None,
+        }
         loaded = replace(loaded, study=loaded.study.model_copy(update=unplanned))
         self._described = job = replace(prepare(loaded), series=[])
         self._sweeps = [

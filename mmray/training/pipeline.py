@@ -42,10 +42,10 @@ class Pipeline:
         summed = np.zeros((*values.shape[:-1], self.n_features))
         sources = self.preprocessor.columns.sources
         if self.view is None:
-            np.add.at(summed, (..., sources), values)
+            np.add.at(summed.T, sources, values.T)
             return summed
         count = len(self.view.singles)
-        np.add.at(summed, (..., sources[self.view.singles]), values[..., :count])
+        np.add.at(summed.T, sources[self.view.singles], values.T[:count])
         for side in self.view.pairs.T[:2]:
-            np.add.at(summed, (..., sources[side]), values[..., count:] / 2)
+            np.add.at(summed.T, sources[side], values.T[count:] / 2)
         return summed

@@ -108,7 +108,7 @@ class Trainer:
             }
         if self.recipe.smote:
             train = resolve("mmray.training.smote.oversample")(train, self.recipe.smote, seed)
-            tables["smote"] = train.table()  # type: ignore[attr-defined]
+            tables["smote"] = train.table()
         return _Prepared(preprocessor, kept, train, tables)
 
     def _evolve(

@@ -30,7 +30,9 @@ class _Boosted(Member):
         self.start_, *trees = shared.once(key, lambda: self._grow(train, shared, rates))
         self.features_, self.values_, self.gains_ = (part[: self.n_estimators] for part in trees)
 
-    def _grow(self, train: Dataset, shared: Shared, rates: tuple[float, ...]) -> tuple[Array, ...]:
+    def _grow(
+        self, train: Dataset, shared: Shared, rates: tuple[float, float, float]
+    ) -> tuple[Array, ...]:
         def binned() -> tuple[Array, Array]:
             columns = train.X.T.copy()
             return kernel.bin_columns(columns, columns.argsort(axis=1), self._gap)
@@ -50,7 +52,7 @@ class _Boosted(Member):
 
     def _scores(self, X: Array) -> Array:
         return self.start_ + kernel.sum_trees(
-            np.require(X, float, "CW"), self.features_, self.values_
+            np.require(X, float, ["C", "W"]), self.features_, self.values_
         )
 
     def _probabilities(self, X: Array) -> Array:

@@ -141,7 +141,7 @@ def _train(
                 first[a] = f(0.9) * first[a] + f(0.1) * slope
                 second[a] = f(0.999) * second[a] + f(0.001) * slope * slope
                 weights[a] -= pace * first[a] / (np.sqrt(second[a]) + f(1e-8))
-            loss += penalty / 2
+            loss += float(penalty) / 2
         loss /= len(X)
         progress[2] = progress[2] + 1 if loss > progress[1] - 1e-4 else 0
         progress[0], progress[1] = progress[0] + 1, min(progress[1], loss)

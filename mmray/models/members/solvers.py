@@ -113,7 +113,7 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
         if gradient @ step > 0.1 * promised:  # The old Hessian serves while it gains this fast.
             factor = _factored(_hessian(A, T, cost, hinge, P))
             step = _solved(factor, gradient)
-        promised, length, before = gradient @ step, 1.0, value
+        promised, length, before = np.dot(gradient, step), 1.0, value
         while True:
             for a in range(W.size):
                 trial.flat[a] = W.flat[a] - length * step[a]

@@ -51,7 +51,7 @@ def named_rules(rules: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
     """The columns `SHOWN`, for rules whose conditions are positions in `conditions`."""
     if rules.empty:
         return pd.DataFrame(columns=SHOWN)
-    named = {}
+    named: dict[str, object] = {}
     for column in ("text", "feature", "covers"):
         values = pd.array([*conditions[column], ""], "str")  # A position of -1 reads the last.
         named |= {f"{column}_{k}": values.take(rules[f"condition_{k}"]) for k in (1, 2)}
