@@ -10,6 +10,7 @@ import mmray
 from mmray.cli import app
 from mmray.cohorts.simulate import CLINICAL
 from tests.in_process import run_in_process
+from tests.sweep.test_sweep import swept
 
 QUICK = {
     "protocol": "multimodal",
@@ -136,3 +137,12 @@ def test_help_and_refusals_load_nothing_heavy(table, tmp_path, arguments):
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"ray", "tensorflow", "sklearn", "numba"}
+
+
+def test_a_sweep_on_ray_ranks_as_a_plain_loop_does(tmp_path, table):
+    sweep = {"model": "plsda", "space": {"n_components": [1, 2, 3]}}
+    study = write_study(tmp_path, table, sweep=sweep)
+    done = command("sweep", study, "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr) == (0, "")
+    found, expected = mmray.load(tmp_path / "out").leaderboard, swept(study)[0]["leaderboard"]
+    pd.testing.assert_frame_equal(found[["settings", "auc"]], expected[["settings", "auc"]])

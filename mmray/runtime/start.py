@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import tempfile
 import threading
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
+from mmray.imports import resolve
 from mmray.runtime.scratch import scratch_folder
 
 ONE_THREAD = {
@@ -29,6 +31,7 @@ _QUIET = {
 _EMBEDDED = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system: listen on loopback alone.
     "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray would write one to the home folder, and say so.
     "RAY_enable_metrics_collection": "0",
     # Should any of Ray's processes make a web request after all, it ends at a closed local port.
     **dict.fromkeys(("http_proxy", "HTTP_PROXY"), "http://127.0.0.1:9"),
@@ -53,6 +56,9 @@ def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator
             scratch = stack.enter_context(scratch_folder(_short_temp()))
             stack.enter_context(mock.patch(_NOTICES, lambda *notice, **options: None))
             on_terminate = signal.getsignal(signal.SIGTERM)
+            tokens = resolve("ray._raylet.AuthenticationTokenLoader").instance()
+            tokens.reset_cache()  # It outlives a shutdown.
+            stack.callback(tokens.reset_cache)
             stack.callback(ray.shutdown)
             if address:
                 ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})

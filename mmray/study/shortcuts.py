@@ -31,6 +31,7 @@ def study_of(source: Path, **options: str | None) -> StudySource:
 
 def demo_study() -> StudySource:
     table = simulate(samples=120, metabolites=40, seed=1)
+    table["label"] = table["label"].map({"case": "disease", "control": "healthy"})
     blocks = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
     cohort = {"table": table, "id": "id", "label": "label", "blocks": blocks}
     return {"cohorts": {"simulated": cohort}, "permutations": 39}

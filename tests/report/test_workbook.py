@@ -13,8 +13,8 @@ AWKWARD = ["=1+1", "<script>", "$x_1$", " 007 ", "a & b", "_x0041_", "bell\x07",
 
 def read(path, sheet):
     return (
-        CalamineWorkbook.from_path(path, load_merged_cells=False)
-        .get_sheet_by_name(sheet)
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name(sheet, load_merged_cells=False)
         .to_python()
     )
 

@@ -49,7 +49,7 @@ def _drawing(task: Task, table: pd.DataFrame, spec: Spec, caption: str) -> Drawi
     if task["predictions"]["model"].nunique() > _MOST_MODELS:
         caption += f" The {_MOST_MODELS} best models are offered."
     if task.case:
-        return Drawing(table, spec, f"{caption} A case is {task.case}.", ["model"])
+        return Drawing(table, spec, f"{caption} Cases are the class {task.case}.", ["model"])
     return Drawing(table, spec, f"{caption} A case is the chosen class.", ["model", "class"])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, WARM
 from mmray.report.task import Task
-from mmray.report.vega import coloured, layers, mark, names, number, only, panels
+from mmray.report.vega import coloured, layers, mark, names, number, only
 from mmray.report.wording import decimal, estimate, metric_title
 
 _SHOWN = 500
@@ -71,12 +71,13 @@ def leaderboard(task: Task) -> Drawing:
 def sweep_parameters(task: Task) -> Drawing:
     values = task["sweep_values"].dropna(subset="score")
     table = pd.concat(_levels(rows) for _, rows in values.groupby("parameter", sort=False))
-    x, y = number("mean", _metric(task)), names("value")
+    table["setting"] = table["parameter"] + ": " + table["value"]
+    x, y = number("mean", _metric(task)), names("setting")
     span = mark("rule", {"color": ACCENT}, x=x | {"field": "lowest"}, x2={"field": "highest"}, y=y)
     dot = mark("point", {"tooltip": {"content": "data"}}, x=x, y=y)
     return Drawing(
         table,
-        panels(layers(span, dot), "parameter", 1, ["y"], width=400),
+        layers(span, dot, width=400),
         "The mean and the range of the scores of the configurations with each value, on the splits "
         "that all of them ran. A parameter matters where its dots lie far apart. In a sweep that "
         "adapts, good values are tried together, which widens the gaps.",

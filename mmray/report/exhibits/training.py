@@ -90,15 +90,17 @@ def panel_curve(task: Task) -> Drawing:
         "values": sorted(table["features"].unique().tolist()),
         "tickCount": 30,
         "labelOverlap": "greedy",
+        "labelSeparation": 4,
     }
     ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
     chosen = only("datum.smallest", mark("point", ring, x=x, y=number("auc", "Test AUC")))
+    rings = [chosen] if table["smallest"].any() else []
     caption = (
         "The test AUC, with its 95% interval, of panels whose features were picked anew from each "
         "split's training samples. The last point has all features, and a ring marks the smallest "
         f"panel that is about as good. {_conclusion(task, 'panels')}"
     )
-    return Drawing(table, layers(*_band(task, x), chosen, width=460), caption)
+    return Drawing(table, layers(*_band(task, x), *rings, width=460), caption)
 
 
 @exhibit("performance", "What goes into the panels", needs=["panel_features"])
