@@ -14,7 +14,7 @@ from mmray.dataset import Array
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
 from mmray.preprocess import ALL_BLOCKS
-from mmray.study.recipe import Recipe
+from mmray.study.recipe import ON_BLOCK, Recipe
 
 _PACKAGE = Path(__file__).parents[1]
 _SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
@@ -80,7 +80,7 @@ class Planner:
         blocks = self.task.blocks(modality)
         late = len(blocks) > 1 and recipe.fusion == "late"
         members = {
-            f"{name} on {source}" if late else name: self.series(
+            name + ON_BLOCK + source if late else name: self.series(
                 name,
                 recipes,
                 source,

@@ -9,6 +9,9 @@ from mmray.study.steps import StepSpec
 
 RANKERS = r"^(random_forest|extra_trees|xgboost|\w+(\.\w+)+)$"
 
+ON_BLOCK = " on "
+"""Joins a member's name to its block's, under late fusion."""
+
 
 class Search(Section):
     """A hyperparameter search on inner folds. Ties go to the candidate listed first."""

@@ -52,3 +52,16 @@ def test_the_cut_off_is_the_training_share_of_cases():
     y = (np.arange(50) < 10).astype(int)
     blend = Blend().learn(opinions(y, sure=2_000 * y - 1_000.0))
     assert list(blend.decide(np.array([[0.81, 0.19], [0.79, 0.21]]))) == [0, 1]
+
+
+def test_a_useless_block_gets_less_say_than_useless_members_of_one_block():
+    says = []
+    for seed in range(20):
+        odds, y, rng = truth(100, seed)
+        noise = 0.3 * rng.normal(size=(2, 100))
+        for blocks in ("aabb", "aaaa"):
+            names = [f"m{n} on {block}" for n, block in enumerate(blocks)]
+            members = dict(zip(names, [odds, odds, *noise], strict=True))
+            says.append(Blend().learn(opinions(y, **members)).weights_[2:].sum())
+    apart, together = np.reshape(says, (-1, 2)).mean(axis=0)
+    assert apart < 0.7 * together
