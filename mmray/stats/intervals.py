@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from mmray.dataset import Array
-from mmray.measures import AUC, LOWEST
+from mmray.measures import AUC, LOWEST, METRICS
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.jackknife import Design, Estimate
 from mmray.stats.significance import LEVEL
@@ -20,6 +20,8 @@ from mmray.stats.significance import LEVEL
 _MOST_RECIPROCITY = 0.7
 _INSTABILITY_RANGE = (0.25, 2.0)
 _LEAST_FREEDOM = 5
+_TRAINING_SHARE = 0.5
+_BRIER_FACTOR = 1.2
 
 
 class Interval(NamedTuple):
@@ -38,6 +40,10 @@ def interval(estimate: Estimate, design: Design, level: float = LEVEL) -> Interv
     lowest = np.resize(LOWEST, estimate.values.shape[1])
     mean, inflation = known_mean(estimate.values), _inflation(design, instability(estimate))
     variance, freedom = _variance(estimate, design, inflation)
+    if not design.by_batch:
+        variance = variance + _TRAINING_SHARE * _unexplained_spread(estimate)
+    # How sure a fit is varies with its training rows, and only the Brier score feels that.
+    variance *= np.where(np.resize(METRICS, len(mean)) == "brier", _BRIER_FACTOR, 1)
     share = np.clip((mean - lowest) / (1 - lowest), 0, 1)
     size = ratio(share * (1 - share) * (1 - lowest) ** 2, variance, 0.0)
     # Where no subject changes the score, or one decides it, only their number is left to go by.
@@ -82,6 +88,13 @@ def _inflation(design: Design, instability: float) -> float:
 
 def _mean_influences(estimate: Estimate) -> Array:
     return ratio(estimate.influences.sum(axis=0), np.sum(~np.isnan(estimate.values), axis=0), 0.0)
+
+
+def _unexplained_spread(estimate: Estimate) -> Array:
+    """The variance between splits beyond what their test subjects explain: the training rows'."""
+    influences = np.where(np.isnan(estimate.values)[:, None], np.nan, estimate.influences)
+    explained = known_variance(influences).sum(axis=0)
+    return np.maximum(np.nan_to_num(known_variance(estimate.values) - explained), 0)
 
 
 def _variance(estimate: Estimate, design: Design, inflation: float) -> tuple[Array, Array]:

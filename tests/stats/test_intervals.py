@@ -74,7 +74,8 @@ def test_copies_of_a_subject_count_once():
 
 def test_batches_that_differ_widen_the_interval():
     scores = np.where(EVERYONE < 80, score(4), score(-1))
-    assert width(scores, FOLDS, by_batch=True) > 2 * width(scores, FOLDS)
+    by_batch, by_fold = width(scores, FOLDS, by_batch=True), width(scores, FOLDS)
+    assert by_batch > by_fold > 2 * width(score(1), FOLDS, by_batch=True)
 
 
 def test_a_single_case_per_test_set_is_not_taken_for_certainty():
