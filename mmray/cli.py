@@ -36,7 +36,7 @@ Id = Annotated[str | None, Option(metavar="COLUMN", help="The column of the samp
 def demo(out: Out = Path("demo-results"), cpus: Cpus = None) -> None:
     """Analyse a simulated cohort with planted clinical and metabolite signals."""
     with _exit_status():
-        _run(resolve("mmray.study.shortcuts.demo_study")(), out, cpus=cpus)
+        _run(resolve("mmray.shortcuts.demo_study")(), out, cpus=cpus)
 
 
 @app.command()
@@ -85,9 +85,7 @@ def run(
     """Run a study file, or analyse one table. A second run does only what is missing."""
     columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
     with _exit_status():
-        study = resolve("mmray.study.shortcuts.study_of")(
-            source, **columns, case=case, protocol=protocol
-        )
+        study = resolve("mmray.shortcuts.study_of")(source, **columns, case=case, protocol=protocol)
         if dry_run:
             typer.echo(resolve("mmray.terminal.plan_text")(study))
         else:

@@ -31,8 +31,8 @@ from threadpoolctl import threadpool_limits
 from experiments.benchmarks.harness import Comparison, time_command
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.dataset import Array, Columns, Dataset
+from mmray.folds import Split, holdout
 from mmray.measures import auc
-from mmray.search.folds import Split, holdout
 from mmray.study.recipe import Recipe, Search
 from mmray.training.trainer import Trainer
 

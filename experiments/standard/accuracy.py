@@ -28,7 +28,7 @@ from mmray.dataset import Array, Dataset
 from mmray.evaluation.job import Job
 from mmray.evaluation.task import Task
 from mmray.final.refit import refit
-from mmray.search.folds import holdout
+from mmray.folds import holdout
 
 FRESH_SEED = 2027
 

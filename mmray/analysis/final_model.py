@@ -7,7 +7,7 @@ import pandas as pd
 
 from mmray.analysis.run import TaskRun
 from mmray.errors import InputError
-from mmray.final.choice import recommended
+from mmray.evaluation.choice import recommended
 from mmray.findings import Finding
 from mmray.study.extras import Final, Panels
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmray.cohorts import values
-from mmray.cohorts.files import check_size
 from mmray.cohorts.values import ABSENT, EMPTY, MISSING, NUMBER
 from mmray.dataset import Array
+from mmray.files import check_size
 from mmray.study.cohort import TableSpec
 
 Positions: TypeAlias = Array | slice | Sequence[int]

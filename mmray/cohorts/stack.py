@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells, pieces_of_rows
-from mmray.cohorts.files import check_size
 from mmray.cohorts.names import counted, fold, listed
 from mmray.cohorts.table import Table
 from mmray.errors import InputError
+from mmray.files import check_size
 from mmray.findings import Finding
 from mmray.study.cohort import TableSpec
 

@@ -15,9 +15,9 @@ from mmray.evaluation.plan import Series
 from mmray.evaluation.records import Cell
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
+from mmray.folds import holdout
 from mmray.measures import scores
 from mmray.models.base import Classifier
-from mmray.search.folds import holdout
 from mmray.training.trainer import Trainer
 
 

@@ -10,10 +10,10 @@ from mmray.errors import InputError, suggest
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
 from mmray.findings import Finding
+from mmray.folds import most_folds
 from mmray.imports import resolve
-from mmray.preprocess import ALL_BLOCKS
-from mmray.search.folds import most_folds
 from mmray.study.recipe import Recipe
+from mmray.study.steps import ALL_BLOCKS
 
 FEWEST_PER_CLASS = 3
 

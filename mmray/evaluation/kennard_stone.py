@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmray.dataset import Array
-from mmray.search.folds import Split, units
+from mmray.folds import Split, units
 from mmray.stats.arrays import sums_by
 from mmray.stats.pca import sum_pca
 

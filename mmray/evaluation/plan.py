@@ -13,8 +13,8 @@ import numpy as np
 from mmray.dataset import Array
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
-from mmray.preprocess import ALL_BLOCKS
 from mmray.study.recipe import ON_BLOCK, Recipe
+from mmray.study.steps import ALL_BLOCKS
 
 _PACKAGE = Path(__file__).parents[1]
 _SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.

@@ -7,8 +7,8 @@ import numpy as np
 from mmray.dataset import Array
 from mmray.evaluation.permutations import Exchange
 from mmray.evaluation.task import Task
+from mmray.folds import Split, holdout, kfold, most_folds
 from mmray.imports import resolve
-from mmray.search.folds import Split, holdout, kfold, most_folds
 
 
 class Sampler:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmray.dataset import Array, Columns, Dataset
-from mmray.search.folds import Split
+from mmray.folds import Split
 from mmray.study.schema import Splits
 from mmray.study.steps import StepSpec
 

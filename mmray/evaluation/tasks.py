@@ -13,7 +13,7 @@ from mmray.cohorts.roles import control_first
 from mmray.dataset import Array, Columns
 from mmray.errors import InputError
 from mmray.evaluation.task import Task
-from mmray.search.folds import Split
+from mmray.folds import Split
 from mmray.study.cohort import TaskSpec
 from mmray.study.schema import Adjust, Study
 

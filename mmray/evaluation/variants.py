@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mmray.cohorts.names import match_name
 from mmray.errors import InputError
 from mmray.evaluation.plan import Planner, Series
-from mmray.search.folds import most_folds
+from mmray.folds import most_folds
 from mmray.study.extras import Final, LearningCurve, Panels, leading_model
 from mmray.study.loading import LoadedStudy
 from mmray.study.recipe import Recipe

@@ -6,7 +6,7 @@ import pandas as pd
 
 from mmray.cohorts.names import listed, match_name
 from mmray.errors import InputError
-from mmray.final.choice import recommended
+from mmray.evaluation.choice import recommended
 from mmray.final.model import FinalModel, Source
 from mmray.imports import resolve
 from mmray.results.results import Results

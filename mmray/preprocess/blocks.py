@@ -7,11 +7,10 @@ import numpy as np
 
 from mmray.dataset import Array, Columns
 from mmray.imports import resolve
-from mmray.preprocess import ALL_BLOCKS, STEPS
 from mmray.preprocess.categories import Categories
 from mmray.preprocess.missing import Complete, DropMissing
 from mmray.preprocess.step import Step
-from mmray.study.steps import StepSpec, step_parts
+from mmray.study.steps import ALL_BLOCKS, STEPS, StepSpec, step_parts
 
 _FEATURE_KINDS = ("metabolomics", "clinical")
 

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from mmray.preprocess import ALL_BLOCKS
 from mmray.report.task import Task
 from mmray.report.wording import joined
-from mmray.study.steps import step_parts
+from mmray.study.steps import ALL_BLOCKS, step_parts
 
 STEP_WORDS = {
     "drop_missing": "removal of features with {share:.0%} or more missing",

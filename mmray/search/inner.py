@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmray.dataset import Array, Dataset
+from mmray.folds import Split, kfold, leave_one_out
 from mmray.measures import merits
 from mmray.models.base import Classifier
-from mmray.search.folds import Split, kfold, leave_one_out
 from mmray.study.recipe import Search
 
 

@@ -17,8 +17,8 @@ from mmray.evaluation.plan import Planner, Series, with_members
 from mmray.evaluation.records import OK, Cell
 from mmray.evaluation.task import Task
 from mmray.findings import Finding
+from mmray.folds import holdout
 from mmray.measures import METRICS
-from mmray.search.folds import holdout
 from mmray.stats.jackknife import Design, Scored
 from mmray.stats.selection import Best, best_corrected
 from mmray.study.loading import LoadedStudy

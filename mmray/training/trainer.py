@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmray.dataset import Array, Columns, Dataset, Table
+from mmray.folds import kfold
 from mmray.imports import resolve
 from mmray.models.base import Classifier
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.search.candidates import best, draw_candidates
-from mmray.search.folds import kfold
 from mmray.search.genes import Expression, Genome, View
 from mmray.search.genetic import Evolution
 from mmray.search.inner import Fold, candidate_merits, inner_splits

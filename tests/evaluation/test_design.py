@@ -9,7 +9,7 @@ from mmray import InputError, simulate
 from mmray.evaluation.job import prepare
 from mmray.evaluation.permutations import Exchange
 from mmray.evaluation.splits import Sampler
-from mmray.search.folds import holdout, kfold
+from mmray.folds import holdout, kfold
 from mmray.study.loading import load_study
 
 SEEDS = st.integers(0, 10**6)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.preprocess import STEPS
 from mmray.report.answers import answers
 from mmray.report.methods import methods
 from mmray.report.recipes import STEP_WORDS
 from mmray.report.task import tasks
 from mmray.report.wording import decimal, joined
+from mmray.study.steps import STEPS
 from tests.in_process import run_in_process
 
 

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows
-from mmray.cohorts.files import MAX_CELLS, MAX_COLUMNS, check_size
 from mmray.errors import InputError
+from mmray.files import MAX_CELLS, MAX_COLUMNS, check_size
 from mmray.study.cohort import TableSpec
 
 _SEPARATORS = "\t;,|"

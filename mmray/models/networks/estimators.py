@@ -10,12 +10,12 @@ from sklearn.utils import Tags
 
 from mmray.dataset import Array, Dataset, Table
 from mmray.errors import InputError
+from mmray.folds import holdout
 from mmray.models.base import Classifier
 from mmray.models.networks.architecture import Architecture, line, square
 from mmray.models.networks.explain import expected_gradients, grad_cam
 from mmray.models.networks.passes import forward
 from mmray.models.networks.schedule import Schedule
-from mmray.search.folds import holdout
 
 PATH_DRAWS = 128  # As precise as the shap package's 200 independent draws.
 

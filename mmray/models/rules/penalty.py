@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mmray.dataset import Array, Dataset
+from mmray.folds import Split, kfold
 from mmray.models.members.member import indicators
-from mmray.search.folds import Split, kfold
 
 RUNS, FOLDS = 10, 2
 
