@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mmray.cohorts import files
+from mmray import files
 from mmray.cohorts.simulate import simulate
 from mmray.cohorts.storage import delimited
 from mmray.errors import InputError
