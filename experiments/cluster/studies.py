@@ -1,6 +1,9 @@
 """What the experiments share: their simulated studies, and a check of their tables."""
 
 import subprocess
+from io import BytesIO
+
+import pandas as pd
 
 from tests.runtime.studies import ENVIRONMENT, MMRAY, study_file, table_files, unruly
 
@@ -27,6 +30,14 @@ def run_locally(command, study, out):
 
 def report_same(what, out, expected):
     found = table_files(out)
-    different = [name for name in found | expected if found.get(name) != expected.get(name)]
+    ours, theirs = _timeless(found), _timeless(expected)
+    different = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
     assert not different, f"{what}: {different} differ"
     print(f"{what}: all {len(found)} tables are the same, byte for byte", flush=True)
+
+
+def _timeless(tables):
+    """Without the one column that holds processor time."""
+    if work := tables.get("sweep_work.csv"):
+        work = pd.read_csv(BytesIO(work)).drop(columns="seconds").to_csv()
+    return tables | {"sweep_work.csv": work}
