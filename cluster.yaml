@@ -37,6 +37,7 @@ available_node_types:
 # The wheel and the pinned versions of all that it needs, so that every node has the same.
 file_mounts:
   ~/mmray-dist: ./dist
+cluster_synced_files: []
 
 initialization_commands:
   - cloud-init status --wait || true

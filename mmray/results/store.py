@@ -38,6 +38,13 @@ def is_remote(address: str) -> bool:
     return "://" in address and not address.startswith("file://")
 
 
+def _in_one_request(address: str) -> str:
+    """PyArrow would upload each small file to S3 in three requests, the last unsafe to repeat."""
+    if not address.startswith("s3://"):
+        return address
+    return f"{address}{'&' if '?' in address else '?'}allow_delayed_open=true"
+
+
 class Store:
     """`address` is a local folder or a PyArrow file system's URI, such as `s3://bucket/run`.
 
@@ -52,7 +59,7 @@ class Store:
         self._remote = is_remote(str(address))
         try:
             if "://" in str(address):
-                self._files, root = FileSystem.from_uri(str(address))
+                self._files, root = FileSystem.from_uri(_in_one_request(str(address)))
             else:
                 self._files, root = LocalFileSystem(), Path(address).absolute().as_posix()
             self._root = root.rstrip("/")

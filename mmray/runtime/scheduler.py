@@ -7,7 +7,7 @@ from unittest import mock
 import ray
 from ray import tune
 from ray.air.execution._internal import RayActorManager
-from ray.exceptions import ActorDiedError, RayActorError, RayTaskError
+from ray.exceptions import RayActorError, RayTaskError
 from ray.tune.search import Searcher
 
 from mmray.errors import RunError
@@ -149,8 +149,6 @@ class _Events(tune.Callback):
         cause = cause_of(error)
         if isinstance(cause, RunError):
             dispatcher.fault = cause
-        elif isinstance(error, ActorDiedError) and error.actor_init_failed:
-            dispatcher.fault = RunError(f"A worker could not start. {last_line(error)}")
         try:
             raised = isinstance(error, RayTaskError)
             dispatcher.lose(trial.trial_id, last_line(error) if raised else DIED)

@@ -11,6 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
+from mmray.errors import RunError
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
 from mmray.imports import resolve
 from mmray.runtime.backlog import Pack
@@ -52,13 +53,17 @@ class PackTrial(tune.Trainable):
         return tune.PlacementGroupFactory([config["parcel"].resources])
 
     def setup(self, config: dict[str, Any], collector: Any = None, shared: Any = None) -> None:
-        check_versions(shared.versions)
         self._collector = collector
         self._shared: Shared = shared
-        resolve(self.evaluator)  # Imported here, it counts toward no cell's time.
+        self._fault: Exception | None = None  # Tune would not pass on an error raised from here.
         self._evaluator = lru_cache(4)(self._new_evaluator)
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
-        self.reset_config(config)
+        try:
+            check_versions(shared.versions)
+            resolve(self.evaluator)  # Imported here, it counts toward no cell's time.
+            self.reset_config(config)
+        except Exception as error:
+            self._fault = error
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         parcel = new_config["parcel"]
@@ -70,6 +75,8 @@ class PackTrial(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
+        if self._fault:
+            raise RunError(f"A worker could not start. {self._fault}")
         if not self._left:
             time.sleep(self._idle)
             return {"cells": 0, "seconds": 0.0, "failures": []}
