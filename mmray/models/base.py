@@ -1,7 +1,9 @@
 """What every mmray model is: a scikit-learn classifier around methods that trust their input."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -98,14 +100,38 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return {}
 
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
-        values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
-        check_classification_targets(labels)
+        values, labels = self._ready(X), y
+        if values is not None and _plain_labels(y, len(values)):
+            self.n_features_in_ = values.shape[1]
+        else:
+            values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+            check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y holds one class, {self.classes_[0]!r}; at least two are needed.")
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
-        return Dataset(values, codes, tuple(map(str, self.classes_)), Columns.of(names))
+        names = getattr(self, "feature_names_in_", None)
+        columns = _numbered(values.shape[1]) if names is None else Columns.of(names)
+        return Dataset(values, codes, tuple(map(str, self.classes_)), columns)
 
     def _checked(self, X: ArrayLike) -> Array:
+        values = self._ready(X)
+        if values is not None and values.shape[1] == getattr(self, "n_features_in_", None):
+            return values
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+
+    def _ready(self, X: ArrayLike) -> Array | None:
+        """`X`, if scikit-learn's checks would pass it unchanged. They cost more than a small fit."""
+        if type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
+            return None
+        shaped = X.dtype == np.float64 and X.ndim == 2 and X.size and X.flags.c_contiguous
+        return X if shaped and math.isfinite(np.vdot(X, X)) else None
+
+
+def _plain_labels(y: ArrayLike, rows: int) -> bool:
+    return type(y) is np.ndarray and y.shape == (rows,) and y.dtype.kind in "biuU"
+
+
+@lru_cache(maxsize=4)
+def _numbered(count: int) -> Columns:
+    return Columns.of([f"x{j}" for j in range(count)])

@@ -84,27 +84,31 @@ def class_probabilities(
     class_loadings: Array,
     prior: Array,
     trust: Array,
+    first: int,
 ) -> Array:
     """(components + 1, rows, classes): the probabilities with no component, one, two and so on.
+    Those between none and `first` are skipped.
 
     With two classes this is the linear discriminant on the fitted indicator, its R2 being `trust`.
     The training rows' own R2 would make a wide table of noise look certain.
     """
-    rows, width = X.shape
+    rows = len(X)
     count, n_classes = class_loadings.shape
     result = np.zeros((count + 1, rows, n_classes))
-    z, logit, odds = np.empty(width), np.empty(n_classes), np.zeros(n_classes)
+    fitted, logit, odds = np.empty(n_classes), np.empty(n_classes), np.zeros(n_classes)
+    directions = rotations * factor
     for k in range(n_classes):
         if prior[k] > 0:
             odds[k] = np.sqrt(max(1 - prior[k], 0.0) / prior[k])
     for i in range(rows):
-        for j in range(width):
-            z[j] = (X[i, j] - mean[j]) * factor[j]
         for k in range(n_classes):
-            result[0, i, k] = prior[k]
-        fitted = np.zeros(n_classes)
+            result[0, i, k], fitted[k] = prior[k], 0.0
         for a in range(count):
-            _add(fitted, class_loadings[a], z @ rotations[a])
+            score = _centred_dot(X[i], mean, directions[a])
+            for k in range(n_classes):
+                fitted[k] += class_loadings[a, k] * score
+            if a < first - 1:
+                continue
             top, total = -np.inf, 0.0
             for k in range(n_classes):
                 logit[k] = odds[k] * (fitted[k] - odds[k] * trust[a] / 2) / (1 - trust[a])
@@ -152,6 +156,14 @@ def _leading_direction(cross: Array) -> Array:
     for k in range(len(cross)):
         mix[k] = -vectors[k, -1] if vectors[-1, -1] < 0 else vectors[k, -1]
     return mix @ cross
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _centred_dot(values: Array, mean: Array, direction: Array) -> float:
+    total = 0.0
+    for j in range(len(values)):
+        total += (values[j] - mean[j]) * direction[j]
+    return total
 
 
 @njit(cache=True)

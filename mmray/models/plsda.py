@@ -46,7 +46,7 @@ class PLSDA(Classifier):
         return self
 
     def probabilities(self, X: Array) -> Array:
-        return self._by_count(X)[-1]
+        return self._by_count(X, self.n_components_)[-1]
 
     def decide(self, probabilities: Array) -> Array:
         return _calls(probabilities, self.prior_)
@@ -58,7 +58,7 @@ class PLSDA(Classifier):
         if min(counts) < 1:
             return super().try_candidates(train, X, candidates)
         largest = PLSDA(max(counts), self.scale).learn(train)
-        return largest._by_count(X).take(counts, axis=0, mode="clip")
+        return largest._by_count(X, 1).take(counts, axis=0, mode="clip")
 
     def try_verdicts(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
@@ -94,7 +94,7 @@ class PLSDA(Classifier):
             },
         }
 
-    def _by_count(self, X: Array) -> Array:
+    def _by_count(self, X: Array, first: int) -> Array:
         return class_probabilities(
             X,
             self.mean_,
@@ -103,6 +103,7 @@ class PLSDA(Classifier):
             self.class_loadings_,
             self.prior_,
             self.trust_,
+            first,
         )
 
     def _weights(self) -> Array:

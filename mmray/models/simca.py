@@ -1,6 +1,6 @@
 """Data-driven soft independent modelling of class analogy (Pomerantsev and Rodionova 2014)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -54,10 +54,11 @@ class SIMCA(Classifier):
         # (2, classes, features): the mean squared residuals of a class's own rows and the others'.
         self.residuals_ = np.zeros((2, *self.means_.shape))
         for k, loadings in enumerate(self.loadings_):
-            Z = (train.X - self.means_[k]) * self.factors_[k]
             sides = np.array([train.y == k, train.y != k]) * (self.sizes_[k] > 0)
-            squares = sides @ np.square(Z - Z @ loadings @ loadings.T)
-            self.residuals_[:, k] = squares / np.maximum(sides.sum(axis=1, keepdims=True), 1)
+            for rows, Z in self._scaled(train.X, k):
+                Z -= Z @ loadings @ loadings.T
+                self.residuals_[:, k] += sides[:, rows] @ np.square(Z, out=Z)
+            self.residuals_[:, k] /= np.maximum(sides.sum(axis=1, keepdims=True), 1)
         return self
 
     def probabilities(self, X: Array) -> Array:
@@ -153,8 +154,20 @@ class SIMCA(Classifier):
 
     def _distances(self, X: Array) -> Array:
         """(2, numbers of components, rows, classes): the score and the residual distances."""
-        Z = (X - self.means_[:, None]) * self.factors_[:, None]
-        return _accumulated((Z @ self.loadings_).swapaxes(0, 1), self.squares_, np.vecdot(Z, Z).T)
+        scores = np.empty((len(X), *self.squares_.shape))
+        lengths = np.empty(scores.shape[:2])
+        for k, loadings in enumerate(self.loadings_):
+            for rows, Z in self._scaled(X, k):
+                scores[rows, k], lengths[rows, k] = Z @ loadings, np.vecdot(Z, Z)
+        return _accumulated(scores, self.squares_, lengths)
+
+    def _scaled(self, X: Array, k: int) -> Iterator[tuple[slice, Array]]:
+        """The rows in the units of class `k`, as many at a time as stay in the cache."""
+        step = 1 + 30_000 // max(X.shape[1], 1)
+        for start in range(0, len(X), step):
+            Z = X[start : start + step] - self.means_[k]
+            Z *= self.factors_[k]
+            yield slice(start, start + step), Z
 
     def _reduced(self, X: Array) -> Array:
         """(numbers of components, rows, classes): the full distance as a share of the limit."""

@@ -170,12 +170,18 @@ def boost(
 def sum_trees(X: Array, features: Array, values: Array) -> Array:
     """(rows, outputs): the sum of the leaves that each row reaches."""
     scores = np.zeros((len(X), features.shape[1]))
-    for r in range(len(features)):
-        for k in range(features.shape[1]):
-            feature, value = features[r, k], values[r, k]
-            for i in range(len(X)):
-                node = 0
-                while feature[node] >= 0:
-                    node = 2 * node + 1 + (X[i, feature[node]] >= value[node])
-                scores[i, k] += value[node]
+    nodes, depth = np.empty(_LANES, np.int64), int(np.log2(features.shape[2]))
+    for start in range(0, len(X), _LANES):
+        rows = X[start : start + _LANES]
+        for r in range(len(features)):
+            for k in range(features.shape[1]):
+                feature, value = features[r, k], values[r, k]
+                nodes.fill(0)
+                for _ in range(depth):  # The rows step together, without a branch to mispredict.
+                    for i in range(len(rows)):
+                        node = nodes[i]
+                        right = rows[i, max(feature[node], 0)] >= value[node]
+                        nodes[i] += (feature[node] >= 0) * (node + 1 + right)
+                for i in range(len(rows)):
+                    scores[start + i, k] += value[nodes[i]]
     return scores

@@ -1,6 +1,7 @@
 """Members that need no optimiser."""
 
 import numpy as np
+from numba import njit
 
 from mmray.dataset import Array, Dataset
 from mmray.models.members.member import Member, Shared, from_logits
@@ -67,10 +68,26 @@ def nearest_rows(A: Array, B: Array, count: int) -> tuple[Array, Array]:
     """For each row of `A`, positions in `B` and squared distances of its nearest, nearest first."""
     positions, distances = [], []
     for start in range(0, max(len(A), 1), 512):
-        block = squared_distances(A[start : start + 512], B)
-        positions.append(block.argsort(axis=1)[:, :count].copy())
-        distances.append(block[np.arange(len(block))[:, None], positions[-1]])
+        found = _smallest(squared_distances(A[start : start + 512], B), min(count, len(B)))
+        positions.append(found[0])
+        distances.append(found[1])
     return np.concatenate(positions), np.concatenate(distances)
+
+
+@njit(cache=True)
+def _smallest(values: Array, count: int) -> tuple[Array, Array]:
+    """Positions and values of each row's `count` smallest, in order. Ties go to the first."""
+    positions = np.zeros((len(values), count), np.int64)
+    kept = np.full((len(values), count), np.inf)
+    for i in range(len(values) if count else 0):
+        for j in range(values.shape[1]):
+            value, at = values[i, j], count - 1
+            if value < kept[i, at]:
+                while at and value < kept[i, at - 1]:
+                    kept[i, at], positions[i, at] = kept[i, at - 1], positions[i, at - 1]
+                    at -= 1
+                kept[i, at], positions[i, at] = value, j
+    return positions, kept
 
 
 def _moments(train: Dataset) -> tuple[Array, Array, Array, float]:

@@ -88,6 +88,20 @@ def _solved(L: Array, right: Array) -> Array:
 
 
 @njit(cache=True, fastmath=_SUMS)
+def _corrected(L: Array, gradient: Array, moves: Array, turns: Array) -> Array:
+    """The step by an old Hessian's factor `L` under BFGS' updates (Nocedal 1980), from the moves
+    of the weights since then and the gradient's turns along them."""
+    step, shares = gradient.copy(), np.empty(len(moves))
+    for m in range(len(moves) - 1, -1, -1):
+        shares[m] = (moves[m] @ step) / (moves[m] @ turns[m])
+        step -= shares[m] * turns[m]
+    step = _solved(L, step)
+    for m in range(len(moves)):
+        step += (shares[m] - (turns[m] @ step) / (moves[m] @ turns[m])) * moves[m]
+    return step
+
+
+@njit(cache=True, fastmath=_SUMS)
 def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
     """Minimise sum(cost * loss) + |W|^2 / 2 by Newton's method with backtracking.
 
@@ -99,8 +113,11 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
     P, trial = np.empty(T.shape), np.empty(W.shape)
     value = _objective(A, T, cost, hinge, W, P)
     factor, promised = _factored(_hessian(A, T, cost, hinge, P)), np.inf
-    for _ in range(200):
-        gradient = np.zeros(W.size)
+    patience = min(W.size // 4, 40)  # A Hessian costs about as much as this many steps.
+    moves, turns = np.zeros((patience + 1, W.size)), np.zeros((patience + 1, W.size))
+    known, age, gradient = 0, 0, np.zeros(W.size)
+    for _ in range(200 * (patience + 1)):
+        earlier, gradient = gradient, np.zeros(W.size)
         for k in range(outputs):
             part = gradient[k * width : (k + 1) * width]
             for j in range(width - 1):
@@ -109,9 +126,13 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
                 residual = cost[i] * (P[k, i] - T[k, i])
                 for j in range(width):
                     part[j] += residual * A[i, j]
-        step = _solved(factor, gradient)
-        if gradient @ step > 0.1 * promised:  # The old Hessian serves while it gains this fast.
-            factor = _factored(_hessian(A, T, cost, hinge, P))
+        for a in range(W.size):
+            turns[known, a] = gradient[a] - earlier[a]
+        if known < patience and moves[known] @ turns[known] > 0:
+            known += 1
+        step, age = _corrected(factor, gradient, moves[:known], turns[:known]), age + 1
+        if age > patience and gradient @ step > 0.1 * promised:  # Too slow a gain.
+            factor, known, age = _factored(_hessian(A, T, cost, hinge, P)), 0, 0
             step = _solved(factor, gradient)
         promised, length, before = np.dot(gradient, step), 1.0, value
         while True:
@@ -122,7 +143,7 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
                 break
             length /= 2
         for a in range(W.size):
-            W.flat[a] = trial.flat[a]
+            moves[known, a], W.flat[a] = trial.flat[a] - W.flat[a], trial.flat[a]
         if promised <= 1e-10 * value:
             return
 

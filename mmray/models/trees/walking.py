@@ -11,6 +11,13 @@ from mmray.models.trees.growing import Forest
 def mean_shares(forest: Forest, X: Array) -> Array:
     """(rows, classes): the class shares in each row's leaves, averaged over trees."""
     votes = np.zeros((len(X), forest.shares.shape[1]))
+    for start in range(0, len(X), 256):  # Rows that stay in the cache from tree to tree
+        _add_shares(forest, X[start : start + 256], votes[start : start + 256])
+    return votes / len(forest.roots)
+
+
+@kernel
+def _add_shares(forest: Forest, X: Array, votes: Array) -> None:
     nodes, moving = np.empty(len(X), np.uint32), np.empty(len(X), np.uint32)
     for root in forest.roots:
         for row in range(len(X)):
@@ -27,7 +34,6 @@ def mean_shares(forest: Forest, X: Array) -> Array:
         for row in range(len(X)):
             for label in range(votes.shape[1]):
                 votes[row, label] += forest.shares[nodes[row], label]
-    return votes / len(forest.roots)
 
 
 @kernel
