@@ -121,7 +121,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return validate_data(self, X, dtype=np.float64, order="C", reset=False)
 
     def _ready(self, X: ArrayLike) -> Array | None:
-        """`X`, if scikit-learn's checks would pass it unchanged. They cost more than a small fit."""
+        """`X`, if scikit-learn's checks would pass it as it is. They outweigh a small fit."""
         if type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
             return None
         shaped = X.dtype == np.float64 and X.ndim == 2 and X.size and X.flags.c_contiguous
