@@ -37,11 +37,15 @@ def standard(X, y, X_test, y_test, light):
 
 
 def multimodal(X, y, X_test, y_test, light):
-    split = X, y, X_test, y_test, LIGHT_EPOCHS if light else 200
-    for name in ("plsda", "cnn1d", "cnn2d", *["random_forest"] * (not light)):
-        getattr(plain_multimodal, name)(*split)
+    for name in ("plsda", *("cnn1d", "cnn2d", "random_forest") * (not light)):
+        getattr(plain_multimodal, name)(X, y, X_test, y_test, 200)
     if light:
+        from experiments.benchmarks import keras_networks as nets
+
         RandomForestClassifier().fit(X, y).predict_proba(X_test)
+        for build in (nets.cnn1d, nets.cnn2d):
+            model = nets.fitted(build(X.shape[1], 2), np.log2(X), y, LIGHT_EPOCHS)
+            model.predict(nets.shaped(model, np.log2(np.vstack([X, X_test]))), verbose=0)
 
 
 def rules(X, y, X_test, y_test, light):

@@ -27,10 +27,11 @@ from mmray.runtime.start import ONE_THREAD
 from mmray.sweep.run import sweep
 
 MMRAY, CORES = Path(sys.executable).with_name("mmray"), 2
-PATIENCE = 20
+PATIENCE = 12
 COSTS = "Seconds by command (by Python); peak GB"
 RATIOS = "Times as fast as the script: cells / command"
-_NETWORK, _TEN_FOLDS = {"params": {"epochs": LIGHT_EPOCHS}}, {"search": {"folds": 10}}
+_NETWORK = {"params": {"epochs": LIGHT_EPOCHS}, "explain": False}
+_TEN_FOLDS = {"search": {"folds": 10}}
 _FOREST = {"params": {"n_estimators": 100, "max_features": "sqrt"}}
 LIGHT = {
     "standard": {},
@@ -101,6 +102,7 @@ def plain_seconds(name: str, shape: str, light: bool, limit: float) -> tuple[flo
     command = [sys.executable, "-m", "experiments.benchmarks.plain_protocols", name]
     command += [*map(str, SHAPES[shape]), "light" if light else "full"]
     one_thread = os.environ | ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+    one_thread |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=one_thread) as script:
         script.stdout.readline()
         try:
