@@ -41,7 +41,9 @@ LIGHT = {
     "dweml": {"models": ["dweml_plain"]},
     "stacking": {
         "models": ["stacking"],
-        "model_settings": {"stacking": {"member_settings": {"search": {"method": "none"}}}},
+        "model_settings": {
+            "stacking": {"member_settings": {"search": {"method": "none"}}, "shap": False}
+        },
     },
     "rules": {},
     "chemometrics": {"model_settings": {"plsda": _TEN_FOLDS, "simca": _TEN_FOLDS}},
