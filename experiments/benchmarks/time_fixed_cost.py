@@ -22,7 +22,7 @@ with ray_started(2):
     import pyarrow, ray.data
     from ray import tune
 
-    ray.data.from_arrow(pyarrow.table({"x": range(80)}))
+    ray.data.from_blocks([pyarrow.table({"x": range(80)})])
     tune.run(lambda config: None, num_samples=2, storage_path=sys.argv[1], verbose=0)
 """
 

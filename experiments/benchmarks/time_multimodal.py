@@ -1,6 +1,6 @@
 """The lupus study without permutations: mmray's whole command beside the plain script.
 
-The plain script takes about a quarter of an hour.
+The plain script takes about 25 minutes.
 """
 
 import sys

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ from sklearn.model_selection import (
 )
 from threadpoolctl import threadpool_limits
 
-from experiments.benchmarks.harness import Comparison, time_command
+from experiments.benchmarks.harness import Comparison, best_time, time_command
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.dataset import Array, Columns, Dataset
 from mmray.folds import Split, holdout
@@ -37,6 +38,7 @@ from mmray.study.recipe import Recipe, Search
 from mmray.training.trainer import Trainer
 
 PERMUTATIONS = int(os.environ.get("PERMUTATIONS", "1000"))
+SAMPLE = 100
 COMPONENTS = [1, 2, 3, 4, 5]
 JOB = f"{PERMUTATIONS:,} permutations of tuned PLS-DA, 10 splits, 130 x 120"
 
@@ -119,13 +121,13 @@ def whole_command() -> Comparison:
             folder / "table.csv", index_label="id"
         )
         seconds = [_command(folder, count) for count in (19, PERMUTATIONS)][-1]  # Compiles first.
-    start = time.perf_counter()
-    permutation_test_score(
-        search, features.to_numpy(), y, cv=splits, n_permutations=PERMUTATIONS, n_jobs=2
-    )
-    peer_seconds = time.perf_counter() - start
+    test = partial(permutation_test_score, search, features.to_numpy(), y, cv=splits, n_jobs=2)
+    test(n_permutations=2)  # Starts joblib's workers.
+    few, more = (best_time(partial(test, n_permutations=count), 1) for count in (2, 2 + SAMPLE))
+    peer_seconds = few + (more - few) * (PERMUTATIONS - 2) / SAMPLE
+    note = f"two cores; peer timed on {SAMPLE} permutations"
     return Comparison(
-        f"{JOB}: whole command", "permutation_test_score", seconds, peer_seconds, 20, "two cores"
+        f"{JOB}: whole command", "permutation_test_score", seconds, peer_seconds, 20, note
     )
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 import mmray
 from experiments.benchmarks.harness import Comparison, time_command
@@ -129,6 +130,7 @@ def _areas(one: Sampled) -> np.ndarray:
     return merits("auc", fold.y, one.model.try_candidates(fold.train, fold.X, one.candidates))
 
 
+@threadpool_limits.wrap(1)
 def _per_member(member: str, own: list[Sampled], areas: Any, peer_seconds: Any) -> Comparison:
     _areas(own[0])
     start = time.thread_time()

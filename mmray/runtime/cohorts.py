@@ -8,7 +8,7 @@ from mmray.evaluation.job import Job
 
 
 def cohort_blocks(job: Job) -> dict[str, ray.ObjectRef]:
-    """One block per cohort. Ray Data needs a free CPU for this, so it comes before Tune starts."""
+    """One block per cohort. `from_arrow` would start a worker only to read each block's size."""
     import ray.data
 
     # A row's features are one fixed-size list: thousands of columns would slow every schema check.
@@ -16,7 +16,7 @@ def cohort_blocks(job: Job) -> dict[str, ray.ObjectRef]:
         pa.table({"features": pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])})
         for matrix in job.matrices.values()
     ]
-    return dict(zip(job.matrices, ray.data.from_arrow(tables).to_arrow_refs(), strict=True))
+    return dict(zip(job.matrices, ray.data.from_blocks(tables).to_arrow_refs(), strict=True))
 
 
 def matrix_of(block: pa.Table) -> Array:

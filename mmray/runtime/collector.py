@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -17,7 +16,7 @@ from mmray.dataset import Array
 from mmray.errors import InputError, RunError
 from mmray.evaluation.job import Job
 from mmray.evaluation.task import Task
-from mmray.imports import resolve
+from mmray.imports import preload, resolve
 from mmray.results.store import REQUESTS_AT_ONCE, Store, is_remote
 from mmray.runtime.cluster import check_versions
 
@@ -41,8 +40,8 @@ class Collector:
         check_versions(versions)
         self._store = Store(store)
         self._left: dict[str, int] = {}
-        modules = [f"mmray.analysis.{name}" for name in ("build", "cohort", "cells", *analyses)]
-        self._loading = Thread(target=lambda: list(map(import_module, modules)), daemon=True)
+        paths = [f"mmray.analysis.{name}.tables" for name in ("cohort", "cells", *analyses)]
+        self._loading = Thread(target=preload, args=[paths], daemon=True)
 
     def add(self, cells: pa.Table) -> None:
         self._store.add(cells)

@@ -8,6 +8,7 @@ import ray
 from ray import tune
 from ray.air.execution._internal import RayActorManager
 from ray.exceptions import RayActorError, RayTaskError
+from ray.tune.execution.tune_controller import TuneController
 from ray.tune.search import Searcher
 
 from mmray.errors import RunError
@@ -33,6 +34,7 @@ def run_trials(
         with (
             scratch_folder() as scratch,
             mock.patch.object(RayActorManager, "_actor_task_failed", _any_loss_is_a_death),
+            mock.patch.object(TuneController, "_maybe_reuse_cached_actor", _spare_starting_workers),
         ):
             try:
                 tune.run(
@@ -66,6 +68,23 @@ def _any_loss_is_a_death(manager: Any, tracked_actor_task: Any, exception: Excep
     if not isinstance(exception, RayActorError | RayTaskError):
         exception = RayActorError(error_msg=str(exception))
     _task_failed(manager, tracked_actor_task, exception)
+
+
+_reuse = TuneController._maybe_reuse_cached_actor
+
+
+def _spare_starting_workers(controller: Any, trial: Any) -> bool:
+    """Tune gives a free worker to the first waiting trial, and ends the one that was starting for
+    it. With trials shorter than a start, that CPU would never get to work."""
+    started = controller._actor_manager._live_actors_to_ray_actors_resources
+
+    def has_worker(one: Any) -> bool:
+        return controller._trial_to_actor.get(one) in started
+
+    alike = controller._resources_to_pending_trials[trial.placement_group_factory]
+    if has_worker(trial) and not all(map(has_worker, alike)):
+        return trial in controller._resetting_trials
+    return _reuse(controller, trial)
 
 
 class _Witness:

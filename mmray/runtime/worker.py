@@ -13,7 +13,7 @@ from ray import tune
 
 from mmray.errors import RunError
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
-from mmray.imports import resolve
+from mmray.imports import preload, resolve
 from mmray.runtime.backlog import Pack
 from mmray.runtime.cluster import check_versions
 from mmray.runtime.cohorts import matrix_of
@@ -60,7 +60,7 @@ class PackTrial(tune.Trainable):
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         try:
             check_versions(shared.versions)
-            resolve(self.evaluator)  # Imported here, it counts toward no cell's time.
+            preload([self.evaluator])  # Imported here, it counts toward no cell's time.
             self.reset_config(config)
         except Exception as error:
             self._fault = error
