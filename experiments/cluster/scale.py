@@ -105,7 +105,7 @@ def slots(folder, cpus=48, seconds=0.25, permutations=229):
         print(f"  {busy:.1%} busy in the {end.max() - since:.0f} s from the {what} worker's start")
 
 
-def speedup(folder, permutations=39):
+def speedup(folder, permutations=399):
     study = study_file(
         folder, models=["random_forest"], splits={"repeats": 10}, permutations=permutations
     )

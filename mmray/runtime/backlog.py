@@ -10,7 +10,7 @@ from mmray.dataset import Array
 from mmray.evaluation.plan import Series, with_members
 
 SHORTEST_PACK, LONGEST_PACK = 0.5, 15.0
-"""Seconds. A trial costs some 40 ms, and a long pack at the end leaves the other workers idle."""
+"""Seconds. A trial costs some 20 ms, and a long pack at the end leaves the other workers idle."""
 _WAITING, _OUT, _DONE = 0, 1, 2
 
 
