@@ -30,6 +30,7 @@ CONFIG: dict[str, Any] = {
     "padding": 6,
     "view": {"stroke": None, "continuousWidth": 420, "continuousHeight": 240, "step": 20},
     "axis": _TITLE | _LABEL | {"domainColor": FAINT, "tickColor": FAINT, "gridColor": "#eef0f2"},
+    "axisY": {"maxExtent": 350},  # Or the title would be drawn over long names.
     "axisQuantitative": {"tickCount": 5, "titlePadding": 8},
     "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 9} | _shortened(52),
     "legend": _TITLE | _LABEL | {"orient": "top", "columns": 4, "symbolOpacity": 1, "offset": 12},
