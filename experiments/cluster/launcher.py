@@ -31,6 +31,7 @@ uv build --quiet --wheel --out-dir {dist}
 uv pip compile --quiet pyproject.toml --extra cluster --python-version {python} \
     --python-platform x86_64-manylinux_2_39 --output-file {dist}/requirements.txt > /dev/null
 """
+_FAKE_PROVIDER = "ray.autoscaler._private.fake_multi_node"
 _FAKE_HEAD = "f" * 51 + "00000"
 
 
@@ -66,7 +67,9 @@ def scaling():
         types = CONFIG["available_node_types"]
         config = CONFIG | {
             "provider": {
-                "type": "fake_multinode",
+                # By its path, as Ray's wheel lacks the defaults of the type `fake_multinode`.
+                "type": "external",
+                "module": f"{_FAKE_PROVIDER}.node_provider.FakeMultiNodeProvider",
                 "gcs_address": ADDRESS,
                 "head_node_id": _FAKE_HEAD,
                 "launch_multiple": True,
@@ -83,6 +86,7 @@ def scaling():
                 | {"max_workers": 2, "resources": {"CPU": 1, "object_store_memory": 10**8}},
             },
             "file_mounts": {},
+            **{f"{k}_start_ray_commands": [] for k in ("head", "worker")},
         }
         (lab.folder / "fake.yaml").write_text(json.dumps(config))
         fake = {"RAY_FAKE_CLUSTER": "1", "RAY_enable_autoscaler_v2": "1"}
