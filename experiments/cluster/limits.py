@@ -1,6 +1,6 @@
 """Runs that meet a limit of the machine.
 
-python -m experiments.cluster.limits [memory] [disk] [resources] [unstartable]
+python -m experiments.cluster.limits [memory] [disk] [resources]
 """
 
 import sys
@@ -12,7 +12,6 @@ from mmray.runtime.dispatcher import DIED
 from tests.runtime.lab import ADDRESS, Lab, why_not
 from tests.runtime.studies import (
     MMRAY,
-    ROOT,
     assert_tables_of_a_plain_loop,
     seed_of_split,
     study_file,
@@ -68,16 +67,6 @@ def resources(lab):
     print("On a node with two CPUs and a declared GPU, all three kinds of model ran")
 
 
-def unstartable(lab):
-    broken = lab.folder / "broken"
-    broken.mkdir()
-    (broken / "numba.py").write_text("raise ImportError('numba is broken')")
-    study, path = study_file(lab.folder / "study"), {"PYTHONPATH": f"{broken}:{ROOT}"}
-    said = run(lab, study, lab.folder / "out", *LOCAL, environment=path, status=1)
-    assert "A worker could not start" in said, said
-    print(said)
-
-
 def main(names):
     for name in names:
         with Lab() as lab:
@@ -85,4 +74,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    sys.exit(why_not() or main(sys.argv[1:] or ["memory", "disk", "resources", "unstartable"]))
+    sys.exit(why_not() or main(sys.argv[1:] or ["memory", "disk", "resources"]))

@@ -1,6 +1,8 @@
 """Ray Tune, fed with packs of cells until every stage is complete."""
 
+import pickle
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -87,6 +89,12 @@ def _spare_starting_workers(controller: Any, trial: Any) -> bool:
     return _reuse(controller, trial)
 
 
+def _error_of(trial: Any) -> Any:
+    """`get_pickled_error` reads a copy that Tune makes only later."""
+    file = trial.pickled_error_file
+    return pickle.loads(Path(file).read_bytes()) if file else None
+
+
 class _Witness:
     def __init__(self, collector: Any) -> None:
         self._collector = collector
@@ -164,7 +172,7 @@ class _Events(tune.Callback):
         trial.config["parcel"].content = b""
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        dispatcher, error = self._dispatcher, trial.get_pickled_error()
+        dispatcher, error = self._dispatcher, _error_of(trial)
         cause = cause_of(error)
         if isinstance(cause, RunError):
             dispatcher.fault = cause

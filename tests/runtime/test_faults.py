@@ -90,3 +90,12 @@ def test_a_cell_that_crashes_or_hangs_fails_alone(start, tmp_path):
     assert run.returncode == 1
     assert mmray.load(tmp_path / "out").scores["status"].tolist() == ["ok", "ok", DIED, "ok"] * 2
     assert f"1 of crash: {DIED}" in status_text(tmp_path / "out")
+
+
+def test_workers_that_cannot_start_stop_the_run_with_their_error(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('numba is broken')")
+    line = [*MMRAY, "run", study_file(tmp_path), "--out", tmp_path / "out", "--cpus", "1"]
+    broken = ENVIRONMENT | {"PYTHONPATH": f"{tmp_path}:{ENVIRONMENT['PYTHONPATH']}"}
+    run = subprocess.run(line, env=broken, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "A worker could not start. numba is broken" in run.stderr
