@@ -25,6 +25,7 @@ from mmray.study.catalogue import catalogue
 
 SWEPT = {"max_depth": [2, 3], "learning_rate": [0.1, 0.3], "n_estimators": [25, 50]}
 UNSEARCHED = {"mlp": {"hidden_units": 32, "max_iter": 100}}
+SPACES = {"random_forest": {"max_features": ["sqrt", 0.3]}}  # As the ensembles search it
 LIGHT_EPOCHS = 3
 
 
@@ -70,7 +71,7 @@ def folds(X, y, light):
 
 def fit_members(X, y, held, held_y, search):
     for member in TWINS:
-        space = catalogue()[member]["search"]["space"] if search else {}
+        space = SPACES.get(member, catalogue()[member]["search"]["space"]) if search else {}
         for candidate in ParameterGrid({k: v for k, v in space.items() if k != "gamma_factor"}):
             scored(member, UNSEARCHED.get(member, {}) | candidate, X, y, held, held_y)
 
