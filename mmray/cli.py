@@ -1,5 +1,7 @@
 """The command line. Each command loads what it needs, so that help and refusals are quick."""
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +32,13 @@ Store = Annotated[str | None, Option(help="A folder or an s3:// address for the 
 DryRun = Annotated[bool, Option("--dry-run", help="Check everything, print the plan and stop.")]
 Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of the classes.")]
 Id = Annotated[str | None, Option(metavar="COLUMN", help="The column of the sample ids.")]
+
+
+@app.callback()
+def _spare_the_garbage_collector() -> None:
+    # It would search the libraries' objects over and over as they load, and again on leaving.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()

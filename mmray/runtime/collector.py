@@ -21,6 +21,7 @@ from mmray.results.store import REQUESTS_AT_ONCE, Store, is_remote
 from mmray.runtime.cluster import check_versions
 
 _MOST_RESTARTS = 20
+_TABULATE = "mmray.results.tabulate.tabulate"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Collector:
         check_versions(versions)
         self._store = Store(store)
         self._left: dict[str, int] = {}
-        paths = [f"mmray.analysis.{name}.tables" for name in ("cohort", "cells", *analyses)]
+        paths = [_TABULATE, *(f"mmray.analysis.{name}.tables" for name in analyses)]
         self._loading = Thread(target=preload, args=[paths], daemon=True)
 
     def add(self, cells: pa.Table) -> None:
@@ -68,7 +69,7 @@ class Collector:
         if self._loading.is_alive():
             self._loading.join()
         self._store.refresh()
-        resolve("mmray.results.tabulate.tabulate")(job, self._store, directory, extra)
+        resolve(_TABULATE)(job, self._store, directory, extra)
 
 
 def start_collector(store: str, analyses: list[str], versions: dict[str, str] | None) -> Any:

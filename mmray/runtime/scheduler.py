@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -10,6 +11,7 @@ import ray
 from ray import tune
 from ray.air.execution._internal import RayActorManager
 from ray.exceptions import RayActorError, RayTaskError
+from ray.tune.execution import class_cache
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.search import Searcher
 
@@ -56,6 +58,12 @@ def run_trials(
                 raise dispatcher.fault or RunError(
                     f"Ray Tune failed. {last_line(error)}"
                 ) from error
+
+
+def ready_workers_used() -> AbstractContextManager[object]:
+    """Tune gives its actors variables of their own, which rules out the workers that Ray has
+    started already. An embedded Ray's workers have inherited the ones that matter."""
+    return mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=set())
 
 
 def _count_cpus() -> int:

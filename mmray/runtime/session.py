@@ -23,6 +23,8 @@ from mmray.runtime.cluster import check_resources, cluster_address
 from mmray.runtime.progress import Progress
 from mmray.runtime.start import ray_started
 
+_NEEDED_LATER = ("mmray.runtime.scheduler", "mmray.report")
+
 
 class Session:
     """Holds the folder from `__enter__` to `__exit__`, and Ray until `finish`."""
@@ -107,16 +109,20 @@ class Session:
 
     def _start(self) -> None:
         try:
-            self._ray.enter_context(ray_started(self._cpus, self._address))
+            started = ray_started(self._cpus, self._address, _NEEDED_LATER)
+            embedded = self._ray.enter_context(started)
         except Exception as error:  # Ray raises the bare class, for one on an overloaded machine.
             what = f"reach the cluster at {self._address}" if self._address else "start Ray"
             raise RunError(f"Cannot {what}. {error}") from error
         from mmray.runtime.cohorts import cohort_blocks
         from mmray.runtime.collector import Shared, start_collector
+        from mmray.runtime.scheduler import ready_workers_used
 
+        if embedded:
+            self._ray.enter_context(ready_workers_used())
         study = self.job.study
         versions = resolve("mmray.results.provenance.versions")() if self._address else None
-        self._collector = start_collector(self._store_address, study.analyses, versions)
+        self._collector = start_collector(self._store_address, study.all_analyses, versions)
         self._collector.load_analyses.remote()
         blocks = cohort_blocks(self.job)
         self._shared = Shared(self.job.tasks, blocks, 60 * study.cell_minutes, versions)

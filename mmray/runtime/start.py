@@ -6,9 +6,12 @@ import secrets
 import signal
 import tempfile
 import threading
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from typing import Any
 from unittest import mock
 
 from mmray.imports import resolve
@@ -40,11 +43,17 @@ _EMBEDDED = {
 # The API server asks the cloud metadata addresses where it runs. The other two only cost time.
 _UNWANTED = ("start_api_server", "start_monitor", "start_log_monitor")
 _NOTICES = "ray._private.worker.print_to_stdstream"  # Of lost workers, which mmray sees to.
+_WATCH_SECONDS = 5.0
 
 
 @contextmanager
-def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator[None]:
-    """An embedded Ray, the cluster at `address`, or the Ray that the program has started itself."""
+def ray_started(
+    cpus: int | None = None, address: str | None = None, meanwhile: Iterable[str] = ()
+) -> Iterator[bool]:
+    """An embedded Ray, the cluster at `address`, or the Ray that the program has started itself.
+
+    Yields whether it is embedded. The modules in `meanwhile` are imported while that one starts.
+    """
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _QUIET | ({} if address else _EMBEDDED)))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
@@ -52,6 +61,7 @@ def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator
 
         logging.disable(logging.ERROR)
         stack.callback(logging.disable, logging.NOTSET)
+        embedded = not address and not ray.is_initialized()
         if not ray.is_initialized():
             scratch = stack.enter_context(scratch_folder(_short_temp()))
             stack.enter_context(mock.patch(_NOTICES, lambda *notice, **options: None))
@@ -63,20 +73,32 @@ def ray_started(cpus: int | None = None, address: str | None = None) -> Iterator
             if address:
                 ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})
             else:
-                _start_embedded(cpus, scratch)
+                _start_embedded(cpus, scratch, meanwhile)
             if on_terminate is not None and threading.current_thread() is threading.main_thread():
                 # Ray has put in a handler that ends in a traceback. SIGTERM now acts as Ctrl-C.
                 signal.signal(signal.SIGTERM, signal.default_int_handler)
                 stack.callback(signal.signal, signal.SIGTERM, on_terminate)
-        yield
+        yield embedded
 
 
-def _start_embedded(cpus: int | None, scratch: str) -> None:
+def _start_embedded(cpus: int | None, scratch: str, meanwhile: Iterable[str]) -> None:
     import ray
     from ray._private import node, ray_constants
 
+    start_processes = node.Node.start_ray_processes
+
+    def start_and_wait(head: Any) -> None:
+        with mock.patch.dict(os.environ, ONE_THREAD):
+            start_processes(head)
+        deadline = time.monotonic() + _WATCH_SECONDS
+        for module in meanwhile:
+            import_module(module)
+        # Ray's own wait, which follows and reports a failure, looks only once a second.
+        while time.monotonic() < deadline and not head.get_gcs_client().get_all_node_info():
+            time.sleep(0.02)
+
     with (
-        mock.patch.dict(os.environ, ONE_THREAD),
+        mock.patch.object(node.Node, "start_ray_processes", start_and_wait),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         mock.patch.multiple(node.Node, **dict.fromkeys(_UNWANTED, mock.DEFAULT)),
     ):

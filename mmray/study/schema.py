@@ -15,6 +15,12 @@ _STATISTICS = (
     *("summary", "comparisons", "permutation", "features", "stability", "added_value"),
     *("best_model", "descriptive", "predictive_values", "as_published"),
 )
+_ANALYSIS_OF_SECTION = {
+    "subgroup": "subgroups",
+    "panels": "panels",
+    "learning_curve": "learning_curve",
+    "final": "final_model",
+}
 
 
 class Splits(Section):
@@ -70,6 +76,12 @@ class Study(Section):
     cell_minutes: float = Field(30, gt=0)
     """A cell that runs for longer is ended, and recorded as failed."""
     recipes: dict[str, Recipe] = Field(default_factory=dict)
+
+    @property
+    def all_analyses(self) -> list[str]:
+        """In order: those of every run, the named ones, and those that a section asks for."""
+        asked = [name for key, name in _ANALYSIS_OF_SECTION.items() if getattr(self, key)]
+        return list(dict.fromkeys(["cohort", "cells", *self.analyses, *asked]))
 
     @field_validator("analyses")
     @classmethod
