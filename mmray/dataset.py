@@ -1,5 +1,6 @@
 """Checked arrays: what every fit works on, so that nothing is validated twice."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,6 +11,11 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 Table: TypeAlias = dict[str, Array]
 """Columns of equal length, of numbers, booleans or NumPy strings."""
+
+
+def all_finite(values: Array) -> bool:
+    """One pass without a copy. Values so large that their squares overflow count as not finite."""
+    return math.isfinite(np.vdot(values, values))
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ class Split(NamedTuple):
 
     @classmethod
     def testing(cls, is_test: Array) -> "Split":
-        return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+        return cls((~is_test).nonzero()[0], is_test.nonzero()[0])
 
 
 def holdout(y: Array, groups: Array | None, test_size: float, rng: np.random.Generator) -> Split:

@@ -131,13 +131,12 @@ def merits(metric: str, y: Array, probabilities: Array) -> Array:
         errors = probabilities - (y[:, None] == np.arange(len(sizes)))
         return -(errors * errors).mean(axis=(1, 2))
     if metric == "auc":
-        present = np.flatnonzero(sizes)
+        present = sizes.nonzero()[0]
         if len(present) < 2:
             return np.full(len(probabilities), 0.5)
-        classes = present[1:] if len(sizes) == 2 else present
-        return np.add.reduce([_aucs(probabilities[:, :, k], y == k) for k in classes]) / len(
-            classes
-        )
+        if len(sizes) == 2:
+            return _aucs(probabilities[:, :, 1], y == 1)
+        return np.mean([_aucs(probabilities[:, :, k], y == k) for k in present], axis=0)
     right = probabilities.argmax(axis=2) == y
     if metric == "accuracy":
         return right.mean(axis=1)
@@ -145,7 +144,18 @@ def merits(metric: str, y: Array, probabilities: Array) -> Array:
 
 
 def _aucs(scores: Array, is_case: Array) -> Array:
-    if len(is_case) > 100:  # Past this, comparing all pairs at once is slower than sorting.
+    if len(is_case) > 200:  # Past this, comparing all pairs is slower than sorting.
         return np.array([auc(row, is_case) for row in scores])
-    signs = np.sign(scores[:, is_case, None] - scores[:, None, ~is_case]).reshape(len(scores), -1)
-    return 0.5 + signs.sum(axis=1) / (2 * signs.shape[1])
+    return _aucs_by_pairs(np.ascontiguousarray(scores), is_case)
+
+
+@njit(cache=True)
+def _aucs_by_pairs(scores: Array, is_case: Array) -> Array:
+    found = np.empty(len(scores))
+    for candidate, row in enumerate(scores):
+        cases, controls, halves = row[is_case], row[~is_case], 0
+        for case in cases:
+            for i in range(len(controls)):
+                halves += (case > controls[i]) + np.int64(case >= controls[i])
+        found[candidate] = halves / (2 * len(cases) * len(controls))
+    return found

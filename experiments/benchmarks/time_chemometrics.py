@@ -9,6 +9,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from experiments.benchmarks.harness import SHAPES, Comparison, best_time
 from experiments.benchmarks.plain_simca import PlainSIMCA
@@ -37,6 +38,11 @@ def pls_accuracy(pipeline, X, y):
 
 
 def run() -> Iterator[Comparison]:
+    with threadpool_limits(1):
+        yield from comparisons()
+
+
+def comparisons() -> Iterator[Comparison]:
     for rows, features in (FAT_TISSUE, SHAPES["small"], (300, 200), SHAPES["wide"]):
         rng, y = np.random.default_rng(0), np.arange(rows) % 2
         hidden = (rng.normal(size=(rows, 3)) + y[:, None]) @ rng.normal(size=(3, features))

@@ -29,7 +29,7 @@ from mmray.runtime.start import ray_started
 from mmray.search.candidates import draw_candidates
 from mmray.search.inner import Fold
 from mmray.sweep.run import SweepJob
-from mmray.training.trainer import Trainer, build_model, seeded
+from mmray.training.trainer import Trainer, build_model
 
 CORES = 2
 SPACES = {
@@ -122,7 +122,7 @@ def _sample(study: Path) -> Iterator[Sampled]:
             model, candidates = build_model(one.recipe), draw_candidates(one.recipe.search, rng)
             name = one.model.removesuffix("_tuned")
             for position, fold in enumerate(folds):
-                yield Sampled(name, seeded(model, number + position), candidates, fold)
+                yield Sampled(name, model.seeded(number + position), candidates, fold)
 
 
 def _areas(one: Sampled) -> np.ndarray:

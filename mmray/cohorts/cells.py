@@ -1,9 +1,9 @@
 """A rectangle of cells, each with its number, its kind, its text as typed and its place."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from mmray.study.cohort import TableSpec
 Positions: TypeAlias = Array | slice | Sequence[int]
 ALL = slice(None)
 PIECE_CELLS = 1 << 17
+T, U = TypeVar("T"), TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Cells:
             for gap, dtype in ((np.nan, np.float64), (ABSENT, np.int8), (-1, np.int32))
         )
 
-        def fill(piece: Piece, start: int) -> None:
+        def fill(placed: tuple[Piece, int]) -> None:
+            piece, start = placed
             first, last = piece.rows[0], piece.rows[-1]
             rows = slice(first, last + 1) if last - first + 1 == len(piece.rows) else piece.rows
             area, shape = (slice(piece.columns.start, piece.columns.stop), rows), len(piece.rows)
@@ -87,8 +89,7 @@ class Cells:
             for whole, part in zip((numbers, kinds, places), parts, strict=True):
                 whole[area] = part.reshape(-1, shape)
 
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            list(pool.map(fill, pieces, _starts(pieces)))
+        in_threads(fill, list(zip(pieces, _starts(pieces), strict=True)))
         return cls(numbers.T, kinds.T, places.T, tuple(pieces), np.arange(height), np.arange(width))
 
     @classmethod
@@ -190,10 +191,31 @@ def pieces_of_rows(source: str, rows: Mapping[int, Sequence[str]]) -> list[Piece
     ]
 
 
+def piece_columns(columns: range, rows: int) -> list[range]:
+    """The columns in runs of about equal size, each small enough to stay in the cache."""
+    runs = -(-len(columns) * rows // PIECE_CELLS)
+    step = max(1, -(-len(columns) // max(1, runs)))
+    return [columns[start : start + step] for start in range(0, len(columns), step)]
+
+
+def in_threads(work: Callable[[T], U], items: Sequence[T]) -> list[U]:
+    """For work on pieces, which NumPy and Arrow do without the interpreter's lock."""
+    if len(items) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
 def _take(whole: Array, outer: Array, inner: Array) -> Array:
-    if len(outer) > 1 and (np.diff(outer) == 1).all():
-        return whole[outer[0] : outer[-1] + 1].take(inner, axis=1)
-    return whole[np.ix_(outer, inner)]
+    if len(outer) < 2 or (np.diff(outer) != 1).any():
+        return whole[np.ix_(outer, inner)]
+    whole = whole[outer[0] : outer[-1] + 1]
+    taken = np.empty((len(whole), len(inner)), whole.dtype)
+    step = max(1, 8 * PIECE_CELLS // max(1, len(inner)))
+    parts = [slice(start, start + step) for start in range(0, len(whole), step)]
+    # In its default mode `take` would copy `out` twice.
+    in_threads(lambda part: whole[part].take(inner, 1, taken[part], "clip"), parts)
+    return taken
 
 
 def _starts(pieces: Sequence[Piece]) -> Array:

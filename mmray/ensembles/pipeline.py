@@ -9,7 +9,7 @@ from mmray.dataset import Array, Columns, Dataset
 from mmray.models.base import Classifier
 from mmray.study.recipe import Recipe
 from mmray.training.pipeline import Pipeline
-from mmray.training.trainer import Trainer, seeded
+from mmray.training.trainer import Trainer
 
 
 @dataclass
@@ -62,6 +62,6 @@ def fit_ensemble(
 ) -> EnsemblePipeline:
     trainers = {name: Trainer(recipe, train.columns) for name, recipe in members.items()}
     held_out = {name: trainer.out_of_fold(train, seed) for name, trainer in trainers.items()}
-    combiner = seeded(combiner, seed).learn(stacked(train, held_out))
+    combiner = combiner.seeded(seed).learn(stacked(train, held_out))
     fitted = {name: trainer.fit(train, seed) for name, trainer in trainers.items()}
     return EnsemblePipeline(dict(fitted), combiner, train.n_classes)

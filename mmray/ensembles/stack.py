@@ -8,7 +8,7 @@ from mmray.dataset import Array, Dataset, Table
 from mmray.ensembles.combiner import Combiner
 from mmray.ensembles.recipes import recipe_of
 from mmray.errors import InputError
-from mmray.training.trainer import build_model, seeded
+from mmray.training.trainer import build_model
 
 
 class Stack(Combiner):
@@ -50,7 +50,7 @@ class Stack(Combiner):
             read[::2] = False
         self.read_ = np.flatnonzero(read)
         meta = build_model(recipe_of(self.meta)).varied(self.meta_params or {})
-        self.meta_ = seeded(meta, self.random_state).learn(train.select(self.read_))
+        self.meta_ = meta.seeded(self.random_state).learn(train.select(self.read_))
         return self
 
     def probabilities(self, X: Array) -> Array:

@@ -11,7 +11,7 @@ from mmray.evaluation.plan import Series
 from mmray.evaluation.records import OK, Cell
 from mmray.evaluation.task import Task
 from mmray.models.base import Classifier
-from mmray.training.trainer import build_model, seeded
+from mmray.training.trainer import build_model
 
 
 class MemberFailedError(RuntimeError):
@@ -35,7 +35,7 @@ def combine_members(
     def side_by_side(rows: Dataset, kept: str) -> Dataset:
         return stacked(rows, {name: member.arrays[kept] for name, member in members.items()})
 
-    combiner = seeded(build_model(series.recipe), seed).learn(side_by_side(train, "out_of_fold"))
+    combiner = build_model(series.recipe).seeded(seed).learn(side_by_side(train, "out_of_fold"))
     cell.fits = 1
     if series.recipe.explain:
         _pool_reasons(cell, series, members, task, combiner)

@@ -71,7 +71,9 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
     kind = type(value)
     path = f"{kind.__module__}.{kind.__qualname__}"
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return ["objects", value.shape, [_encoded(item, arrays) for item in value.flat]]
+        items = value.ravel().tolist()
+        plain = set(map(type, items)) <= {str, type(None)}
+        return ["objects", value.shape, items if plain else [_encoded(i, arrays) for i in items]]
     if isinstance(value, np.ndarray | np.generic):
         return ["array", stored(np.asarray(value))]
     if value is None or isinstance(value, str | int | float):
@@ -90,7 +92,7 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
 
 def _decoded(node: Any, arrays: Any, trusted: Sequence[str]) -> Any:
     def each(nodes: Any) -> list[Any]:
-        return [_decoded(item, arrays, trusted) for item in nodes]
+        return [_decoded(n, arrays, trusted) if isinstance(n, list) else n for n in nodes]
 
     match node:
         case ["array", name]:

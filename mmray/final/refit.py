@@ -9,7 +9,7 @@ from mmray.ensembles.pipeline import EnsemblePipeline, stacked
 from mmray.evaluation.plan import Series
 from mmray.evaluation.task import Task
 from mmray.training.pipeline import Pipeline
-from mmray.training.trainer import Trainer, build_model, seeded
+from mmray.training.trainer import Trainer, build_model
 
 
 @dataclass
@@ -36,5 +36,5 @@ def refit(series: Series, task: Task, matrix: Array) -> Pipeline | EnsemblePipel
         held_out[name] = trainer.out_of_fold(own, seed)
         positions = read.searchsorted(np.append(task.modalities[member.modality], task.adjusters))
         fitted[name] = OnColumns(positions, trainer.fit(own, seed))
-    combiner = seeded(build_model(series.recipe), seed).learn(stacked(train, held_out))
+    combiner = build_model(series.recipe).seeded(seed).learn(stacked(train, held_out))
     return EnsemblePipeline(fitted, combiner, train.n_classes)  # type: ignore[arg-type]

@@ -1,6 +1,5 @@
 """What every mmray model is: a scikit-learn classifier around methods that trust their input."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mmray.dataset import Array, Columns, Dataset, Table
+from mmray.dataset import Array, Columns, Dataset, Table, all_finite
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -82,6 +81,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         other.__dict__ = {**vars(self), **parameters}
         return other
 
+    def seeded(self, seed: int) -> Self:
+        """A copy to fit, with the seed if it takes one."""
+        return self.varied({"random_state": seed} if hasattr(self, "random_state") else {})
+
     def attributions(self, X: Array, y: Array) -> Array | None:
         """(rows, columns): what each value adds to the case class, or with more than two classes
         to the row's own class `y`. None where the model explains no single row."""
@@ -110,7 +113,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         if len(self.classes_) < 2:
             raise ValueError(f"y holds one class, {self.classes_[0]!r}; at least two are needed.")
         names = getattr(self, "feature_names_in_", None)
-        columns = _numbered(values.shape[1]) if names is None else Columns.of(names)
+        columns = _unnamed_columns(values.shape[1]) if names is None else Columns.of(names)
         return Dataset(values, codes, tuple(map(str, self.classes_)), columns)
 
     def _checked(self, X: ArrayLike) -> Array:
@@ -125,7 +128,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         if type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
             return None
         shaped = X.dtype == np.float64 and X.ndim == 2 and X.size and X.flags.c_contiguous
-        return X if shaped and math.isfinite(np.vdot(X, X)) else None
+        return X if shaped and all_finite(X) else None
 
 
 def _plain_labels(y: ArrayLike, rows: int) -> bool:
@@ -133,5 +136,5 @@ def _plain_labels(y: ArrayLike, rows: int) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _numbered(count: int) -> Columns:
+def _unnamed_columns(count: int) -> Columns:
     return Columns.of([f"x{j}" for j in range(count)])

@@ -12,15 +12,22 @@ MOST_TRUST = 0.9
 
 
 @njit(cache=True)
-def components(X: Array, y: Array, n_classes: int, most: int, scale: bool) -> tuple[Array, ...]:
+def components(
+    X: Array, mean: Array, sd: Array, y: Array, n_classes: int, most: int, scale: bool
+) -> tuple[Array, ...]:
     """Improved kernel PLS, algorithm 1 (Dayal and MacGregor 1997), which never deflates X.
+    Values are centred as they are read, so X is not copied either.
 
-    Returns the columns' means and scale factors, the class shares, and then per component: the
+    Returns the columns' scale factors, the class shares, and then per component: the
     unnormalised weights, rotations, loadings, class loadings, the share explained of each class
     and of X, and the cumulative R2Y adjusted as if every column had been fitted freely.
     """
     rows, width = X.shape
-    mean, factor, Z, total = _standardised(X, scale)
+    factor, total = np.zeros(width), 0.0
+    for j in range(width):
+        if sd[j] ** 2 > EXHAUSTED * mean[j] ** 2:
+            factor[j] = 1 / sd[j] if scale else 1.0
+            total += (rows - 1) * (sd[j] * factor[j]) ** 2
     prior = np.zeros(n_classes)
     for i in range(rows):
         prior[y[i]] += 1 / rows
@@ -32,7 +39,15 @@ def components(X: Array, y: Array, n_classes: int, most: int, scale: bool) -> tu
             spread = np.sqrt(prior[k] * (1 - prior[k]))
             for i in range(rows):
                 indicators[k, i] = ((y[i] == k) - prior[k]) / spread
-    cross = indicators @ Z
+    cross = np.zeros((n_classes, width))
+    for i in range(rows):
+        own = cross[y[i]]
+        for j in range(width):
+            own[j] += X[i, j] - mean[j]
+    for k in range(n_classes):  # A class's sum of centred rows, over its indicator's spread
+        weight = indicators[k].max() - indicators[k].min()
+        for j in range(width):
+            cross[k, j] *= weight * factor[j]
     free = rows - 1 - np.count_nonzero(factor)
 
     most = min(most, rows - 1, width)
@@ -48,10 +63,11 @@ def components(X: Array, y: Array, n_classes: int, most: int, scale: bool) -> tu
         _add(r, w, 1 / np.sqrt(w @ w))
         for b in range(a):
             _add(r, rotations[b], -(loadings[b] @ r))
-        t = Z @ r
+        t = _project(X, mean, r * factor, loadings[a])
         squares = t @ t
+        for j in range(width):
+            loadings[a, j] *= factor[j] / squares
         _add(covariances[a], w, 1 / rows)
-        _add(loadings[a], t @ Z, 1 / squares)
         x_explained[a] = squares * (loadings[a] @ loadings[a]) / total
         for k in range(n_classes):
             q = class_loadings[a, k] = indicators[k] @ t / squares
@@ -62,7 +78,6 @@ def components(X: Array, y: Array, n_classes: int, most: int, scale: bool) -> tu
             trust[a] = min(max(1 - unexplained * (rows - 1) / free, 0.0), MOST_TRUST)
         count += 1
     return (
-        mean,
         factor,
         prior,
         covariances[:count],
@@ -96,17 +111,20 @@ def class_probabilities(
     count, n_classes = class_loadings.shape
     result = np.zeros((count + 1, rows, n_classes))
     fitted, logit, odds = np.empty(n_classes), np.empty(n_classes), np.zeros(n_classes)
-    directions = rotations * factor
+    directions, shares, start = rotations * factor, class_loadings, 0
+    if n_classes == 2 and count == first > 1:  # One product, as the indicators are opposites.
+        start, shares = count - 1, np.ones((count, 2))
+        directions[start], shares[start, 0] = class_loadings[:, 1].copy() @ directions, -1.0
     for k in range(n_classes):
         if prior[k] > 0:
             odds[k] = np.sqrt(max(1 - prior[k], 0.0) / prior[k])
     for i in range(rows):
         for k in range(n_classes):
             result[0, i, k], fitted[k] = prior[k], 0.0
-        for a in range(count):
+        for a in range(start, count):
             score = _centred_dot(X[i], mean, directions[a])
             for k in range(n_classes):
-                fitted[k] += class_loadings[a, k] * score
+                fitted[k] += shares[a, k] * score
             if a < first - 1:
                 continue
             top, total = -np.inf, 0.0
@@ -121,28 +139,6 @@ def class_probabilities(
             for k in range(n_classes):
                 result[a + 1, i, k] /= total
     return result
-
-
-@njit(cache=True)
-def _standardised(X: Array, scale: bool) -> tuple[Array, Array, Array, float]:
-    """Means, factors (zero for a constant column), the centred matrix and its sum of squares."""
-    rows, width = X.shape
-    mean, squares, factor = np.zeros(width), np.zeros(width), np.zeros(width)
-    for i in range(rows):
-        _add(mean, X[i], 1 / rows)
-    for i in range(rows):
-        for j in range(width):
-            squares[j] += (X[i, j] - mean[j]) ** 2
-    total = 0.0
-    for j in range(width):
-        if squares[j] > EXHAUSTED * rows * mean[j] ** 2:
-            factor[j] = np.sqrt((rows - 1) / squares[j]) if scale else 1.0
-            total += squares[j] * factor[j] ** 2
-    Z = np.empty((rows, width))
-    for i in range(rows):
-        for j in range(width):
-            Z[i, j] = (X[i, j] - mean[j]) * factor[j]
-    return mean, factor, Z, total
 
 
 @njit(cache=True)
@@ -162,8 +158,40 @@ def _leading_direction(cross: Array) -> Array:
 def _centred_dot(values: Array, mean: Array, direction: Array) -> float:
     total = 0.0
     for j in range(len(values)):
-        total += (values[j] - mean[j]) * direction[j]
+        total += _less(values[j], mean[j]) * direction[j]
     return total
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _project(X: Array, mean: Array, direction: Array, total: Array) -> Array:
+    """The centred rows' scores along `direction`. `total` gains each row times its score.
+
+    Four rows go together, so that the vectors are read a quarter as often.
+    """
+    rows, scores = len(X), np.zeros(len(X) + 3)
+    for i in range(0, rows, 4):
+        a, b, c, d = X[i], X[(i + 1) % rows], X[(i + 2) % rows], X[(i + 3) % rows]
+        p = q = r = s = 0.0
+        for j in range(len(mean)):
+            m, w = mean[j], direction[j]
+            p += _less(a[j], m) * w
+            q += _less(b[j], m) * w
+            r += _less(c[j], m) * w
+            s += _less(d[j], m) * w
+        q, r, s = q * (i + 1 < rows), r * (i + 2 < rows), s * (i + 3 < rows)
+        scores[i], scores[i + 1], scores[i + 2], scores[i + 3] = p, q, r, s
+        for j in range(len(mean)):
+            m = mean[j]
+            total[j] += (
+                p * _less(a[j], m) + q * _less(b[j], m) + r * _less(c[j], m) + s * _less(d[j], m)
+            )
+    return scores[:rows]
+
+
+@njit(cache=True, fastmath=False)
+def _less(value: float, mean: float) -> float:
+    """A difference that the compiler may not move past a product, where it would lose digits."""
+    return value - mean
 
 
 @njit(cache=True)

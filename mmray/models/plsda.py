@@ -10,6 +10,7 @@ from mmray.dataset import Array, Dataset, Table
 from mmray.errors import InputError
 from mmray.models.base import Classifier
 from mmray.models.pls_kernels import class_probabilities, components
+from mmray.preprocess.profile import Profile
 
 
 class PLSDA(Classifier):
@@ -29,8 +30,9 @@ class PLSDA(Classifier):
             raise InputError(
                 f"n_components must be a whole number of at least 1, not {self.n_components!r}."
             )
+        seen, most = Profile(train.X), int(self.n_components)
+        self.mean_ = seen.mean.copy()
         (
-            self.mean_,
             self.factor_,
             self.prior_,
             self.covariances_,
@@ -40,7 +42,9 @@ class PLSDA(Classifier):
             self.explained_,
             self.x_explained_,
             self.trust_,
-        ) = components(train.X, train.y, train.n_classes, int(self.n_components), bool(self.scale))
+        ) = components(
+            train.X, self.mean_, seen.sd, train.y, train.n_classes, most, bool(self.scale)
+        )
         self.n_components_ = len(self.rotations_)
         self.names_ = train.columns.names
         return self

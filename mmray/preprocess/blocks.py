@@ -1,7 +1,9 @@
 """A study's preprocessing of all blocks: each block's own steps, then the joint ones."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from mmray.dataset import Array, Columns
 from mmray.imports import resolve
 from mmray.preprocess.categories import Categories
 from mmray.preprocess.missing import Complete, DropMissing
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 from mmray.study.steps import ALL_BLOCKS, STEPS, StepSpec, step_parts
 
@@ -72,6 +75,27 @@ class Preprocessing:
             self._joint.append(KeepFeatures())
         self._joint.append(Complete())
 
+    @property
+    def layout(self) -> list[list[tuple[str, dict[str, object]]]]:
+        """Each chain's steps with their settings, to tell whether two do the same."""
+        return [[(type(step).__name__, vars(step)) for step in chain] for chain in self._chains]
+
+    @property
+    def _chains(self) -> list[list[Step]]:
+        return [*(branch.steps for branch in self._branches), self._joint]
+
+    def narrowed(self, features: Array) -> Self:
+        """Of the same rows, only what gives these features; all if a step mixes columns."""
+        if any(step.mixes_columns for chain in self._chains for step in chain):
+            return self
+        narrow = copy(self)
+        narrow._branches = []
+        for branch in self._branches:
+            if len(own := np.flatnonzero(np.isin(branch.columns.sources, features))):
+                positions = own if branch.positions is None else branch.positions[own]
+                narrow._branches.append(_Branch(positions, branch.columns.take(own), branch.steps))
+        return narrow
+
     def learn(self, X: Array) -> tuple[Preprocessor, Array]:
         """The fitted preprocessing, and the training rows `X` after it."""
         branches, parts, described = [], [], []
@@ -96,7 +120,7 @@ class Preprocessing:
 class KeepFeatures(Step):
     """Drop the covariate and batch columns, which only preprocessing may read."""
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         self.kept_ = np.flatnonzero((columns.kinds != "covariate") & (columns.kinds != "batch"))
         return columns.take(self.kept_)
 
@@ -119,14 +143,15 @@ def _for_categories(steps: list[Step], indicators: bool) -> list[Step]:
 
 
 def _learned(unfitted: list[Step], X: Array, columns: Columns) -> tuple[list[Step], Array, Columns]:
-    steps = []
+    steps, train = [], Profile(X)
     for template in unfitted:
         step = object.__new__(type(template))  # `copy` would cost as much as the fit.
         step.__dict__ = dict(vars(template))
-        columns = step.learn(X, columns)
-        X = step.apply(X)
+        columns = step.learn(train, columns)
+        if (X := step.apply(train.X)) is not train.X:
+            train = Profile(X)
         steps.append(step)
-    return steps, X, columns
+    return steps, train.X, columns
 
 
 def _applied(steps: list[Step], X: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmray.dataset import Array, Columns
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 
 
@@ -17,9 +18,9 @@ class Categories(Step):
     def __init__(self, indicators: bool = True) -> None:
         self.indicators = indicators
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         self.levels_, self.commonest_, named = [], [], []
-        for values, names in zip(X.T, columns.levels, strict=True):
+        for values, names in zip(train.X.T, columns.levels, strict=True):
             levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
             self.levels_.append(levels)
             self.commonest_.append(int(counts.argmax()) if len(levels) else 0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmray.dataset import Array, Columns
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 
 
@@ -15,8 +16,8 @@ class Detected(Step):
     def __init__(self, share: float = 0.1) -> None:
         self.share = share
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        rate = _is_detected(X).mean(axis=0)
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        rate = _is_detected(train.X).mean(axis=0)
         self.flagged_ = np.flatnonzero(np.minimum(rate, 1 - rate) >= self.share)
         flags = columns.take(self.flagged_)
         return Columns.joined([columns, replace(flags, names=flags.names + " detected")])

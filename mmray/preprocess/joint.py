@@ -1,9 +1,10 @@
 """Steps that see every block side by side, so they are listed under `all_blocks`."""
 
 import numpy as np
+import pandas as pd
 
 from mmray.dataset import Array, Columns
-from mmray.preprocess.profile import profile
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 
 
@@ -14,17 +15,19 @@ class Adjust(Step):
     that is missing, or a level or batch that training did not see, counts as the training average.
     """
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    mixes_columns = True
+
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         given = np.isin(columns.kinds, ("covariate", "batch"))
         self.numbers_ = np.flatnonzero(given & ~columns.categorical)
         self.categories_ = np.flatnonzero(given & columns.categorical)
-        self.levels_ = [np.unique(X[~np.isnan(X[:, j]), j]) for j in self.categories_]
+        self.levels_ = [np.unique(train.X[~np.isnan(train.X[:, j]), j]) for j in self.categories_]
         self.adjusted_ = np.flatnonzero(columns.kinds == "metabolomics")
-        seen = profile(self._design(X))
+        seen = Profile(self._design(train.X))
         self.centre_, self.spread_ = seen.mean, np.where(seen.sd > 0, seen.sd, np.inf)
-        values = X.take(self.adjusted_, axis=1)
-        centred = np.nan_to_num(values - profile(values).mean)
-        self.effects_ = np.linalg.pinv(self._standard(X), rcond=1e-8) @ centred
+        values = train.X.take(self.adjusted_, axis=1)
+        centred = np.nan_to_num(values - Profile(values).mean)
+        self.effects_ = np.linalg.pinv(self._standard(train.X), rcond=1e-8) @ centred
         return columns
 
     def apply(self, X: Array) -> Array:
@@ -46,10 +49,12 @@ class Adjust(Step):
 class EqualBlocks(Step):
     """Scale each block to the same total variance, keeping the total over all blocks."""
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    mixes_columns = True
+
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         features = np.isin(columns.kinds, ("metabolomics", "clinical")) & ~columns.categorical
-        _, block = np.unique(columns.blocks[features], return_inverse=True)
-        totals = np.bincount(block, profile(X).sd[features] ** 2)
+        block = pd.factorize(columns.blocks[features])[0]
+        totals = np.bincount(block, train.sd[features] ** 2)
         self.factor_ = np.ones(len(columns))
         self.factor_[features] = np.sqrt(totals.mean() / np.where(totals > 0, totals, 1))[block]
         return columns

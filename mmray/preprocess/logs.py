@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmray.dataset import Array, Columns
-from mmray.preprocess.profile import profile
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 
 
@@ -17,18 +17,19 @@ class Log(Step):
     def __init__(self, base: float = 10.0) -> None:
         self.base = base
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        seen = profile(X)
-        self.floor_ = np.where(np.isfinite(seen.least_positive), seen.least_positive / 5, 1.0)
-        self.signed_ = np.flatnonzero(seen.minimum < 0)
-        self.width_ = np.where(seen.sd > 0, seen.sd, 1.0)[self.signed_]
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        self.floor_ = np.where(np.isfinite(train.least_positive), train.least_positive / 5, 1.0)
+        self.signed_ = np.flatnonzero(train.minimum < 0)
+        spread = Profile(train.X.take(self.signed_, axis=1)).sd
+        self.width_ = np.where(spread > 0, spread, 1.0)
         return columns
 
     def apply(self, X: Array) -> Array:
-        logs = np.log(np.maximum(X, self.floor_))
+        logs = np.maximum(X, self.floor_)
+        np.log(logs, out=logs)
         if len(self.signed_):
             logs[:, self.signed_] = np.arcsinh(X[:, self.signed_] / self.width_)
-        logs /= np.log(self.base)
+        logs *= 1 / np.log(self.base)
         return logs
 
     def for_logged(self) -> None:

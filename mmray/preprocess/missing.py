@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
-from mmray.preprocess.profile import medians, profile
+from mmray.dataset import Array, Columns, all_finite
+from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 
 
@@ -19,12 +19,12 @@ class DropMissing(Step):
         self.share = share
         self.zeros = zeros
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        lacking = np.isnan(X) | (X == 0) if self.zeros else np.isnan(X)
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        lacking = train.gaps + (train.X == 0).sum(axis=0) if self.zeros else train.gaps
         self.kept_ = None
-        if not lacking.any():
+        if not np.count_nonzero(lacking):
             return columns
-        self.kept_ = np.flatnonzero(lacking.mean(axis=0) < self.share)
+        self.kept_ = np.flatnonzero(lacking / len(train.X) < self.share)
         return columns.take(self.kept_)
 
     def apply(self, X: Array) -> Array:
@@ -37,13 +37,13 @@ class Impute(Step):
     def __init__(self, statistic: Literal["mean", "median", "minimum"] = "mean") -> None:
         self.statistic = statistic
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        fill = medians(X) if self.statistic == "median" else getattr(profile(X), self.statistic)
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        fill = medians(train.X) if self.statistic == "median" else getattr(train, self.statistic)
         self.fill_ = np.where(np.isfinite(fill), fill, 0.0)
         return columns
 
     def apply(self, X: Array) -> Array:
-        return _filled(X, np.isnan(X), self.fill_)
+        return X if all_finite(X) else np.where(np.isnan(X), self.fill_, X)
 
 
 class FifthMinimum(Step):
@@ -52,15 +52,15 @@ class FifthMinimum(Step):
     In a feature with negative values zero is an ordinary value, and gaps become its minimum.
     """
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        seen = profile(X)
-        self.signed_ = seen.minimum < 0
-        fill = np.where(self.signed_, seen.minimum, seen.least_positive / 5)
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        self.signed_ = train.minimum < 0
+        fill = np.where(self.signed_, train.minimum, train.least_positive / 5)
         self.fill_ = np.where(np.isfinite(fill), fill, 0.0)
         return columns
 
     def apply(self, X: Array) -> Array:
-        return _filled(X, np.isnan(X) | ((X <= 0) & ~self.signed_), self.fill_)
+        measured = np.where(self.signed_, -np.inf, 0.0) < X
+        return X if measured.all() else np.where(measured, X, self.fill_)
 
     def for_logged(self) -> Step:
         return Impute("minimum")
@@ -69,18 +69,13 @@ class FifthMinimum(Step):
 class Complete(Step):
     """Always last: drop what is constant in training, and fill any gap left with the mean."""
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        seen = profile(X)
-        self.fill_, self.kept_ = seen.mean, None
-        if seen.sd.all():
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        self.fill_, self.kept_ = train.mean, None
+        if np.count_nonzero(train.sd) == len(columns):
             return columns
-        self.kept_ = np.flatnonzero(seen.sd)
+        self.kept_ = np.flatnonzero(train.sd)
         return columns.take(self.kept_)
 
     def apply(self, X: Array) -> Array:
-        X = _filled(X, ~np.isfinite(X), self.fill_)
+        X = X if all_finite(X) else np.where(np.isfinite(X), X, self.fill_)
         return np.ascontiguousarray(X) if self.kept_ is None else X.take(self.kept_, axis=1)
-
-
-def _filled(X: Array, gaps: Array, fill: Array) -> Array:
-    return np.where(gaps, fill, X) if gaps.any() else X

@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
+from mmray.dataset import Array, Columns, all_finite
 from mmray.errors import InputError, suggest
-from mmray.preprocess.profile import medians, profile
+from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 
 
 class TotalSum(Step):
     """Divide each sample by the sum of its features."""
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    mixes_columns = True
+
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         return columns
 
     def apply(self, X: Array) -> Array:
-        return _divided(X, np.nansum(X, axis=1))
+        return _divided(X, X.sum(axis=1) if all_finite(X) else np.nansum(X, axis=1))
 
     def for_logged(self) -> None:
         return None
@@ -27,8 +29,10 @@ class ProbabilisticQuotient(Step):
     Dieterle et al. 2006. Values below detection take no part.
     """
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        reference = medians(_detected(X))
+    mixes_columns = True
+
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        reference = medians(_detected(train.X))
         self.reference_ = _detected(reference)
         return columns
 
@@ -42,17 +46,19 @@ class ProbabilisticQuotient(Step):
 class Ratio(Step):
     """Divide every other feature by `reference`, or subtract it where values are `logged`."""
 
+    mixes_columns = True
+
     def __init__(self, reference: str, logged: bool = False) -> None:
         self.reference = reference
         self.logged = logged
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         is_reference = columns.names == self.reference
         if not is_reference.any():
             hint = suggest(self.reference, columns.names)
             raise InputError(f"The reference {self.reference!r} is not in the block. {hint}")
         self.position_, self.others_ = is_reference.argmax(), np.flatnonzero(~is_reference)
-        self.floor_ = profile(X[:, is_reference]).least_positive[0] / 5
+        self.floor_ = Profile(train.X[:, is_reference]).least_positive[0] / 5
         return columns.take(self.others_)
 
     def apply(self, X: Array) -> Array:

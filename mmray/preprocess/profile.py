@@ -1,28 +1,57 @@
-"""Per-column statistics that skip gaps, in one call: NumPy's nan-functions cost more than a fit."""
-
-from typing import NamedTuple
+"""Per-column statistics that skip gaps. NumPy's nan-functions would cost more than a fit."""
 
 import numba
 import numpy as np
 
 from mmray.dataset import Array
 
-_MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
+MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
+VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)
 
 
-class Profile(NamedTuple):
-    """A column without values has a mean of 0 and infinite extremes."""
+class Profile:
+    """The rows `X`, with statistics that are computed when first asked for, and then only once.
 
-    present: Array
-    mean: Array
-    sd: Array
-    minimum: Array
-    maximum: Array
-    least_positive: Array
+    A column without values has a mean of 0 and infinite extremes.
+    """
 
+    __slots__ = ("X", "_lows", "_moments")
 
-def profile(X: Array) -> Profile:
-    return Profile(*_profile(np.ascontiguousarray(X)))
+    def __init__(self, X: Array) -> None:
+        self.X = np.ascontiguousarray(X)
+        self._moments: Array | None = None
+        self._lows: Array | None = None
+
+    @property
+    def mean(self) -> Array:
+        return self._moment(0)
+
+    @property
+    def sd(self) -> Array:
+        """Exactly 0 for a constant column."""
+        return self._moment(1)
+
+    @property
+    def gaps(self) -> Array:
+        return self._moment(2)
+
+    @property
+    def minimum(self) -> Array:
+        return self._low(0)
+
+    @property
+    def least_positive(self) -> Array:
+        return self._low(1)
+
+    def _moment(self, which: int) -> Array:
+        if self._moments is None:
+            self._moments = _moments(self.X)
+        return self._moments[which]
+
+    def _low(self, which: int) -> Array:
+        if self._lows is None:
+            self._lows = _lows(self.X)
+        return self._lows[which]
 
 
 def medians(X: Array) -> Array:
@@ -34,28 +63,41 @@ def medians(X: Array) -> Array:
     return np.where(present > 0, middle, 0.0)
 
 
-@numba.njit((_MATRIX,), cache=True)
-def _profile(X: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
-    n, p = X.shape
-    present, mean, sd = np.zeros(p), np.zeros(p), np.zeros(p)
-    low, high, positive = np.full(p, np.inf), np.full(p, -np.inf), np.full(p, np.inf)
-    for i in range(n):
-        for j in range(p):
-            x = X[i, j]
-            present[j] += 1.0 if x == x else 0.0
-            mean[j] += x if x == x else 0.0
-        for j in range(p):
+@numba.njit((MATRIX,), cache=True, error_model="numpy")
+def _moments(X: Array) -> Array:
+    """In one pass. Sums are taken around each column's first value, so that little cancels."""
+    rows, width = X.shape
+    found, first = np.zeros((3, width)), np.zeros(width)
+    sums, squares, gaps = found[0], found[1], found[2]
+    for j in range(width):
+        for i in range(rows):
+            if np.isfinite(X[i, j]):
+                first[j] = X[i, j]
+                break
+    for i in range(rows):
+        for j in range(width):
+            step = X[i, j] - first[j]
+            known = abs(step) < np.inf
+            step = step if known else 0.0
+            sums[j] += step
+            squares[j] += step * step
+            gaps[j] += 0.0 if known else 1.0
+    for j in range(width):
+        present = rows - gaps[j]
+        shift = sums[j] / max(present, 1.0)
+        scatter = squares[j] - shift * sums[j]
+        sums[j] = first[j] + shift
+        squares[j] = np.sqrt(scatter / (present - 1.0)) if scatter > 0 else 0.0
+    return found
+
+
+@numba.njit((MATRIX,), cache=True)
+def _lows(X: Array) -> Array:
+    found = np.full((2, X.shape[1]), np.inf)
+    low, positive = found[0], found[1]
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
             x = X[i, j]
             low[j] = x if x < low[j] else low[j]
-            high[j] = x if x > high[j] else high[j]
             positive[j] = x if (x > 0.0) & (x < positive[j]) else positive[j]
-    for j in range(p):
-        mean[j] /= max(present[j], 1.0)
-    for i in range(n):
-        for j in range(p):
-            deviation = X[i, j] - mean[j]
-            sd[j] += deviation * deviation if deviation == deviation else 0.0
-    for j in range(p):
-        # Rounding in the mean must not make a constant column look as if it varied.
-        sd[j] = np.sqrt(sd[j] / (present[j] - 1.0)) if high[j] > low[j] else 0.0
-    return present, mean, sd, low, high, positive
+    return found

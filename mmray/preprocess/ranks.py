@@ -5,9 +5,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from mmray.dataset import Array, Columns
+from mmray.preprocess.profile import MATRIX, Profile
 from mmray.preprocess.step import Step
-
-_MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
 
 
 class NormalScores(Step):
@@ -16,8 +15,8 @@ class NormalScores(Step):
     Ties share their middle rank. The result is the same whether or not logarithms were taken.
     """
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        self.sorted_ = X.T.copy()
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        self.sorted_ = train.X.T.copy()
         self.sorted_.sort(axis=1)
         return columns
 
@@ -35,11 +34,14 @@ class SoftClip(Step):
     def __init__(self, limit: float = 2.5) -> None:
         self.limit = limit
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         return columns
 
     def apply(self, X: Array) -> Array:
-        return self.limit * np.tanh(X / self.limit)
+        bent = X / self.limit
+        np.tanh(bent, out=bent)
+        bent *= self.limit
+        return bent
 
 
 @numba.njit(cache=True)
@@ -58,7 +60,7 @@ def _count_below(ordered: Array, values: Array, counts: Array) -> None:
         step //= 2
 
 
-@numba.njit((_MATRIX, _MATRIX, numba.float64[::1]), cache=True)
+@numba.njit((MATRIX, MATRIX, numba.float64[::1]), cache=True)
 def _scores(ordered: Array, values: Array, quantiles: Array) -> Array:
     """Both matrices are (features, rows). Gaps come last in `ordered`, and stay gaps."""
     rows = ordered.shape[1]

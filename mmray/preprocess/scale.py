@@ -1,9 +1,10 @@
 """Centring and scaling of each feature."""
 
+import numba
 import numpy as np
 
 from mmray.dataset import Array, Columns
-from mmray.preprocess.profile import profile
+from mmray.preprocess.profile import MATRIX, VECTOR, Profile
 from mmray.preprocess.step import Step
 
 
@@ -15,13 +16,19 @@ class Scale(Step):
     def __init__(self, power: float = 1.0) -> None:
         self.power = power
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
-        seen = profile(X)
-        self.mean_ = seen.mean
-        self.factor_ = 1 / np.where(seen.sd > 0, seen.sd, np.inf) ** self.power
+    def learn(self, train: Profile, columns: Columns) -> Columns:
+        self.mean_ = train.mean
+        self.factor_ = 1 / np.where(train.sd > 0, train.sd, np.inf) ** self.power
         return columns
 
     def apply(self, X: Array) -> Array:
-        centred = X - self.mean_
-        centred *= self.factor_
-        return centred
+        return _scaled(np.ascontiguousarray(X), self.mean_, self.factor_)
+
+
+@numba.njit((MATRIX, VECTOR, VECTOR), cache=True)
+def _scaled(X: Array, mean: Array, factor: Array) -> Array:
+    scaled = np.empty(X.shape)
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            scaled[i, j] = (X[i, j] - mean[j]) * factor[j]
+    return scaled

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmray.dataset import Array, Columns
 from mmray.errors import InputError, suggest
-from mmray.preprocess.profile import medians
+from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 
 
@@ -18,6 +18,8 @@ class InternalStandards(Step):
     no class is divided by `others`. Where a sample lacks a standard, its training median stands in.
     """
 
+    mixes_columns = True
+
     def __init__(
         self,
         standards: Mapping[str, str] | None = None,
@@ -28,7 +30,7 @@ class InternalStandards(Step):
         self.others = others
         self.logged = logged
 
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         if not isinstance(by_class := self.standards or {}, Mapping):
             raise InputError(f"standards must be written {{class: column}}, not {by_class!r}.")
         names = [*dict.fromkeys([*by_class.values(), *([self.others] if self.others else [])])]
@@ -50,7 +52,7 @@ class InternalStandards(Step):
                 f"{lacking[0]!r} and {len(lacking) - 1} more have no internal standard. "
                 "Add their classes to `standards`, or name a standard for all `others`."
             )
-        measured = self._measured(X)
+        measured = self._measured(train.X)
         if (unseen := np.isnan(measured).all(axis=0)).any():
             raise InputError(f"The standard {names[unseen.argmax()]!r} has no training value.")
         self.typical_ = medians(measured)

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mmray.dataset import Array, Columns
+from mmray.preprocess.profile import Profile
 
 _INPUT: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
@@ -22,11 +23,13 @@ class Step(TransformerMixin, BaseEstimator, ABC):
 
     suits_indicators: ClassVar[bool] = False
     """Whether the step also applies to the 0/1 columns that stand for categories."""
+    mixes_columns: ClassVar[bool] = False
+    """Whether one feature's result depends on other columns."""
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         values = validate_data(self, X, **_INPUT)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
-        self.columns_ = self.learn(values, Columns.of(names))
+        self.columns_ = self.learn(Profile(values), Columns.of(names))
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -37,12 +40,12 @@ class Step(TransformerMixin, BaseEstimator, ABC):
         return self.columns_.names
 
     @abstractmethod
-    def learn(self, X: Array, columns: Columns) -> Columns:
+    def learn(self, train: Profile, columns: Columns) -> Columns:
         """Fit on training rows, and say what the columns of the output are."""
 
     @abstractmethod
     def apply(self, X: Array) -> Array:
-        """Transform rows, each independently of the others."""
+        """Transform rows, each independently of the others. `X` itself if nothing changes."""
 
     def for_logged(self) -> "Step | None":
         """What takes this step's place when the values are logarithms already."""

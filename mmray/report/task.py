@@ -136,7 +136,7 @@ class Task:
         if table.empty:
             return table
         for key in ("modality", "model"):
-            present = set(table[key])
+            present = list(table[key].unique())
             choice = next(k for k in (CONSENSUS, self.best.get(key), *present) if k in present)
             table = table[table[key] == choice]
         table = table.assign(holds=table["q_value"] <= LEVEL)
@@ -146,8 +146,9 @@ class Task:
     def directions(self) -> dict[str, str]:
         """For two classes: the numbers that are higher or lower in the cases. One that differs
         only in spread or in gaps has no direction."""
-        tests = self.rows("descriptive", test="mann_whitney").itertuples()
-        return {test.feature: test.direction for test in tests if test.p_value <= LEVEL}
+        tests = self.rows("descriptive", test="mann_whitney")
+        found = tests[tests["p_value"] <= LEVEL] if len(tests) else tests
+        return {test.feature: test.direction for test in found.itertuples()}
 
     def modality_colour(self, field: str = "modality") -> Spec:
         """A modality has one colour in every task of the report."""

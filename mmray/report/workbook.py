@@ -21,6 +21,8 @@ MOST_ROWS = 1_048_575
 """What a sheet holds below its header."""
 _LONGEST_TEXT, _LONGEST_NAME, _ROWS_AT_ONCE = 32_767, 31, 20_000
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NOT_PLAIN = "[^ -~]|[&<>]|_x"
+_BEFORE_TEXT, _AFTER_TEXT = '<c t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"
 
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
@@ -79,12 +81,25 @@ def _cells(column: pd.Series) -> pa.Array:
         digits = pa.array(numbers, mask=~np.isfinite(numbers)).cast(pa.string())
         return pc.binary_join_element_wise("<c><v>", digits, "</v></c>", "").fill_null("<c/>")
     codes, distinct = pd.factorize(column)
-    cells = pa.array([_cell(value) for value in distinct.tolist()], pa.string())
+    cells = _texts(distinct) if distinct.dtype == "str" else _each(distinct)
     return cells.take(pa.array(codes, mask=codes < 0)).fill_null("<c/>")
+
+
+def _texts(values: pd.Index) -> pa.Array:
+    """Most text needs no escaping, and so no loop."""
+    text = pa.array(values.to_numpy(object), pa.string())
+    odd = pc.match_substring_regex(text, _NOT_PLAIN).to_numpy(zero_copy_only=False)
+    odd |= pc.utf8_length(text).to_numpy() > _LONGEST_TEXT
+    plain = pc.binary_join_element_wise(_BEFORE_TEXT, text, _AFTER_TEXT, "")
+    return pc.replace_with_mask(plain, odd, _each(values[odd]))
+
+
+def _each(values: pd.Index) -> pa.Array:
+    return pa.array([_cell(value) for value in values.tolist()], pa.string())
 
 
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return f'<c t="b"><v>{value:d}</v></c>'
     text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value)[:_LONGEST_TEXT])
-    return f'<c t="inlineStr"><is><t xml:space="preserve">{escape(text, False)}</t></is></c>'
+    return _BEFORE_TEXT + escape(text, False) + _AFTER_TEXT

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
+from pyarrow import feather
 
 from mmray.errors import InputError
 from mmray.results.claim import MARKER, check_format
@@ -75,12 +76,26 @@ def _write(
         pq.write_table(table, run / f"{name}.parquet")
         write_csv(table, folder / "tables" / f"{name}.csv")
     for number, frame in enumerate(values.values()):
-        frame.to_feather(run / f"cohort_{number}.arrow")
+        feather.write_feather(_arrow(frame), run / f"cohort_{number}.arrow", "uncompressed")
     (run / "run.json").write_text(json.dumps(record))
     shown = {key: record[key] for key in ("study", "versions", "inputs")}
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     text = yaml.dump(shown, Dumper=dumper, sort_keys=False, allow_unicode=True)
     (folder / "resolved.yaml").write_text(text, "utf-8")
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    """`Table.from_pandas` would take seconds to describe each of thousands of plain numbers."""
+    like_index = frame.columns.isin([frame.index.name, "__index_level_0__"])
+    plain = (frame.dtypes == "float64").to_numpy() & ~like_index
+    others = pa.Table.from_pandas(frame.loc[:, ~plain], preserve_index=True)
+    numbers = frame.loc[:, plain]
+    by_column = pa.array(numbers.to_numpy(float).ravel("F"), from_pandas=True)
+    columns = dict(zip(others.column_names, others.columns, strict=True))
+    for at, name in enumerate(numbers.columns.tolist()):
+        columns[name] = by_column.slice(at * len(frame), len(frame))
+    ordered = dict.fromkeys(frame.columns.tolist()) | columns
+    return pa.table(ordered, metadata=others.schema.metadata)
 
 
 def _record_text(directory: Path) -> bytes:

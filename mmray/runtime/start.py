@@ -20,6 +20,11 @@ from mmray.runtime.scratch import scratch_folder
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 }
+# glibc would hand each fold's freed arrays back to the system, and fault them in for the next.
+_OF_WORKERS = ONE_THREAD | {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, Ray would pack up the current folder.
@@ -71,7 +76,7 @@ def ray_started(
             stack.callback(tokens.reset_cache)
             stack.callback(ray.shutdown)
             if address:
-                ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})
+                ray.init(address, log_to_driver=False, runtime_env={"env_vars": _OF_WORKERS})
             else:
                 _start_embedded(cpus, scratch, meanwhile)
             if on_terminate is not None and threading.current_thread() is threading.main_thread():
@@ -88,7 +93,7 @@ def _start_embedded(cpus: int | None, scratch: str, meanwhile: Iterable[str]) ->
     start_processes = node.Node.start_ray_processes
 
     def start_and_wait(head: Any) -> None:
-        with mock.patch.dict(os.environ, ONE_THREAD):
+        with mock.patch.dict(os.environ, _OF_WORKERS):
             start_processes(head)
         deadline = time.monotonic() + _WATCH_SECONDS
         for module in meanwhile:

@@ -1,7 +1,6 @@
 """Small operations on arrays with gaps."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from mmray.dataset import Array
@@ -26,7 +25,26 @@ def known_variance(values: Array) -> Array:
 
 def ranks(X: Array) -> Array:
     """Ranks down each column, from 1. Ties share their mean rank and gaps stay gaps."""
-    return pd.DataFrame(X, copy=False).rank().to_numpy()
+    found, places = np.empty(X.shape[::-1]), np.arange(1.0, len(X) + 1)
+    step = 1 + 50_000 // max(len(X), 1)  # Columns that stay in the cache
+    for start in range(0, len(found), step):
+        values = np.array(X[:, start : start + step].T, float, order="C")
+        gaps = np.isnan(values)
+        # NaN would rule out NumPy's fast sort, so gaps are put last as infinity.
+        order = np.where(gaps, np.inf, np.minimum(values, np.finfo(float).max)).argsort()
+        ordered = np.take_along_axis(values, order, 1)
+        tied = ordered[:, 1:] == ordered[:, :-1]
+        part = found[start : start + step]
+        np.put_along_axis(part, order, _middles(places, tied) if tied.any() else places, 1)
+        part[gaps] = np.nan
+    return found.T
+
+
+def _middles(places: Array, tied: Array) -> Array:
+    """The middle of each place's run of ties. `tied` links a place to the next."""
+    first, last = np.tile(places, (2, len(tied), 1))
+    first[:, 1:][tied], last[:, :-1][tied] = 0, np.inf
+    return (np.maximum.accumulate(first, 1) + np.minimum.accumulate(last[:, ::-1], 1)[:, ::-1]) / 2
 
 
 def normal_scores(X: Array) -> Array:

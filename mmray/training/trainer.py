@@ -17,7 +17,7 @@ from mmray.search.genetic import Evolution
 from mmray.search.inner import Fold, candidate_merits, inner_splits
 from mmray.study.recipe import Recipe
 from mmray.training.pipeline import Pipeline
-from mmray.training.selection import ranker_recipe, top_features
+from mmray.training.selection import Selector, ranker_recipe
 
 
 def build_model(recipe: Recipe) -> Classifier:
@@ -25,11 +25,6 @@ def build_model(recipe: Recipe) -> Classifier:
     if isinstance(estimator, Classifier):
         return estimator
     return resolve("mmray.models.foreign.Foreign")(estimator)
-
-
-def seeded(model: Classifier, seed: int) -> Classifier:
-    """A copy to fit, with the seed if it takes one."""
-    return model.varied({"random_state": seed} if hasattr(model, "random_state") else {})
 
 
 class _Prepared(NamedTuple):
@@ -52,14 +47,17 @@ class Trainer:
         self.recipe, self.fits, self._names = recipe, 0, columns.names
         self._numeric = ~columns.categorical
         self._model = build_model(recipe)
-        self._ranker = build_model(ranker_recipe(recipe.select)) if recipe.select else self._model
         indicators = not self._model.reads_categories
         self._preprocessing = Preprocessing(recipe.preprocess, columns, recipe.logged, indicators)
+        self._selector = None
+        if recipe.select:
+            ranker = build_model(ranker_recipe(recipe.select))
+            self._selector = Selector(recipe, ranker, self._preprocessing, columns)
 
     def fit(self, train: Dataset, seed: int, choice: str = "") -> Pipeline:
         """The genetic search picks features with the recipe's `params`; the hyperparameter search
         then runs on those. An earlier pipeline's `choice` stands in for both."""
-        rng, model = np.random.default_rng(seed), seeded(self._model, seed)
+        rng, model = np.random.default_rng(seed), self._model.seeded(seed)
         candidates = draw_candidates(self.recipe.search, rng)
         preprocessor, kept, prepared, tables = self._prepare(train, seed)
         chosen, genome = json.loads(choice) if choice else (0, None)
@@ -95,12 +93,14 @@ class Trainer:
             yield Fold(prepared, X if kept is None else X.take(kept, axis=1), train.y[split.test])
 
     def _prepare(self, train: Dataset, seed: int) -> _Prepared:
-        preprocessor, X = self._preprocessing.learn(train.X)
-        train, kept, tables = train.with_columns(X, preprocessor.columns), None, {}
-        if select := self.recipe.select:
-            features, importance = top_features(seeded(self._ranker, seed), train, select, seed)
-            kept = np.flatnonzero(np.isin(train.columns.sources, features))
-            train = train.select(kept)
+        kept, tables = None, {}
+        if self._selector is None:
+            preprocessor, X = self._preprocessing.learn(train.X)
+            train = train.with_columns(X, preprocessor.columns)
+        else:
+            features, importance, preprocessor, X = self._selector.select(train, seed)
+            kept = np.flatnonzero(np.isin(preprocessor.columns.sources, features))
+            train = train.with_columns(X, preprocessor.columns).select(kept)
             tables["selection"] = {
                 "feature": self._names[features].astype(str),
                 "rank": np.arange(1, len(features) + 1),

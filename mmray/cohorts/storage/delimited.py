@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows
+from mmray.cohorts.cells import Cells, Piece, in_threads, piece_columns, pieces_of_rows
+from mmray.dataset import Array
 from mmray.errors import InputError
 from mmray.files import MAX_CELLS, MAX_COLUMNS, check_size
 from mmray.study.cohort import TableSpec
@@ -40,17 +41,20 @@ def read(data: bytes, source: str, spec: TableSpec) -> Cells:
             f"{source} cannot be split into cells ({str(error)[:120]}). Look for an unclosed quote."
         ) from None
     rows = np.delete(np.arange(table.num_rows + len(odd)), list(odd))
-    pieces = pieces_of_rows(source, odd)
-    step = max(1, PIECE_CELLS // max(1, len(rows)))
-    for start in range(0, width if len(rows) else 0, step):
-        columns = range(start, min(start + step, width))
-        text = pa.concat_arrays([chunk for at in columns for chunk in table.column(at).chunks])
-        pieces.append(Piece(source, rows, columns, text))
+    pieces = pieces_of_rows(source, odd) + _pieces(source, rows, table)
     del table
     pa.default_memory_pool().release_unused()
     if len(rows) + len(odd) < lines:
         _refuse_swallowed_rows(pieces, separator, width)
     return Cells.of(pieces, spec, separator)
+
+
+def _pieces(source: str, rows: Array, table: pa.Table) -> list[Piece]:
+    def piece(columns: range) -> Piece:
+        chunks = [chunk for at in columns for chunk in table.column(at).chunks]
+        return Piece(source, rows, columns, pa.concat_arrays(chunks))
+
+    return in_threads(piece, piece_columns(range(table.num_columns if len(rows) else 0), len(rows)))
 
 
 def _refuse_swallowed_rows(pieces: list[Piece], separator: str, width: int) -> None:

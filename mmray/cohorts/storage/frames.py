@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mmray.cohorts.cells import PIECE_CELLS, Cells, Piece, pieces_of_rows, spell_number
+from mmray.cohorts.cells import Cells, Piece, piece_columns, pieces_of_rows, spell_number
 from mmray.errors import InputError
 from mmray.files import check_size
 from mmray.study.cohort import TableSpec
@@ -37,12 +37,10 @@ def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Cells:
         frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
     pieces = pieces_of_rows(source, {0: [_spell(name) for name in frame.columns]})
     rows = np.arange(1, len(frame) + 1)
-    step = max(1, PIECE_CELLS // max(1, len(frame)))
     start = 0
     for kind, run in groupby(dtype.kind for dtype in frame.dtypes):
         stop = start + len(list(run))
-        for first in range(start, stop, step):
-            columns = range(first, min(first + step, stop))
+        for columns in piece_columns(range(start, stop), len(frame)):
             part = frame.iloc[:, columns.start : columns.stop]
             stored = part.to_numpy(float, na_value=np.nan).T.ravel() if kind in "fiu" else None
             if stored is not None and (kind == "f" or not (abs(stored) >= 2**53).any()):

@@ -5,6 +5,7 @@ from scipy.special import softmax
 
 from mmray.dataset import Array
 from mmray.models.bayesian.regression import IndicatorRegression
+from mmray.stats.kernels import gaussian_kernel
 
 NOISE_RATIOS = np.geomspace(0.003, 100, 19)
 # The exact fit is cubic in the rows, so more than these are dealt into parts, whose fits are
@@ -36,7 +37,8 @@ class GaussianProcess(IndicatorRegression):
         by_class = np.lexsort(targets.T)
         parts = -(-len(X) // MOST_ROWS)
         for rows in (by_class[start::parts] for start in range(parts)):
-            kernels = np.stack([_kernel(points[rows], points[rows]) for points in self.points_])
+            own = [points[rows] for points in self.points_]
+            kernels = np.stack([gaussian_kernel(points, points) for points in own])
             duals, residuals[rows] = _averaged_fit(kernels, targets[rows])
             self.duals_[:, rows] = duals / parts
             level = np.einsum("bi,bit->t", kernels.mean(axis=1), duals)
@@ -53,7 +55,7 @@ class GaussianProcess(IndicatorRegression):
             self.blocks_, self.metrics_, self.points_, self.duals_, strict=True
         ):
             at = points[:: -(-len(points) // MOST_ROWS)]
-            kernel = _kernel(at, points)
+            kernel = gaussian_kernel(at, points)
             for target, dual in enumerate(duals.T):
                 pull = kernel * dual
                 gradients = _mapped(2 * (pull @ points - pull.sum(axis=1)[:, None] * at), *metric)
@@ -83,19 +85,13 @@ def _metric(centred: Array, curvature: float) -> tuple[Array, Array, float]:
 
 
 def _mapped(X: Array, axes: Array, cuts: Array, scale: float) -> Array:
-    return scale * (X - (X @ axes * cuts) @ axes.T)
-
-
-def _kernel(A: Array, B: Array) -> Array:
-    exponents = A @ (2 * B.T)
-    exponents -= (A * A).sum(axis=1)[:, None]
-    exponents -= (B * B).sum(axis=1)
-    return np.exp(exponents, out=exponents)
+    mapped = X - (X @ axes * cuts) @ axes.T if len(cuts) else X
+    return scale * mapped
 
 
 def _weighted_kernel(new: Array, old: Array, duals: Array) -> Array:
     parts = np.array_split(new, len(new) // MOST_ROWS + 1)
-    return np.vstack([_kernel(part, old) @ duals for part in parts])
+    return np.vstack([gaussian_kernel(part, old) @ duals for part in parts])
 
 
 def _averaged_fit(kernels: Array, targets: Array) -> tuple[Array, Array]:

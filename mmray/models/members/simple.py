@@ -5,7 +5,9 @@ from numba import njit
 
 from mmray.dataset import Array, Dataset
 from mmray.models.members.member import Member, Shared, from_logits
-from mmray.models.members.svm import squared_distances
+
+_TILE = 512
+"""Rows on each side of a product that stays in the cache."""
 
 
 class NaiveBayes(Member):
@@ -44,11 +46,14 @@ class NearestNeighbours(Member):
     def _fit(self, train: Dataset, shared: Shared) -> None:
         self._require(self.n_neighbors >= 1, "n_neighbors", "at least 1")
         self._require(self.weights in ("uniform", "distance"), "weights", "uniform or distance")
-        self.mean_ = shared.once("mean", lambda: train.X.mean(axis=0))
-        self.rows_, self.labels_ = shared.once("centred", lambda: train.X - self.mean_), train.y
+        self.mean_, self.labels_ = shared.once("origin", lambda: _origin(train.X)), train.y
+        self.rows_ = shared.once("moved", lambda: self._moved(train.X))
+
+    def _moved(self, X: Array) -> Array:
+        return X - self.mean_ if self.mean_.any() else X
 
     def _probabilities(self, X: Array) -> Array:
-        nearest, distances = nearest_rows(X - self.mean_, self.rows_, self.n_neighbors)
+        nearest, distances = nearest_rows(self._moved(X), self.rows_, self.n_neighbors)
         say = (distances + 1e-24) ** (-0.5 if self.weights == "distance" else 0)
         votes = np.einsum("ik,ikc->ic", say, np.eye(self.labels_.max() + 1)[self.labels_[nearest]])
         return votes / votes.sum(axis=1, keepdims=True)
@@ -64,30 +69,42 @@ class NearestNeighbours(Member):
         return np.maximum(total, 0) / len(self.rows_)
 
 
+def _origin(X: Array) -> Array:
+    """Where distances are measured from. They come from inner products, which lose digits far
+    from zero; elsewhere the rows need no copy."""
+    first, gap = X[0], X[0] - X[-1]
+    return X.mean(axis=0) if first @ first > 1e3 * (gap @ gap) else np.zeros(len(first))
+
+
 def nearest_rows(A: Array, B: Array, count: int) -> tuple[Array, Array]:
     """For each row of `A`, positions in `B` and squared distances of its nearest, nearest first."""
-    positions, distances = [], []
-    for start in range(0, max(len(A), 1), 512):
-        found = _smallest(squared_distances(A[start : start + 512], B), min(count, len(B)))
-        positions.append(found[0])
-        distances.append(found[1])
-    return np.concatenate(positions), np.concatenate(distances)
+    positions = np.zeros((len(A), min(count, len(B))), np.int64)
+    kept, halves = np.full(positions.shape, np.inf), np.vecdot(B, B) / 2
+    for top in range(0, len(A) if positions.size else 0, _TILE):
+        rows = slice(top, top + _TILE)
+        for left in range(0, len(B), _TILE):
+            products = A[rows] @ B[left : left + _TILE].T
+            _keep_smallest(products, halves[left:], left, positions[rows], kept[rows])
+    return positions, np.maximum(2 * kept + np.vecdot(A, A)[:, None], 0)
 
 
 @njit(cache=True)
-def _smallest(values: Array, count: int) -> tuple[Array, Array]:
-    """Positions and values of each row's `count` smallest, in order. Ties go to the first."""
-    positions = np.zeros((len(values), count), np.int64)
-    kept = np.full((len(values), count), np.inf)
-    for i in range(len(values) if count else 0):
-        for j in range(values.shape[1]):
-            value, at = values[i, j], count - 1
-            if value < kept[i, at]:
+def _keep_smallest(
+    products: Array, halves: Array, left: int, positions: Array, kept: Array
+) -> None:
+    """Merges `halves - products` into each row's smallest so far. Ties go to the first."""
+    last = kept.shape[1] - 1
+    for i in range(len(products)):
+        worst = kept[i, last]
+        for j in range(products.shape[1]):
+            value = halves[j] - products[i, j]
+            if value < worst:
+                at = last
                 while at and value < kept[i, at - 1]:
                     kept[i, at], positions[i, at] = kept[i, at - 1], positions[i, at - 1]
                     at -= 1
-                kept[i, at], positions[i, at] = value, j
-    return positions, kept
+                kept[i, at], positions[i, at] = value, left + j
+                worst = kept[i, last]
 
 
 def _moments(train: Dataset) -> tuple[Array, Array, Array, float]:

@@ -7,6 +7,7 @@ from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
 from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared, indicators
+from mmray.stats.kernels import gaussian_kernel
 
 MAX_ROWS = 15_000
 
@@ -38,7 +39,7 @@ class KernelSVM(Member):
         self._require(self.gamma_ > 0, "gamma", "above 0")
         if shared.get("gamma") != self.gamma_:
             single = X.astype(np.float32)
-            shared.update(gamma=self.gamma_, kernel=_gaussian(single, single, self.gamma_))
+            shared.update(gamma=self.gamma_, kernel=gaussian_kernel(single, single, self.gamma_))
         sides = 2 * indicators(train) - 1
 
         def without(held: Array) -> tuple[Array, Array]:
@@ -55,7 +56,7 @@ class KernelSVM(Member):
         self.vectors_, self.dual_coef_ = X[support], dual[:, support]
 
     def _scores(self, X: Array) -> Array:
-        kernel = _gaussian(X - self.mean_, self.vectors_, self.gamma_)
+        kernel = gaussian_kernel(X - self.mean_, self.vectors_, self.gamma_)
         return kernel @ self.dual_coef_.T + self.intercept_
 
     def _probabilities(self, X: Array) -> Array:
@@ -63,24 +64,10 @@ class KernelSVM(Member):
 
     def _importance(self) -> Array:
         at = self.vectors_[:: 1 + len(self.vectors_) // 500]
-        kernel = _gaussian(at, self.vectors_, self.gamma_)
+        kernel = gaussian_kernel(at, self.vectors_, self.gamma_)
         pulls = [kernel * dual for dual in self.dual_coef_]
         slopes = [pull @ self.vectors_ - pull.sum(axis=1)[:, None] * at for pull in pulls]
         return 2 * self.gamma_ * np.abs(slopes).mean(axis=(0, 1)) * self.spread_
-
-
-def squared_distances(A: Array, B: Array) -> Array:
-    """(rows of A, rows of B), in one allocation. Accurate for centred columns."""
-    distances = (-2 * A) @ B.T
-    distances += np.einsum("ij,ij->i", A, A)[:, None]
-    distances += np.einsum("ij,ij->i", B, B)
-    return np.maximum(distances, 0, out=distances)
-
-
-def _gaussian(A: Array, B: Array, gamma: float) -> Array:
-    kernel = squared_distances(A, B)
-    kernel *= -gamma
-    return np.exp(kernel, out=kernel)
 
 
 @njit(cache=True, error_model="numpy")
