@@ -18,7 +18,8 @@ from mmray.study.cohort import TableSpec
 Positions: TypeAlias = Array | slice | Sequence[int]
 ALL = slice(None)
 PIECE_CELLS = 1 << 17
-T, U = TypeVar("T"), TypeVar("U")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -198,7 +199,7 @@ def piece_columns(columns: range, rows: int) -> list[range]:
     return [columns[start : start + step] for start in range(0, len(columns), step)]
 
 
-def in_threads(work: Callable[[T], U], items: Sequence[T]) -> list[U]:
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """For work on pieces, which NumPy and Arrow do without the interpreter's lock."""
     if len(items) < 2:
         return list(map(work, items))

@@ -76,7 +76,7 @@ class Preprocessing:
         self._joint.append(Complete())
 
     @property
-    def layout(self) -> list[list[tuple[str, dict[str, object]]]]:
+    def layout(self) -> list[list[tuple[str, Mapping[str, object]]]]:
         """Each chain's steps with their settings, to tell whether two do the same."""
         return [[(type(step).__name__, vars(step)) for step in chain] for chain in self._chains]
 

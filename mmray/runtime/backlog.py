@@ -36,15 +36,21 @@ class Pack:
 
 
 class _Line:
-    """The state of each cell of one series, as (permutations + 1, splits)."""
+    """One series' cells under the real labels, or those under permuted ones, which keep less and
+    so cost less. `rows` are theirs in the series' `state`, (permutations + 1, splits)."""
 
-    def __init__(self, series: Series, finished: Iterable[Array]) -> None:
-        self.series = series
-        self.state = np.zeros((series.permutations + 1, series.splits), np.int8)
-        for cells in finished:
-            self.state[tuple(cells[(cells < self.state.shape).all(axis=1)].T)] = _DONE
-        self.kind = (series.task, series.modality, series.model)
-        self.waiting = self.left = int((self.state == _WAITING).sum())
+    def __init__(self, series: Series, state: Array, permuted: bool) -> None:
+        self.series, self.state, self.permuted = series, state, permuted
+        self.rows = slice(1, len(state)) if permuted else slice(0, 1)
+        self.kind = (series.task, series.modality, series.model, permuted)
+        self.waiting = self.left = int((state[self.rows] == _WAITING).sum())
+
+
+def _state(series: Series, finished: Iterable[Array]) -> Array:
+    state = np.zeros((series.permutations + 1, series.splits), np.int8)
+    for cells in finished:
+        state[tuple(cells[(cells < state.shape).all(axis=1)].T)] = _DONE
+    return state
 
 
 class Backlog:
@@ -61,7 +67,12 @@ class Backlog:
                 max(one.permutations, other.permutations),
             )
             widest[one.key] = replace(other, splits=splits, permutations=permutations)
-        self._lines = {key: _Line(one, finished(key)) for key, one in widest.items()}
+        self._states = {key: _state(one, finished(key)) for key, one in widest.items()}
+        self._lines = {
+            (key, permuted): _Line(one, self._states[key], permuted)
+            for key, one in widest.items()
+            for permuted in (False, True)[: 1 + bool(one.permutations)]
+        }
         # Models of one kind stay together, so that a worker reuses what it has compiled.
         self._open = sorted(
             (line for line in self._lines.values() if line.waiting),
@@ -69,6 +80,7 @@ class Backlog:
         )
         self._retries: deque[Pack] = deque()
         self._spent: dict[tuple[object, ...], tuple[float, int]] = {}
+        self._paces: dict[str, float] = {}
         self.total = sum(one.cells for one in widest.values())
         self.left = sum(line.waiting for line in self._open)
 
@@ -99,7 +111,7 @@ class Backlog:
     def finish(self, pack: Pack, seconds: float) -> None:
         """Take note of cells that are in the store, failed ones too."""
         for series, cells in pack.parts:
-            line = self._lines[series.key]
+            line = self._lines[series.key, bool(cells[0, 0])]
             line.state[tuple(cells.T)] = _DONE
             line.left -= len(cells)
             spent, count = self._spent.get(line.kind, (0.0, 0))
@@ -108,6 +120,8 @@ class Backlog:
                 spent / 2 + seconds * len(cells) / pack.size,
                 count // 2 + len(cells),
             )
+            if line.permuted and series.recipe.cost:
+                self._paces[series.recipe.estimator] = self._cost(line) / series.recipe.cost
         self.left -= pack.size
 
     def retry(self, pack: Pack) -> None:
@@ -118,7 +132,7 @@ class Backlog:
         """Half a worker's share. But an estimator that has not run yet stays in one pack if that
         is about a share or less, so that only one worker pays for loading and compiling it."""
         share = self.seconds_left() / workers
-        if not self._open or self._open[0].kind in self._spent:
+        if not self._open or self._open[0].permuted or self._open[0].kind in self._spent:
             return share / 2
         first = self._open[0].series.recipe.estimator
         own = [line for line in self._open if line.series.recipe.estimator == first]
@@ -126,7 +140,13 @@ class Backlog:
         return whole if share / 2 < whole < 1.25 * share else share / 2
 
     def _cost(self, line: _Line) -> float:
-        spent, count = self._spent.get(line.kind, (line.series.recipe.cost, 1))
+        """As measured. Failing that, permuted cells go by how far off the catalogue was for the
+        same estimator, or by their real ones."""
+        recipe = line.series.recipe
+        guess = self._spent.get((*line.kind[:-1], False), (recipe.cost, 1))
+        if line.permuted and recipe.estimator in self._paces:
+            guess = recipe.cost * self._paces[recipe.estimator], 1
+        spent, count = self._spent.get(line.kind, guess)
         return max(spent / count, 1e-4)
 
     def _count(self, line: _Line, room: float) -> int:
@@ -135,11 +155,10 @@ class Backlog:
         return count if line.kind in self._spent else min(count, max(line.series.splits, 50))
 
     def _ready(self, line: _Line) -> Array:
-        ready = line.state == _WAITING
-        rows, splits = ready.shape
+        ready = line.state[line.rows] == _WAITING
         for member in line.series.members.values():
-            ready &= self._lines[member.key].state[:rows, :splits] == _DONE
-        return np.argwhere(ready).astype(np.int32)
+            ready &= self._states[member.key][line.rows, : ready.shape[1]] == _DONE
+        return (np.argwhere(ready) + np.array([line.rows.start, 0])).astype(np.int32)
 
 
 def _alike(first: Series, other: Series) -> bool:

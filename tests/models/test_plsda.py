@@ -106,3 +106,13 @@ def test_evidence_keeps_the_magnitude_that_vip_loses():
 def test_refuses_no_components():
     with pytest.raises(InputError, match="n_components"):
         PLSDA(0).learn(dataset())
+
+
+@pytest.mark.parametrize("rows", [3, 41, 42, 43, 44])
+def test_values_far_from_zero_lose_no_digits(rows):
+    data = dataset(rows)
+    X = np.round(data.X * 64) / 64  # Exact after the shift too
+    near, far = (
+        PLSDA(3).fit(X + offset, data.y).predict_proba(X + offset) for offset in (0, 2**26)
+    )
+    np.testing.assert_allclose(far, near, atol=1e-7)

@@ -14,7 +14,9 @@ from mmray.preprocess.blocks import Preprocessing
 from mmray.preprocess.logs import Log
 from mmray.preprocess.missing import DropMissing, FifthMinimum, Impute
 from mmray.preprocess.normalise import ProbabilisticQuotient, Ratio, TotalSum
+from mmray.preprocess.profile import Profile
 from mmray.preprocess.scale import Scale
+from mmray.study.steps import STEPS
 
 NAN = np.nan
 AWKWARD = st.sampled_from([NAN, 0.0, 0.0, 1.0, 2.0, 7.0, -3.0, 1e9, 1e-9])
@@ -102,3 +104,33 @@ def test_categories_become_indicators_in_place_and_survive_a_new_level():
     fitted, _ = Preprocessing({}, columns).learn(np.array([[0, 1], [1, 2], [1, 3], [3, 4.0]]))
     assert fitted.columns.names.tolist() == ["site = a", "site = b", "site = d", "age"]
     assert_array_equal(fitted.apply(np.array([[2, 5], [3, NAN]])), [[0, 1, 0, 5], [0, 0, 1, 2.5]])
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_narrowed_to_some_features_every_step_gives_them_the_same_values(name):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((40, 8)) < 0.15, NAN, rng.lognormal(size=(40, 8)))
+    X[:, 0] = np.arange(40) % 3
+    kinds = ["clinical"] * 2 + ["metabolomics"] * 5 + ["covariate"]
+    columns = Columns.of(list("abcdefgh"), kinds, kinds, [("x", "y", "z")] + [None] * 7)
+    settings = {"ratio": {"reference": "g"}, "internal_standards": {"others": "g"}}
+    where = "all_blocks" if name in ("adjust", "equal_blocks") else "metabolomics"
+    whole, features = Preprocessing({where: [{name: settings.get(name)}]}, columns), [0, 3, 5]
+
+    def chosen(preprocessing):
+        fitted = preprocessing.learn(X[:30])[0]
+        return fitted.apply(X)[:, np.isin(fitted.columns.sources, features)]
+
+    assert_allclose(chosen(whole.narrowed(np.array(features))), chosen(whole), 1e-12)
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 1e9]))
+def test_the_profile_matches_numpy_far_from_zero_too(seed, offset):
+    rng = np.random.default_rng(seed)
+    X = np.where(rng.random((30, 4)) < 0.3, NAN, rng.normal(size=(30, 4)) + offset)
+    X[:, 3] = np.where(np.isnan(X[:, 3]), NAN, 0.1 + offset)
+    seen = Profile(X)
+    assert_allclose(seen.mean, np.nanmean(X, axis=0), atol=1e-12)
+    assert_allclose(seen.sd[:3], np.nanstd(X - offset, axis=0, ddof=1)[:3])
+    assert_array_equal(seen.gaps, np.isnan(X).sum(axis=0))
+    assert seen.sd[3] == 0

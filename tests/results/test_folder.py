@@ -128,3 +128,12 @@ def test_the_status_of_a_run_under_way_and_of_a_killed_one(tmp_path, monkeypatch
 def test_the_status_loads_no_numerical_library():
     script = "import sys, mmray.cli, mmray.results.status; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["m2", "id", "__index_level_0__"])
+def test_a_cohorts_values_keep_their_order_and_types_whatever_their_names(tmp_path, name):
+    columns = {"m1": [1.5, None], "sex": pd.Categorical(["F", None]), name: [2.0, 3.0], "n": [1, 2]}
+    values = pd.DataFrame(columns, pd.Index(["p1", "p2"], name="id"))
+    with claimed(tmp_path):
+        save_run(tmp_path, {}, {"c": values}, {"study": {}, "versions": {}, "inputs": {}})
+    pd.testing.assert_frame_equal(load(tmp_path).values("c"), values)

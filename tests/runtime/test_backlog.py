@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,3 +49,12 @@ def test_a_pack_asks_for_one_kind_of_worker():
 def test_a_part_of_a_pack_is_a_slice_of_its_cells(start, stop):
     pack = Pack([(series(key, 3, 0), np.array([[0, 0], [0, 1], [0, 2]])) for key in "ab"])
     assert listed(pack.between(start, stop)) == listed(pack)[start:stop]
+
+
+def test_the_time_left_does_not_take_permuted_cells_for_as_dear_as_real_ones():
+    backlog = Backlog([series("a", 10, 1000), series("b", 10, 1000)], nothing_stored)
+    first = backlog.next_pack(1)
+    backlog.finish(first.between(10, 60), 50 * 0.0005)
+    backlog.finish(first.between(0, 10), 10 * 0.05)
+    permuted, real = 2 * 10_000 - 50, 10
+    assert backlog.seconds_left(handed_out=True) == pytest.approx(permuted * 0.0005 + real * 0.001)

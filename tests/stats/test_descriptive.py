@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 
+from mmray.stats.arrays import ranks
 from mmray.stats.descriptive import chi_z, column_aucs, rank_z, sides, t_test, two_sided
 
 ROWS = np.arange(60)
@@ -58,3 +59,11 @@ def test_repeated_samples_count_once():
 def test_constant_and_empty_columns_are_not_tested():
     two = sides(np.full((60, 2), [0.1, np.nan]), IS_CASE, ROWS)
     assert np.isnan([t_test(two).p_value, rank_z(two)]).all()
+
+
+@given(st.integers(0, 999), st.sampled_from([(1, 1), (9, 4), (700, 150)]))
+def test_ranks_match_scipy_with_ties_gaps_and_infinities(seed, shape):
+    rng = np.random.default_rng(seed)
+    odd = rng.choice([0.0, 1.0, np.nan, np.inf, -np.inf], shape)
+    X = np.where(rng.random(shape) < seed % 3 / 3, odd, rng.normal(size=shape))
+    np.testing.assert_array_equal(ranks(X), stats.rankdata(X, axis=0, nan_policy="omit"))

@@ -13,6 +13,7 @@ from mmray.dataset import Columns, Dataset
 from mmray.measures import auc
 from mmray.models.members.svm import KernelSVM
 from mmray.study.recipe import Recipe, Smote
+from mmray.training import selection
 from mmray.training.smote import oversample
 from mmray.training.trainer import Trainer
 
@@ -99,3 +100,23 @@ def test_a_product_gene_finds_an_interaction_and_shares_its_importance():
     fitted = trainer(data, logistic, genetic={"pairs": ["product"]}).fit(data, 0)
     assert fitted.columns.names.tolist() == ["m1 * m3"]
     assert fitted.by_feature(np.ones(1)).tolist() == [0, 0.5, 0, 0.5, 0]
+
+
+def test_a_remembered_ranking_serves_only_the_same_rows_and_settings():
+    data = cohort(shift=0)
+    other = replace(data, X=data.X[:, ::-1].copy())
+    ranked = {"preprocess": {"metabolomics": ["normal_scores"]}}
+    cases = [(data, 0, 3, {}), (data, 0, 5, {}), (data, 1, 3, {}), (other, 0, 3, {})]
+    cases += [(data, 0, 3, ranked), (replace(data, y=data.y[::-1].copy()), 0, 3, {})]
+
+    def fitted(rows, seed, top, settings):
+        select = {"top": top, "by": "extra_trees", "params": {"n_estimators": 5}}
+        pipeline = trainer(rows, select=select, **settings).fit(rows, seed)
+        return pipeline.tables["selection"]["feature"].tolist(), pipeline.probabilities(
+            data.X
+        ).tolist()
+
+    together = [fitted(*case) for case in cases * 2]
+    for case, first, second in zip(cases, together, together[len(cases) :], strict=False):
+        selection._rankings.clear()
+        assert first == second == fitted(*case)

@@ -2,14 +2,14 @@ chi2_logistic:
   title: Chi-squared filter and logistic regression
   estimator: mmray.models.rules.RuleClassifier
   params: {dimensions: 0}
-  cost: 0.002
+  cost: 0.001
 rules_1d:
   title: Rules of one feature
   estimator: mmray.models.rules.RuleClassifier
   params: {dimensions: 1}
-  cost: 0.002
+  cost: 0.001
 rules_2d:
   title: Rules of one or two features
   estimator: mmray.models.rules.RuleClassifier
   params: {dimensions: 2}
-  cost: 0.004
+  cost: 0.001

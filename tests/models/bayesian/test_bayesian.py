@@ -11,6 +11,7 @@ from mmray.dataset import Columns, Dataset
 from mmray.models.bayesian import gaussian_process, gibbs, regression
 from mmray.models.bayesian.gaussian_process import NOISE_RATIOS, GaussianProcess
 from mmray.models.bayesian.spike_slab import SpikeSlab
+from mmray.stats.kernels import gaussian_kernel
 
 MODELS = [GaussianProcess(), SpikeSlab(random_state=0)]
 
@@ -46,7 +47,7 @@ def test_with_least_squares_the_probabilities_are_those_of_lda(classes, monkeypa
 def test_the_ridge_path_matches_refitting_without_each_row():
     X, y = shifted(14, 3)
     centring = np.eye(14) - 1 / 14
-    kernel = centring @ gaussian_process._kernel(X / 3, X / 3) @ centring
+    kernel = centring @ gaussian_kernel(X / 3, X / 3) @ centring
     targets = y - y.mean()
     evidence, _, residuals = gaussian_process._ridge_path(kernel, targets[:, None])
     contrasts = np.linalg.eigh(centring)[1][:, 1:]
