@@ -38,7 +38,7 @@ def standard(X, y, X_test, y_test, light):
 
 
 def multimodal(X, y, X_test, y_test, light):
-    for name in ("plsda", *("cnn1d", "cnn2d", "random_forest") * (not light)):
+    for name in ["plsda"] if light else ["plsda", "cnn1d", "cnn2d", "random_forest"]:
         getattr(plain_multimodal, name)(X, y, X_test, y_test, 200)
     if light:
         from experiments.benchmarks import keras_networks as nets

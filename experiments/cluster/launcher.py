@@ -86,7 +86,6 @@ def scaling():
                 | {"max_workers": 2, "resources": {"CPU": 1, "object_store_memory": 10**8}},
             },
             "file_mounts": {},
-            **{f"{k}_start_ray_commands": [] for k in ("head", "worker")},
         }
         (lab.folder / "fake.yaml").write_text(json.dumps(config))
         fake = {"RAY_FAKE_CLUSTER": "1", "RAY_enable_autoscaler_v2": "1"}

@@ -97,6 +97,8 @@ class Backlog:
         room = min(max(self._room(workers), SHORTEST_PACK), LONGEST_PACK)
         parts: list[tuple[Series, Array]] = []
         for line in self._open:
+            if parts and line.permuted != bool(parts[0][1][0, 0]):
+                continue  # A pack's time is shared out evenly, so the two do not mix.
             if parts and (room < self._cost(line) or not _alike(parts[0][0], line.series)):
                 break
             cells = self._ready(line)[: self._count(line, room)]

@@ -53,8 +53,7 @@ def test_a_part_of_a_pack_is_a_slice_of_its_cells(start, stop):
 
 def test_the_time_left_does_not_take_permuted_cells_for_as_dear_as_real_ones():
     backlog = Backlog([series("a", 10, 1000), series("b", 10, 1000)], nothing_stored)
-    first = backlog.next_pack(1)
-    backlog.finish(first.between(10, 60), 50 * 0.0005)
-    backlog.finish(first.between(0, 10), 10 * 0.05)
-    permuted, real = 2 * 10_000 - 50, 10
-    assert backlog.seconds_left(handed_out=True) == pytest.approx(permuted * 0.0005 + real * 0.001)
+    real, permuted = backlog.next_pack(1), backlog.next_pack(1)
+    backlog.finish(permuted.between(0, 50), 50 * 0.0005)
+    backlog.finish(real, real.size * 0.05)
+    assert backlog.seconds_left(handed_out=True) == pytest.approx((20_000 - 50) * 0.0005)
