@@ -64,6 +64,8 @@ class Network(Classifier):
 
     def probabilities(self, X: Array) -> Array:
         net, logits = self._net, np.empty((len(X), self._net.n_classes))
+        # Single precision would round a row differently beside others, so only wide rows get it.
+        X = X.astype(np.float32) if net.chunk_size == 1 else X
         for chunk in net.chunks(len(X)):
             logits[chunk] = forward(np, net, self.weights_, X[chunk]).logits
         return softmax(logits, axis=1)

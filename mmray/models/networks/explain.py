@@ -52,8 +52,8 @@ def grad_cam(net: Architecture, weights: Sequence[Array], X: Array, targets: Arr
     The score is the class's logit less the mean of the others', since a softmax is blind to what
     all logits share. Maps are not rescaled, so their size says how much the score rests on them.
     """
-    last, n_classes = net.stages[-1], net.n_classes
-    contrasts = (np.eye(n_classes) * n_classes - 1) / (n_classes - 1)
+    X, last, n_classes = X.astype(np.float32), net.stages[-1], net.n_classes
+    contrasts = (np.eye(n_classes, dtype=np.float32) * n_classes - 1) / (n_classes - 1)
     resize = _bilinear(last.grid[0], net.stages[0].grid[0])
     maps = []
     for chunk in net.chunks(len(X)):
