@@ -13,6 +13,11 @@ Table: TypeAlias = dict[str, Array]
 """Columns of equal length, of numbers, booleans or NumPy strings."""
 
 
+def contrasted(n_classes: int) -> range:
+    """The classes that are set against the rest: each, but of two only the case."""
+    return range(n_classes == 2, n_classes)
+
+
 def all_finite(values: Array) -> bool:
     """One pass without a copy. Values so large that their squares overflow count as not finite."""
     return math.isfinite(np.vdot(values, values))

@@ -19,15 +19,19 @@ class Split(NamedTuple):
 
 
 def holdout(y: Array, groups: Array | None, test_size: float, rng: np.random.Generator) -> Split:
-    """Hold out `test_size` of each stratum: at least one unit and never all, given two."""
+    """Hold out `test_size` of each stratum."""
     unit_of_row, strata = units(y, groups)
     order = _shuffled_by_stratum(strata, rng)
     is_test, start = np.zeros(len(strata), bool), 0
     for size in np.bincount(strata).tolist():
-        held = min(max(round(size * test_size), 1), size - 1)
-        is_test[order[start : start + max(held, 0)]] = True
+        is_test[order[start : start + held_out(size, test_size)]] = True
         start += size
     return Split.testing(is_test[unit_of_row])
+
+
+def held_out(units: int, test_size: float) -> int:
+    """How many of a stratum's units are tested: at least one and never all, given two."""
+    return max(min(max(round(units * test_size), 1), units - 1), 0)
 
 
 def kfold(y: Array, groups: Array | None, folds: int, rng: np.random.Generator) -> list[Split]:

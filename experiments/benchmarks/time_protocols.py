@@ -4,6 +4,7 @@ No permutations, two cores. The small cohort gets each protocol's whole design. 
 splits and the settings of `LIGHT`, so that their times show how the cost grows. The plain script
 is timed on one split and one core, beside mmray's cells of one split; for the whole command it is
 credited with both cores. A long one is stopped early, and its ratios are then lower bounds.
+The work of `report` and `predict` is their call from Python.
 `PROTOCOLS` and `SHAPES` in the environment pick some, such as `SHAPES="small tall"`.
 """
 
@@ -28,8 +29,9 @@ from mmray.sweep.run import sweep
 
 MMRAY, CORES = Path(sys.executable).with_name("mmray"), 2
 PATIENCE = 12
+ONE_CORE = ONE_THREAD | {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 COSTS = "Seconds by command (by Python); peak GB"
-RATIOS = "Times as fast as the script: cells / command"
+RATIOS = "Times as fast as the script: the work / the command"
 _NETWORK = {"params": {"epochs": LIGHT_EPOCHS}, "explain": False}
 _TEN_FOLDS = {"search": {"folds": 10}}
 _FOREST = {"params": {"n_estimators": 100, "max_features": "sqrt"}}
@@ -75,23 +77,31 @@ def timed(name: str, shape: str, folder: Path) -> Iterator[tuple[str, dict[str, 
     (file := folder / "study.yaml").write_text(yaml.safe_dump(study))
     verb, call = ("sweep", sweep) if name == "sweep" else ("run", mmray.run)
     seconds, peak = time_command([MMRAY, verb, file, "--out", out, "--cpus", str(CORES)])
-    results, called = mmray.load(out), ""
-    if shape == "small" or name == "standard":  # The command is a thin shell around the call.
-        called = f" ({best_time(partial(call, study, folder / 'python', cpus=CORES), 1):.1f})"
+    called = best_time(partial(call, study, folder / "python", cpus=CORES), 1)
+    results = mmray.load(out)
     splits = len(results.splits[["task", "split"]].drop_duplicates())
     work = split_seconds(out) / results.splits["task"].nunique()
-    plain, bound = plain_seconds(name, shape, light, max(2 * work, PATIENCE))
-    ratios = (f"{bound}{plain / own:.2g}" for own in (work, seconds * CORES / splits))
-    costs = f"{seconds:.1f}{called}; {peak / 1e3:.1f}"
-    yield f"`{name}`", {COSTS: costs, RATIOS: " / ".join(ratios)}
+    script = ["plain_protocols", name, *SHAPES[shape], "light" if light else "full"]
+    plain = plain_seconds(script, max(2 * work, PATIENCE), ONE_CORE)
+    yield f"`{name}`", entry(seconds, called, peak, plain, [work, seconds * CORES / splits])
     if name == "standard":
         for command, function in {
             ("report", out): partial(write_report, results),
             ("predict", out, table, "--out", folder / "new.csv"): partial(results.predict, table),
         }.items():
-            seconds, peak = time_command([MMRAY, *command])
-            costs = f"{seconds:.1f} ({best_time(function, 2):.2g}); {peak / 1e3:.1f}"
-            yield f"`{command[0]}`", {COSTS: costs}
+            (seconds, peak), called = time_command([MMRAY, *command]), best_time(function, 2)
+            script = ["plain_outputs", command[0], out, table]
+            plain = plain_seconds(script, max(2 * seconds, PATIENCE), {})
+            yield f"`{command[0]}`", entry(seconds, called, peak, plain, [called, seconds])
+
+
+def entry(
+    seconds: float, called: float, peak: float, plain: tuple[float, str], own: list[float]
+) -> dict[str, str]:
+    return {
+        COSTS: f"{seconds:.1f} ({called:.3g}); {peak / 1e3:.1f}",
+        RATIOS: " / ".join(f"{plain[1]}{plain[0] / mine:.2g}" for mine in own),
+    }
 
 
 def split_seconds(out: Path) -> float:
@@ -100,15 +110,16 @@ def split_seconds(out: Path) -> float:
     return cells.groupby("series")["seconds"].quantile(0.5, "lower").sum()
 
 
-def plain_seconds(name: str, shape: str, light: bool, limit: float) -> tuple[float, str]:
-    command = [sys.executable, "-m", "experiments.benchmarks.plain_protocols", name]
-    command += [*map(str, SHAPES[shape]), "light" if light else "full"]
-    one_thread = os.environ | ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-    one_thread |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=one_thread) as script:
+def plain_seconds(arguments: list, limit: float, variables: dict[str, str]) -> tuple[float, str]:
+    """A script's own count of its seconds; or the limit, marked as a lower bound."""
+    command = [sys.executable, "-m", f"experiments.benchmarks.{arguments[0]}"]
+    command += map(str, arguments[1:])
+    environment = os.environ | variables | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as script:
         script.stdout.readline()
         try:
-            return float(script.communicate(timeout=limit)[0]), ""
+            script.wait(limit)
+            return float(script.stdout.read()), ""
         except subprocess.TimeoutExpired:
             script.kill()
             return limit, ">"

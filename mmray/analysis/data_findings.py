@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from mmray.cohorts.cohort import Cohort
-from mmray.dataset import Array
+from mmray.dataset import Array, contrasted
 from mmray.findings import Finding
 from mmray.stats.arrays import indicators, numbered
 from mmray.stats.descriptive import column_aucs, rank_z, sides, two_sided
@@ -142,8 +142,8 @@ def _numeric(table: pd.DataFrame, y: Array) -> tuple[Array, Array, Array]:
 
 def _separations(X: Array, names: Array, y: Array, units: Array) -> pd.DataFrame:
     """Per name, strongest first: the class that it best sets apart, if beyond chance."""
-    classes = np.unique(y).tolist()
-    classes = classes[1:] if len(classes) == 2 else classes
+    present = np.unique(y)
+    classes = present[contrasted(len(present))].tolist()
     parts = []
     for label in classes:
         p = two_sided(rank_z(sides(X, y == label, units)))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun
-from mmray.dataset import Array
+from mmray.dataset import Array, contrasted
 from mmray.stats.arrays import known_mean
 from mmray.stats.descriptive import chi_z, rank_z, sides, t_test, two_sided
 from mmray.stats.significance import fdr
@@ -37,7 +37,7 @@ def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
         names = {"feature": columns.names[positions], "block": columns.blocks[positions]}
         return pd.DataFrame(names | values)
 
-    for k in range(1 if len(classes) == 2 else 0, len(classes)):
+    for k in contrasted(len(classes)):
         two = sides(scaled, run.task.y == k, run.design.units)
         lead, shift = {"class": classes[k], "paired": two.paired}, t_test(two)
         sizes = np.array(shift[:3])

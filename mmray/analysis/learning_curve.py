@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun
-from mmray.analysis.variants import compared
+from mmray.analysis.variants import against_the_last
 
 WORTHWHILE = 0.02
 """A gain in AUC below this is not a reason to recruit."""
@@ -13,7 +13,7 @@ WORTHWHILE = 0.02
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     whole = np.mean([len(split.train) for split in run.splits])
     curves = []
-    for results, table in compared(run, "learning_curve"):
+    for results, table in against_the_last(run, "learning_curve"):
         table.insert(2, "share", [result.series.recipe.train_share for result in results])
         table.insert(3, "rows", (table["share"] * whole).round().astype(int))
         curves.append(table.assign(conclusion=_conclusion(table)))

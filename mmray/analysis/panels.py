@@ -5,7 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun
-from mmray.analysis.variants import compared
+from mmray.analysis.variants import against_the_last
 from mmray.cohorts.names import counted
 from mmray.study.extras import Panels
 
@@ -13,7 +13,7 @@ from mmray.study.extras import Panels
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     tolerance = (run.study.panels or Panels()).tolerance
     curves, chosen = [], []
-    for results, table in compared(run, "panel"):
+    for results, table in against_the_last(run, "panel"):
         table.insert(2, "features", [_size(result) for result in results])
         table["smallest"] = False
         smaller = table[:-1]

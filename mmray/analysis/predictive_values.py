@@ -5,6 +5,7 @@ import pandas as pd
 
 from mmray.analysis.run import TaskRun
 from mmray.analysis.summary import class_estimates
+from mmray.dataset import contrasted
 from mmray.measures import METRICS
 from mmray.stats.arrays import ratio
 from mmray.stats.intervals import interval
@@ -21,7 +22,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     for key in run.estimates:
         # Both values rise with both rates, whose joint limits are therefore theirs.
         limits = np.array(interval(class_estimates(run, key), run.design, LEVEL / 2))
-        for k in range(1 if len(classes) == 2 else 0, len(classes)):
+        for k in contrasted(len(classes)):
             sensitivity, specificity = limits[:, np.add(_RATES, (k + 1) * len(METRICS))].T
             found, cleared = sensitivity * prevalence, specificity * (1 - prevalence)
             ppv = ratio(found, found + (1 - specificity) * (1 - prevalence))

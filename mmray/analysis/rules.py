@@ -17,7 +17,7 @@ from mmray.analysis import permutation
 from mmray.analysis.run import TaskRun
 from mmray.findings import Finding
 from mmray.models.rules.wording import named_rules
-from mmray.stats.arrays import ratio
+from mmray.stats.stability import pair_jaccards
 
 MAPPED_PAIRS = 10
 _IDENTITY = ["class", "feature_1", "feature_2", "covers_1", "covers_2"]
@@ -134,9 +134,7 @@ def _stability(chosen: pd.Series, fits: int) -> dict[str, float]:
     """The Jaccard index of the inputs of every two fits; 0 where neither has any."""
     inputs, distinct = pd.factorize(chosen)
     held = sparse.csr_array((np.ones(len(inputs)), (chosen.index, inputs)), (fits, len(distinct)))
-    shared = (held @ held.T).toarray()
-    sizes = shared.diagonal()
-    pairs = pd.Series(ratio(shared, sizes[:, None] + sizes - shared, 0.0)[np.triu_indices(fits, 1)])
+    pairs = pd.Series(pair_jaccards((held @ held.T).toarray()))
     return {"stability": pairs.mean(), "stability_sd": pairs.std()}
 
 

@@ -1,6 +1,6 @@
 """One task's finished cells, as the analyses read them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from mmray.evaluation.plan import Series
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
 from mmray.evaluation.splits import Sampler
 from mmray.evaluation.task import Task
+from mmray.folds import Split
 from mmray.measures import AUC, METRICS, measures
 from mmray.stats.jackknife import Design, Estimate, Scored, jackknife
 
@@ -115,17 +116,7 @@ class TaskRun:
 
     def scored(self, results: Iterable[Result]) -> list[Scored]:
         """The test rows of every fit that succeeded."""
-        return [
-            Scored(
-                cell.split,
-                self.splits[cell.split].test,
-                cell.arrays["probabilities"],
-                cell.arrays["verdicts"],
-                cell.arrays["train_scores"][AUC],
-            )
-            for result in results
-            for cell in result.ok
-        ]
+        return [scored(cell, self.splits) for result in results for cell in result.ok]
 
     def estimate(self, results: Iterable[Result]) -> Estimate | None:
         """What `stats.intervals` needs of one model's seeds; None if every fit failed."""
@@ -137,6 +128,13 @@ class TaskRun:
         """By (modality, model), without those whose every fit failed."""
         every = {key: self.estimate(results) for key, results in self.by_model().items()}
         return {key: estimate for key, estimate in every.items() if estimate is not None}
+
+
+def scored(cell: Cell, splits: Sequence[Split]) -> Scored:
+    """The test rows of a cell that succeeded."""
+    kept = cell.arrays
+    results = kept["probabilities"], kept["verdicts"], kept["train_scores"][AUC]
+    return Scored(cell.split, splits[cell.split].test, *results)
 
 
 def named(key: tuple[str, str], suffix: str = "") -> dict[str, Any]:

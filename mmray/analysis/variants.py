@@ -8,8 +8,13 @@ from mmray.analysis.run import Result, TaskRun
 from mmray.measures import AUC
 from mmray.stats.intervals import difference, interval
 
+_COLUMNS = [
+    *("modality", "model", "auc", "ci_low", "ci_high"),
+    *("difference", "difference_low", "difference_high"),
+]
 
-def compared(run: TaskRun, purpose: str) -> Iterator[tuple[list[Result], pd.DataFrame]]:
+
+def against_the_last(run: TaskRun, purpose: str) -> Iterator[tuple[list[Result], pd.DataFrame]]:
     """For each modality, its variants and a row for each: the AUC and its difference to the last's.
 
     A variant whose every fit failed is left out, and so is a modality whose last one did.
@@ -29,9 +34,3 @@ def compared(run: TaskRun, purpose: str) -> Iterator[tuple[list[Result], pd.Data
             results.append(result)
             rows.append([modality, result.series.model, *values])
         yield results, pd.DataFrame(rows, columns=_COLUMNS)
-
-
-_COLUMNS = [
-    *("modality", "model", "auc", "ci_low", "ci_high"),
-    *("difference", "difference_low", "difference_high"),
-]

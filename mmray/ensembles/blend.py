@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from mmray.dataset import Array, Dataset, Table
 from mmray.ensembles.combiner import Combiner
+from mmray.models.base import most_gained
 from mmray.models.members.member import from_logits
 from mmray.study.recipe import ON_BLOCK
 
@@ -66,9 +67,7 @@ class Blend(Combiner):
         return self._pooled(self.weights_, self._opinions(X))
 
     def decide(self, probabilities: Array) -> Array:
-        """The class that has gained most on its share of the training rows, which weighs
-        sensitivity and specificity alike."""
-        return (probabilities / np.where(self.prior_ > 0, self.prior_, 1)).argmax(axis=1)
+        return most_gained(probabilities, self.prior_)
 
     def details(self) -> dict[str, Table]:
         return {"blend_weights": {"member": self.members_, "weight": self.weights_}}

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset, Table
+from mmray.dataset import Array, Dataset, Table, contrasted
 from mmray.ensembles.combiner import Combiner
 from mmray.errors import InputError
 from mmray.models.members.calibration import calibrated, fit_sigmoids
@@ -68,7 +68,7 @@ class Vote(Combiner):
     def scores(self, X: Array) -> Array:
         """(rows, 1) for the case, or with more than two classes (rows, classes)."""
         choices, sizes = self.votes(X)
-        classes = range(self.n_classes_ == 2, self.n_classes_)
+        classes = contrasted(self.n_classes_)
         return np.column_stack([np.where(choices == k, sizes, -sizes).sum(axis=0) for k in classes])
 
     def probabilities(self, X: Array) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmray.dataset import Array
-from mmray.folds import Split, units
-from mmray.stats.arrays import sums_by
+from mmray.folds import Split, held_out, units
+from mmray.stats.arrays import means_by
 from mmray.stats.pca import sum_pca
 
 COMPONENTS = 5
@@ -40,12 +40,11 @@ def kennard_stone_split(
     for label in np.unique(y):
         owners = unit_of_row[y == label]
         scores = sum_pca(X[y == label], blocks, COMPONENTS).scores
-        present, sizes = np.unique(owners, return_counts=True)
         places.append(np.zeros((len(strata), COMPONENTS)))
-        places[-1][present, : scores.shape[1]] = sums_by(scores, owners) / sizes[:, None]
+        places[-1][np.unique(owners), : scores.shape[1]] = means_by(scores, owners)
     points, is_test = np.hstack(places), np.ones(len(strata), bool)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        held = min(max(round(len(members) * test_size), 1), len(members) - 1)
+        held = held_out(len(members), test_size)
         is_test[members[kennard_stone(points[members], len(members) - held)]] = False
     return Split.testing(is_test[unit_of_row])

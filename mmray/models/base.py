@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mmray.dataset import Array, Columns, Dataset, Table, all_finite
+from mmray.errors import InputError
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -129,6 +131,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             return None
         shaped = X.dtype == np.float64 and X.ndim == 2 and X.size and X.flags.c_contiguous
         return X if shaped and all_finite(X) else None
+
+
+def at_least_one(name: str, value: Any) -> int:
+    """A parameter that counts something."""
+    if not isinstance(value, int | Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(value)
+
+
+def most_gained(probabilities: Array, prior: Array) -> Array:
+    """The class that has gained most on its share of the training rows, which weighs sensitivity
+    and specificity alike."""
+    return (probabilities / np.where(prior > 0, prior, 1)).argmax(axis=-1)
 
 
 def _plain_labels(y: ArrayLike, rows: int) -> bool:

@@ -1,14 +1,12 @@
 """Partial least squares discriminant analysis."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
 from mmray.dataset import Array, Dataset, Table
-from mmray.errors import InputError
-from mmray.models.base import Classifier
+from mmray.models.base import Classifier, at_least_one, most_gained
 from mmray.models.pls_kernels import class_probabilities, components
 from mmray.preprocess.profile import Profile
 
@@ -26,11 +24,7 @@ class PLSDA(Classifier):
         self.scale = scale
 
     def learn(self, train: Dataset) -> Self:
-        if not isinstance(self.n_components, int | Integral) or self.n_components < 1:
-            raise InputError(
-                f"n_components must be a whole number of at least 1, not {self.n_components!r}."
-            )
-        seen, most = Profile(train.X), int(self.n_components)
+        seen, most = Profile(train.X), at_least_one("n_components", self.n_components)
         self.mean_ = seen.mean.copy()
         (
             self.factor_,
@@ -53,7 +47,7 @@ class PLSDA(Classifier):
         return self._by_count(X, self.n_components_)[-1]
 
     def decide(self, probabilities: Array) -> Array:
-        return _calls(probabilities, self.prior_)
+        return most_gained(probabilities, self.prior_)
 
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
@@ -68,7 +62,7 @@ class PLSDA(Classifier):
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
     ) -> Array:
         prior = np.bincount(train.y, minlength=train.n_classes) / len(train.y)
-        calls = _calls(self.try_candidates(train, X, candidates), prior)
+        calls = most_gained(self.try_candidates(train, X, candidates), prior)
         return calls[..., None] == np.arange(train.n_classes)
 
     def importance(self) -> Array:
@@ -115,10 +109,6 @@ class PLSDA(Classifier):
 
     def _vip(self, explained: Array) -> Array:
         return np.sqrt(np.count_nonzero(self.factor_)) * _weighted_rms(self._weights(), explained)
-
-
-def _calls(probabilities: Array, prior: Array) -> Array:
-    return (probabilities / np.maximum(prior, 1e-300)).argmax(axis=-1)
 
 
 def _weighted_rms(values: Array, weights: Array) -> Array:

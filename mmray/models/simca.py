@@ -1,7 +1,6 @@
 """Data-driven soft independent modelling of class analogy (Pomerantsev and Rodionova 2014)."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.special import chdtri
 
 from mmray.dataset import Array, Dataset, Table
 from mmray.errors import InputError
-from mmray.models.base import Classifier
+from mmray.models.base import Classifier, at_least_one
 from mmray.stats.pca import principal_axes
 
 _MOST_FREEDOM = 250
@@ -117,14 +116,10 @@ class SIMCA(Classifier):
 
     def _model(self, train: Dataset) -> Self:
         """Fit the classes, and their limits for every number of components up to the one asked."""
-        if not isinstance(self.n_components, Integral) or self.n_components < 1:
-            raise InputError(
-                f"n_components must be a whole number of at least 1, not {self.n_components!r}."
-            )
         if not 0 < self.alpha < 1:
             raise InputError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
         n_classes, width = train.n_classes, train.X.shape[1]
-        most = min(int(self.n_components), *train.X.shape)
+        most = min(at_least_one("n_components", self.n_components), *train.X.shape)
         self.sizes_ = np.bincount(train.y, minlength=n_classes)
         self.means_, self.factors_ = np.zeros((n_classes, width)), np.ones((n_classes, width))
         self.loadings_ = np.zeros((n_classes, width, most))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mmray.results.results import Results
 
 CONSENSUS = "consensus"
+SERIES = ["modality", "model"]
 _MODELS_AT_ONCE = 16
 
 

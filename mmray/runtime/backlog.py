@@ -122,7 +122,7 @@ class Backlog:
                 spent / 2 + seconds * len(cells) / pack.size,
                 count // 2 + len(cells),
             )
-            if line.permuted and series.recipe.cost:
+            if line.permuted:
                 self._paces[series.recipe.estimator] = self._cost(line) / series.recipe.cost
         self.left -= pack.size
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mmray.dataset import Array
-from mmray.stats.adjustment import adjustment, orthonormal, residuals
-from mmray.stats.arrays import numbered, ratio, sums_by
+from mmray.dataset import Array, contrasted
+from mmray.stats.adjustment import adjustment, orthonormal
+from mmray.stats.arrays import means_by, numbered, ratio, residuals, sums_by
 from mmray.stats.significance import permutation_p
 
 _CHUNK = 2048
@@ -23,12 +23,10 @@ def added_value_p(
     independent = len(np.unique(units * len(y) + y))
     if independent > units.max() + 1:
         # A sample is also compared with its partner, so the partner's baseline counts.
-        means = [
-            (sums_by(X, units) / np.bincount(units)[:, None])[units] for X in (linear, numbers)
-        ]
+        means = [means_by(X, units)[units] for X in (linear, numbers)]
         linear, numbers = np.hstack([linear, means[0]]), np.hstack([numbers, numbers - means[1]])
     p_values = []
-    for k in classes[1 if len(classes) == 2 else 0 :]:
+    for k in classes[contrasted(len(classes))]:
         target = (y == k).astype(float)
         basis = adjustment(linear, numbers, target, Z, independent)
         p_values.append(_flip_test(*_by_subject(residuals(target, basis), Z, basis, units), flips))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from mmray.dataset import Array
-from mmray.stats.arrays import normal_scores, ratio, standardised
+from mmray.stats.arrays import normal_scores, ratio, residuals, standardised
 
 _MOST_TERMS = 60
 _MOST_INTERACTING = 20
@@ -39,10 +39,6 @@ def orthonormal(X: Array) -> Array:
     """An orthonormal basis of the columns of `X`."""
     vectors, lengths, _ = np.linalg.svd(X, full_matrices=False)
     return vectors[:, lengths > 1e-7 * lengths[0]]
-
-
-def residuals(X: Array, basis: Array) -> Array:
-    return X - basis @ (basis.T @ X)
 
 
 def _selected(candidates: Array, basis: Array, targets: Array, subjects: int, most: int) -> Array:

@@ -8,7 +8,14 @@ from scipy.linalg import orth
 from scipy.special import fdtrc
 
 from mmray.dataset import Array
-from mmray.stats.arrays import indicators, numbered, ratio, standardised, sums_by
+from mmray.stats.arrays import (
+    indicators,
+    means_by,
+    numbered,
+    ratio,
+    residuals,
+    standardised,
+)
 
 
 class Term(NamedTuple):
@@ -59,17 +66,16 @@ def _stratum(matrices: Sequence[Array], values: Array, subjects: Array) -> tuple
     owners = cells[0].astype(int)
     levels = np.bincount(owners)
     if np.mean(levels > 1) <= 0.5:
-        return [_means(matrix, subjects) for matrix in matrices], len(levels)
-    averaged = [_means(matrix, cell_of_row) for matrix in matrices]
-    return [matrix - _means(matrix, owners)[owners] for matrix in averaged], len(owners) - len(
-        levels
-    )
+        return [means_by(matrix, subjects) for matrix in matrices], len(levels)
+    averaged = [means_by(matrix, cell_of_row) for matrix in matrices]
+    within = [matrix - means_by(matrix, owners)[owners] for matrix in averaged]
+    return within, len(owners) - len(levels)
 
 
 def _effect(matrices: Sequence[Array], freedom: int) -> Effect:
     X, design, others = matrices
     fixed = _basis(others)
-    left, own = X - fixed @ (fixed.T @ X), design - fixed @ (fixed.T @ design)
+    left, own = residuals(X, fixed), residuals(design, fixed)
     tested = _basis(own)
     count, free = tested.shape[1], freedom - fixed.shape[1] - tested.shape[1]
     if not count or free < 1:
@@ -85,10 +91,6 @@ def _effect(matrices: Sequence[Array], freedom: int) -> Effect:
 def _basis(design: Array) -> Array:
     """Orthonormal, without the columns that centring has reduced to rounding error."""
     return orth(design[:, np.abs(design).max(axis=0) > 1e-9], rcond=1e-9)
-
-
-def _means(matrix: Array, codes: Array) -> Array:
-    return sums_by(matrix, codes) / np.bincount(codes)[:, None]
 
 
 def _untested(width: int) -> Effect:

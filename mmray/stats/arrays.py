@@ -71,6 +71,16 @@ def sums_by(X: Array, codes: Array) -> Array:
     return np.add.reduceat(X[order], np.unique(codes[order], return_index=True)[1], axis=0)
 
 
+def means_by(X: Array, codes: Array) -> Array:
+    """As `sums_by`, but the means."""
+    return sums_by(X, codes) / np.unique(codes, return_counts=True)[1][:, None]
+
+
+def residuals(X: Array, basis: Array) -> Array:
+    """What is left of the columns of `X` beside an orthonormal `basis`."""
+    return X - basis @ (basis.T @ X)
+
+
 def indicators(codes: Array) -> Array:
     """(rows, levels): a 0/1 column for each value that occurs; a gap has none."""
     return (codes[:, None] == np.unique(codes[~np.isnan(codes)])).astype(float)

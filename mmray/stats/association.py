@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
+from mmray.dataset import Array, Columns, contrasted
 from mmray.stats.arrays import indicators, normal_scores, ratio, standardised
 from mmray.stats.significance import pooled_p
 
@@ -30,7 +30,7 @@ def association_p(Z: Array, sources: Array, n_features: int, labels: Array) -> A
     other feature, so the p-value holds however strong the others are.
     """
     classes = np.unique(labels)
-    members = [(labels == k).astype(float) for k in classes[1 if len(classes) == 2 else 0 :]]
+    members = [(labels == k).astype(float) for k in classes[contrasted(len(classes))]]
     members = [member - member.mean(axis=1, keepdims=True) for member in members]
     strongest = np.zeros((n_features, len(labels)))
     for start in range(0, Z.shape[1], _CHUNK):

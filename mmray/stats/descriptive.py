@@ -30,11 +30,13 @@ def sides(X: Array, is_case: Array, units: Array) -> Sides:
     both = np.intersect1d(units[is_case], units[~is_case])
     paired = 2 * len(both) > units.max() + 1
     used = np.isin(units, both) | (not paired)
-    cases, rest = (_means_by(X[rows], units[rows]) for rows in (is_case & used, ~is_case & used))
+    cases, rest = (
+        _known_means_by(X[rows], units[rows]) for rows in (is_case & used, ~is_case & used)
+    )
     return Sides(cases, rest, paired)
 
 
-def _means_by(X: Array, units: Array) -> Array:
+def _known_means_by(X: Array, units: Array) -> Array:
     if len(np.unique(units)) == len(units):
         return X[units.argsort()].astype(float, copy=False)
     return ratio(sums_by(np.nan_to_num(X), units), sums_by(1.0 - np.isnan(X), units))

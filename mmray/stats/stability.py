@@ -24,10 +24,13 @@ def jaccard(selected: Array) -> float:
     """The mean Jaccard index over pairs of rows of (fits, features) booleans."""
     if len(selected) < 2:
         return np.nan
-    shared = selected.astype(float) @ selected.T
+    return float(pair_jaccards(selected.astype(float) @ selected.T).mean())
+
+
+def pair_jaccards(shared: Array) -> Array:
+    """Of each two fits, from the (fits, fits) counts of what they share; 0 for two empty ones."""
     sizes = shared.diagonal()
-    indices = ratio(shared, sizes[:, None] + sizes - shared, 0.0)
-    return float(indices[np.triu_indices(len(selected), 1)].mean())
+    return ratio(shared, sizes[:, None] + sizes - shared, 0.0)[np.triu_indices(len(shared), 1)]
 
 
 def nogueira(selected: Array) -> float:

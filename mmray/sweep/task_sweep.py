@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mmray.analysis.run import CellSource, Result
+from mmray.analysis.run import CellSource, Result, scored
 from mmray.cohorts.names import match_name
 from mmray.dataset import Array
 from mmray.errors import RunError
@@ -19,7 +19,7 @@ from mmray.evaluation.task import Task
 from mmray.findings import Finding
 from mmray.folds import holdout
 from mmray.measures import METRICS
-from mmray.stats.jackknife import Design, Scored
+from mmray.stats.jackknife import Design
 from mmray.stats.selection import Best, best_corrected
 from mmray.study.loading import LoadedStudy
 from mmray.study.sweep import Sweep
@@ -142,13 +142,7 @@ class TaskSweep:
         task, splits = planner.task, planner.sampler.splits()
         candidates = [
             [
-                Scored(
-                    cell.split,
-                    splits[cell.split].test,
-                    cell.arrays["probabilities"],
-                    cell.arrays["verdicts"],
-                    cell.arrays["train_scores"][METRICS.index("auc")],
-                )
+                scored(cell, splits)
                 for cell in self._read(self._series(planner, rival, len(splits)), source)
                 if cell.status == OK
             ]

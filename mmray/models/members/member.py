@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.dataset import Array, Dataset, contrasted
 from mmray.errors import InputError
 from mmray.models.base import Classifier
 
@@ -79,7 +79,7 @@ class Member(Classifier):
 
 def indicators(train: Dataset) -> Array:
     """(outputs, rows) of 0 and 1: one output for two classes, otherwise one per class."""
-    outputs = np.arange(train.n_classes == 2, train.n_classes)
+    outputs = np.array(contrasted(train.n_classes))
     return (train.y == outputs[:, None]).astype(np.float64)
 
 

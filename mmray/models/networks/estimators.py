@@ -1,7 +1,6 @@
 """The two convolutional networks of the multimodal protocol."""
 
 from abc import abstractmethod
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils import Tags
 from mmray.dataset import Array, Dataset, Table
 from mmray.errors import InputError
 from mmray.folds import holdout
-from mmray.models.base import Classifier
+from mmray.models.base import Classifier, at_least_one
 from mmray.models.networks.architecture import Architecture, line, square
 from mmray.models.networks.explain import expected_gradients, grad_cam
 from mmray.models.networks.passes import forward
@@ -96,8 +95,7 @@ class Network(Classifier):
 
     def _check_settings(self, train: Dataset) -> None:
         for name in ("epochs", "batch_size"):
-            if not isinstance(value := getattr(self, name), Integral) or int(value) < 1:
-                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+            at_least_one(name, getattr(self, name))
         if not self.learning_rate > 0:
             raise InputError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
         if not 0 <= (fraction := self.validation_fraction) < 1:

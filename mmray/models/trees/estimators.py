@@ -10,7 +10,7 @@ import numpy as np
 
 from mmray.dataset import Array, Dataset
 from mmray.errors import InputError
-from mmray.models.base import Classifier
+from mmray.models.base import Classifier, at_least_one
 from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
 from mmray.models.trees.state import Limits
 from mmray.models.trees.walking import accuracy_lost, mean_shares
@@ -51,7 +51,7 @@ class RandomForest(Classifier):
 
     def learn(self, train: Dataset) -> Self:
         self.key_ = self._key()
-        trees = _count("n_estimators", self.n_estimators)
+        trees = at_least_one("n_estimators", self.n_estimators)
         self.nodes_ = tuple(grow(ranked(train), self._limits(train), np.uint64(self.key_), trees))
         self.rows_ = (train.X.copy(), train.y.copy()) if self._bootstrap else None
         self.out_of_bag_: Array | None = None
@@ -71,7 +71,7 @@ class RandomForest(Classifier):
         for position, candidate in enumerate(candidates):
             model = self.varied(candidate)
             key = model._key() if "random_state" in candidate else own_key
-            limits, trees = model._limits(train), _count("n_estimators", model.n_estimators)
+            limits, trees = model._limits(train), at_least_one("n_estimators", model.n_estimators)
             alike[key, limits[:-1], *limits.class_weights].append((trees, position, limits))
         for (key, *_), forests in alike.items():
             queries, grown = Queries.of(X, train.n_classes), 0
@@ -117,8 +117,8 @@ class RandomForest(Classifier):
             raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
         return Limits(
             _features_per_split(self.max_features, train.X.shape[1]),
-            len(train.y) if self.max_depth is None else _count("max_depth", self.max_depth),
-            _count("min_samples_leaf", self.min_samples_leaf),
+            len(train.y) if self.max_depth is None else at_least_one("max_depth", self.max_depth),
+            at_least_one("min_samples_leaf", self.min_samples_leaf),
             float(share),
             self._bootstrap,
             self._random_cuts,
@@ -160,16 +160,10 @@ class DecisionTree(RandomForest):
         self.random_state = random_state
 
 
-def _count(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
-    return int(value)
-
-
 def _features_per_split(setting: Any, features: int) -> int:
     named = {None: features, "sqrt": isqrt(features), "midpoint": (2 + features) // 2}
     if isinstance(setting, Integral):
-        return min(features, _count("max_features", setting))
+        return min(features, at_least_one("max_features", setting))
     if isinstance(setting, Real) and 0 < float(setting) <= 1:
         return min(features, max(1, int(float(setting) * features)))
     if setting in tuple(named):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, GREY, INK, WARM
-from mmray.report.task import Task
+from mmray.report.task import SERIES, Task
 from mmray.report.vega import (
     coloured,
     intervals,
@@ -19,7 +19,6 @@ from mmray.report.vega import (
     panels,
 )
 
-_SERIES = ["modality", "model"]
 _TOP = 20
 
 
@@ -44,7 +43,7 @@ def ensemble_conditions(task: Task) -> Drawing | None:
 
 @exhibit("ensembles", "Members and the gate", needs=["vote_members"])
 def vote_gate(task: Task) -> Drawing:
-    table = task["vote_members"].merge(task["vote_rule"], on=[*_SERIES, "split", "seed"])
+    table = task["vote_members"].merge(task["vote_rule"], on=[*SERIES, "split", "seed"])
     table["member"] = table["member"].map(_plain_titles(task))
     table["verdict"] = np.where(table["passed"], "votes", "kept out")
     x = number("balanced_accuracy", "Out-of-fold balanced accuracy")
@@ -59,7 +58,7 @@ def vote_gate(task: Task) -> Drawing:
         "One dot per member and split. The accuracy comes from training rows that the member and "
         "its searches did not see. A member votes if it reaches the dashed gate, and its accuracy "
         "is then the weight of its vote.",
-        choose=_SERIES,
+        choose=SERIES,
     )
 
 
@@ -69,7 +68,7 @@ def vote_violins(task: Task) -> Drawing | None:
         return None
     parts = []
     labelled = task["vote_scores"].merge(task["samples"][["id", "label"]])
-    for (modality, model), scores in labelled.groupby(_SERIES, sort=False):
+    for (modality, model), scores in labelled.groupby(SERIES, sort=False):
         cut_offs = task.rows("vote_rule", modality=modality, model=model)["cut_off"].dropna()
         own = [pd.DataFrame({"part": "cut-off", "score": cut_offs})]
         reach = 1.15 * scores["score"].abs().max() or 1.0
@@ -92,7 +91,7 @@ def vote_violins(task: Task) -> Drawing | None:
         "The scores of test samples over all splits; a violin is widest where most of a class "
         "lies. Each dashed line is one split's cut-off, chosen on its training rows. Samples to "
         "the right of it are called cases.",
-        choose=_SERIES,
+        choose=SERIES,
     )
 
 
@@ -101,8 +100,8 @@ def stack_candidates(task: Task) -> Drawing:
     table = task["stack_members"].copy()
     table["member"] = table["member"].map(_plain_titles(task))
     table["verdict"] = np.where(table["chosen"], "stacked", "left out")
-    mean = table.groupby([*_SERIES, "member"])["auc"].transform("mean")
-    order = np.lexsort((-mean, table.groupby(_SERIES, sort=False).ngroup()))
+    mean = table.groupby([*SERIES, "member"])["auc"].transform("mean")
+    order = np.lexsort((-mean, table.groupby(SERIES, sort=False).ngroup()))
     verdicts = coloured("verdict", {"stacked": ACCENT, "left out": GREY})
     x = number("auc", "Out-of-fold AUC")
     return Drawing(
@@ -110,7 +109,7 @@ def stack_candidates(task: Task) -> Drawing:
         mark("point", {"opacity": 0.7}, x=x, y=names("member"), color=verdicts),
         "One dot per candidate and split, scored on training rows that the candidate and its "
         "feature ranking did not see. The best few of each split feed the meta-model.",
-        choose=_SERIES,
+        choose=SERIES,
     )
 
 
@@ -125,7 +124,7 @@ def features_across_members(task: Task) -> Drawing:
         "The features that the members lean on most. The number counts the members that have the "
         "feature among their own top ones. This is a ranking, not a test: some feature comes "
         "first even in noise.",
-        choose=_SERIES,
+        choose=SERIES,
     )
 
 
@@ -133,9 +132,9 @@ def features_across_members(task: Task) -> Drawing:
 def genetic_progress(task: Task) -> Drawing:
     # Conditions that differ only in the later search share this one, so it is drawn once.
     rows = task["generations"].assign(model=task["generations"]["model"].map(_plain_titles(task)))
-    means = rows.groupby([*_SERIES, "evaluations"], sort=False)[["best", "mean"]].mean()
+    means = rows.groupby([*SERIES, "evaluations"], sort=False)[["best", "mean"]].mean()
     curves = means.rename(columns={"best": "best so far", "mean": "generation's mean"})
-    table = curves.reset_index().melt([*_SERIES, "evaluations"], None, "curve", "score")
+    table = curves.reset_index().melt([*SERIES, "evaluations"], None, "curve", "score")
     colour = coloured("curve", {"best so far": ACCENT, "generation's mean": GREY})
     x, y = number("evaluations", "Subsets scored", zero=True), number("score", "Fitness")
     return Drawing(

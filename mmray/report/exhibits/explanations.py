@@ -7,17 +7,16 @@ import pandas as pd
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import DIVERGING, FAINT
 from mmray.report.swarm import sides
-from mmray.report.task import Task
+from mmray.report.task import SERIES, Task
 from mmray.report.vega import guide, layers, mark, names, number, panels, tiles
 
-_SERIES = ["modality", "model"]
 _TOP, _MOST_DOTS, _NAMED_TILES, _MOST_TILES = 12, 24_000, 25, 10_000
 
 
 def _top(table: pd.DataFrame, size: pd.Series) -> pd.DataFrame:
     """The rows of each series' features with the largest total `size`, largest first."""
-    totals = size.groupby([table[key] for key in [*_SERIES, "feature"]], observed=True).sum()
-    leading = totals.sort_values(ascending=False).groupby(_SERIES).head(_TOP)
+    totals = size.groupby([table[key] for key in [*SERIES, "feature"]], observed=True).sum()
+    leading = totals.sort_values(ascending=False).groupby(SERIES).head(_TOP)
     return leading.index.to_frame(index=False).merge(table)
 
 
@@ -33,7 +32,7 @@ def beeswarm(task: Task) -> Drawing | None:
         return None
     table = _top(table, table["attribution"].abs())
     table = (
-        table.groupby([*_SERIES, "feature", "id"], sort=False)["attribution"].mean().reset_index()
+        table.groupby([*SERIES, "feature", "id"], sort=False)["attribution"].mean().reset_index()
     )
     caption = (
         "Each dot is a test sample, averaged over the splits that test it. Right of the line, the "
@@ -52,7 +51,7 @@ def beeswarm(task: Task) -> Drawing | None:
         (100 * numbers.rank(pct=True)).round().rename_axis(index="id", columns="feature").stack()
     )
     table = table.join(ranks.rename("percentile"), on=["id", "feature"])
-    series = [table[key] for key in _SERIES]
+    series = [table[key] for key in SERIES]
     table["side"] = sides(table["attribution"], [*series, table["feature"]], series)
     hues = [DIVERGING[0], FAINT, DIVERGING[-1]]
     colour = number(
@@ -69,12 +68,12 @@ def beeswarm(task: Task) -> Drawing | None:
         color=colour,
     )
     spec = layers(guide(x=0), dots, width=440, height=_TOP * 28)
-    return Drawing(task.best_first(table), spec, caption, _SERIES)
+    return Drawing(task.best_first(table), spec, caption, SERIES)
 
 
 def _class_means(rows: pd.DataFrame, within: list[str]) -> pd.DataFrame:
     """Mean importances over the splits, as percentages of the largest among `within`."""
-    keys = [*_SERIES, "part", "class", "feature"]
+    keys = [*SERIES, "part", "class", "feature"]
     table = rows.groupby(keys, sort=False, observed=True)["importance"].mean().reset_index()
     largest = table.groupby(within, observed=True)["importance"].transform("max")
     return table.assign(importance=(100 * table["importance"] / largest).clip(lower=0).round(1))
@@ -83,7 +82,7 @@ def _class_means(rows: pd.DataFrame, within: list[str]) -> pd.DataFrame:
 @exhibit("features", "Importance for each class", needs=["importances"])
 def class_profiles(task: Task) -> Drawing:
     rows = task["importances"][task["importances"]["class"].isin(task.classes)]
-    table = _class_means(rows, [*_SERIES, "part"]).dropna(subset="importance")
+    table = _class_means(rows, [*SERIES, "part"]).dropna(subset="importance")
     table = _top(table, table["importance"])
     table["text"] = table["importance"].map("{:.0f}".format)
     colour = number("importance", domain=[0, 100], interpolate="rgb") | {"legend": None}
@@ -95,7 +94,7 @@ def class_profiles(task: Task) -> Drawing:
         "the more credible."
     )
     spec["height"] = {"step": 22}
-    return Drawing(task.best_first(table), spec, caption, [*_SERIES, "part"])
+    return Drawing(task.best_first(table), spec, caption, [*SERIES, "part"])
 
 
 @exhibit("features", "Grad-CAM maps", needs=["importances", "grad_cam"])
@@ -103,11 +102,11 @@ def grad_cam(task: Task) -> Drawing | None:
     rows = task["importances"]
     rows = rows[rows["model"].isin(_mapped(task)) & rows["class"].isin(task.classes)]
     rows = rows[rows["part"] == ("test" if (rows["part"] == "test").any() else "train")]
-    table = _class_means(rows, _SERIES).drop(columns="part")
+    table = _class_means(rows, SERIES).drop(columns="part")
     table = table[table.groupby("modality")["feature"].transform("nunique") <= _MOST_TILES]
     if table.empty:
         return None
-    maps = table.groupby([*_SERIES, "class"], observed=True)["feature"]
+    maps = table.groupby([*SERIES, "class"], observed=True)["feature"]
     side = maps.transform("size").map(lambda count: isqrt(count - 1) + 1)
     table["row"], table["column"] = divmod(maps.cumcount(), side)
     at = {
@@ -134,4 +133,4 @@ def grad_cam(task: Task) -> Drawing | None:
     if (sizes["map_side"] < sizes["square_side"]).any():
         caption += " Such a map is coarser than the features: it cannot tell neighbours apart."
     spec = panels(layers(*parts), "class", 2, width=300, height=300)
-    return Drawing(task.best_first(table), spec, caption, _SERIES)
+    return Drawing(task.best_first(table), spec, caption, SERIES)

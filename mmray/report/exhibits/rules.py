@@ -3,11 +3,10 @@
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.task import Task
+from mmray.report.task import SERIES, Task
 from mmray.report.vega import Spec, layers, mark, names, number, only, panels
 from mmray.stats.significance import LEVEL
 
-_MODEL = ["modality", "model"]
 _PAIR = ["feature_1", "feature_2"]
 _SHARE = "Share of splits"
 _BINS = "Bins are quantiles of the training rows, 1 the lowest, unless the study gives cut points."
@@ -16,7 +15,7 @@ RULES, FEATURES, PAIRED = 10, 20, 15
 
 @exhibit("rules", "The rule models compared", needs=["rule_summary"])
 def rule_summary(task: Task) -> Drawing:
-    shown = [*_MODEL, "f1", "f1_sd", "f1_p_value", "auc", "auc_p_value", "complexity", "C"]
+    shown = [*SERIES, "f1", "f1_sd", "f1_p_value", "auc", "auc_p_value", "complexity", "C"]
     return Drawing(
         task.titled(task["rule_summary"][[*shown, "stability"]]),
         None,
@@ -29,28 +28,28 @@ def rule_summary(task: Task) -> Drawing:
 
 @exhibit("rules", "The most frequent rules", needs=["rules"])
 def frequent_rules(task: Task) -> Drawing:
-    table = task["rules"].groupby([*_MODEL, "class"], sort=False).head(RULES)
+    table = task["rules"].groupby([*SERIES, "class"], sort=False).head(RULES)
     return Drawing(
-        task.best_first(table[[*_MODEL, "class", "rule", "frequency", "size", "share", "z"]]),
+        task.best_first(table[[*SERIES, "class", "rule", "frequency", "size", "share", "z"]]),
         None,
         "Frequency is the share of splits that found the rule. Its cut points, its size and the "
         "class's share in it are from the training rows of one typical split. They were chosen for "
         f"a high z, so expect a lower share in new samples.{_caution(task)}",
-        choose=_MODEL,
+        choose=SERIES,
     )
 
 
 @exhibit("rules", "How often each feature was used", needs=["rule_features"])
 def rule_features(task: Task) -> Drawing:
-    table = task["rule_features"].groupby(_MODEL, sort=False).head(FEATURES)
+    table = task["rule_features"].groupby(SERIES, sort=False).head(FEATURES)
     spec = mark("bar", x=number("frequency", _SHARE, domain=[0, 1]), y=names("feature"))
     caption = f"Up to {FEATURES} features that most often passed the filter and entered the model."
-    return Drawing(task.best_first(table), spec, caption + _caution(task), choose=_MODEL)
+    return Drawing(task.best_first(table), spec, caption + _caution(task), choose=SERIES)
 
 
 @exhibit("rules", "The ranges that rules cover", needs=["rule_ranges"])
 def rule_ranges(task: Task) -> Drawing:
-    leading = task["rule_features"].groupby(_MODEL, sort=False).head(FEATURES)
+    leading = task["rule_features"].groupby(SERIES, sort=False).head(FEATURES)
     table = leading.drop(columns="frequency").merge(task["rule_ranges"])
     tiles = _tiles(_bin_axis("bin", table, "Bin or level"), names("feature"))
     return Drawing(
@@ -58,7 +57,7 @@ def rule_ranges(task: Task) -> Drawing:
         panels(tiles, "class", 2, width=230, height={"step": 17}),
         "How often a rule of one feature, for the class named above, covered each bin. A feature "
         f"whose dark bins are low for one class and high for the other separates them. {_BINS}",
-        choose=_MODEL,
+        choose=SERIES,
     )
 
 
@@ -67,7 +66,7 @@ def rule_pairs(task: Task) -> Drawing:
     rest = [name for name in task.classes if name != task.case]
     sides = f"Below the diagonal: {task.case}. Above it: {rest[0]}." if task.case else None
     parts = [
-        _triangles(pairs, task.case) for _, pairs in task["rule_pairs"].groupby(_MODEL, sort=False)
+        _triangles(pairs, task.case) for _, pairs in task["rule_pairs"].groupby(SERIES, sort=False)
     ]
     order = {"sort": {"field": "position", "op": "min"}}
     x = names("across", sides) | order | {"axis": {"labelAngle": -45, "labelLimit": 150}}
@@ -83,7 +82,7 @@ def rule_pairs(task: Task) -> Drawing:
         ),
         "How often two features made a rule together. Two features that each separate "
         "the classes make such a rule even if they do not interact.",
-        choose=_MODEL if task.case else [*_MODEL, "class"],
+        choose=SERIES if task.case else [*SERIES, "class"],
     )
 
 
@@ -98,7 +97,7 @@ def rule_maps(task: Task) -> Drawing:
         task.best_first(table.drop(columns=_PAIR)),
         panels(tiles, "class", 2, width=250, height=250),
         f"How often a rule on both features covered each pair of their bins, by class. {_BINS}",
-        choose=[*_MODEL, "pair"],
+        choose=[*SERIES, "pair"],
     )
 
 
@@ -128,11 +127,11 @@ def _triangles(pairs: pd.DataFrame, below: str | None) -> pd.DataFrame:
         position=PAIRED,
     )
     diagonal = pd.DataFrame({"across": leading, "down": leading, "position": range(len(leading))})
-    frames = pairs[[*_MODEL, "class"]].drop_duplicates().merge(diagonal, how="cross")
+    frames = pairs[[*SERIES, "class"]].drop_duplicates().merge(diagonal, how="cross")
     return pd.concat([cells.drop(columns=[*_PAIR, "flip"]), frames])
 
 
 def _caution(task: Task) -> str:
     doubtful = task["rule_summary"][~(task["rule_summary"]["auc_p_value"] <= LEVEL)]
-    listed = "; ".join(f"{task.title(model)} on {data}" for data, model in doubtful[_MODEL].values)
+    listed = "; ".join(f"{task.title(model)} on {data}" for data, model in doubtful[SERIES].values)
     return f" Not shown to beat chance, so read nothing into it: {listed}." if listed else ""
