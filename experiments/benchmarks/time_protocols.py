@@ -3,9 +3,9 @@
 No permutations, two cores. The small cohort gets each protocol's whole design. The others get two
 splits and the settings of `LIGHT`, so that their times show how the cost grows. The plain script
 is timed on one split and one core, beside mmray's cells of one split; for the whole command it is
-credited with both cores. A long one is stopped early, and its ratios are then lower bounds.
-The work of `report` and `predict` is their call from Python.
-`PROTOCOLS` and `SHAPES` in the environment pick some, such as `SHAPES="small tall"`.
+credited with both cores, and charged for importing pandas and scikit-learn. A long one is stopped
+early, and its ratios are then lower bounds. The work of `report` and `predict` is their call from
+Python. `PROTOCOLS` and `SHAPES` in the environment pick some, such as `SHAPES="small tall"`.
 """
 
 import os
@@ -82,8 +82,9 @@ def timed(name: str, shape: str, folder: Path) -> Iterator[tuple[str, dict[str, 
     splits = len(results.splits[["task", "split"]].drop_duplicates())
     work = split_seconds(out) / results.splits["task"].nunique()
     script = ["plain_protocols", name, *SHAPES[shape], "light" if light else "full"]
-    plain = plain_seconds(script, max(2 * work, PATIENCE), ONE_CORE)
-    yield f"`{name}`", entry(seconds, called, peak, plain, [work, seconds * CORES / splits])
+    plain, bound = plain_seconds(script, max(2 * work, PATIENCE), ONE_CORE)
+    ratios = plain / work, (start_up(name) + plain * splits / CORES) / seconds
+    yield f"`{name}`", entry(seconds, called, peak, bound, ratios)
     if name == "standard":
         for command, function in {
             ("report", out): partial(write_report, results),
@@ -91,17 +92,24 @@ def timed(name: str, shape: str, folder: Path) -> Iterator[tuple[str, dict[str, 
         }.items():
             (seconds, peak), called = time_command([MMRAY, *command]), best_time(function, 2)
             script = ["plain_outputs", command[0], out, table]
-            plain = plain_seconds(script, max(2 * seconds, PATIENCE), {})
-            yield f"`{command[0]}`", entry(seconds, called, peak, plain, [called, seconds])
+            plain, bound = plain_seconds(script, max(2 * seconds, PATIENCE), {})
+            ratios = plain / called, (start_up(command[0]) + plain) / seconds
+            yield f"`{command[0]}`", entry(seconds, called, peak, bound, ratios)
 
 
 def entry(
-    seconds: float, called: float, peak: float, plain: tuple[float, str], own: list[float]
+    seconds: float, called: float, peak: float, bound: str, ratios: tuple[float, float]
 ) -> dict[str, str]:
     return {
         COSTS: f"{seconds:.1f} ({called:.3g}); {peak / 1e3:.1f}",
-        RATIOS: " / ".join(f"{plain[1]}{plain[0] / mine:.2g}" for mine in own),
+        RATIOS: " / ".join(f"{bound}{ratio:.2g}" for ratio in ratios),
     }
+
+
+def start_up(job: str) -> float:
+    """The least that a script imports."""
+    imports = "import pandas" if job == "report" else "import pandas, sklearn.ensemble"
+    return best_time(partial(subprocess.run, [sys.executable, "-c", imports], check=True), 2)
 
 
 def split_seconds(out: Path) -> float:
