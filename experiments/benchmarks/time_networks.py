@@ -44,8 +44,8 @@ def run() -> Iterator[Comparison]:
             yield Comparison(
                 f"Predictions, {job}",
                 "Keras predict",
-                best_time(partial(ours.predict_proba, X), 2),
-                best_time(partial(model.predict, plain.shaped(model, X), verbose=0), 2),
+                best_time(partial(ours.predict_proba, X), 5),
+                best_time(partial(model.predict, plain.shaped(model, X), verbose=0), 5),
                 1,
             )
             rows, labels = X[:explained], y[:explained]

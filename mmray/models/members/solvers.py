@@ -39,7 +39,11 @@ def _objective(A: Array, T: Array, cost: Array, hinge: bool, W: Array, P: Array)
 
 
 @njit(cache=True, fastmath=_SUMS)
-def _hessian(A: Array, T: Array, cost: Array, hinge: bool, P: Array) -> Array:
+def _hessian(A: Array, T: Array, cost: Array, hinge: bool, P: Array, stride: int) -> Array:
+    """From one row in `stride`."""
+    if stride > 1:
+        A, cost = A[::stride].copy(), cost[::stride] * stride
+        T, P = T[:, ::stride].copy(), P[:, ::stride].copy()
     rows, width = A.shape
     H, weighted = np.empty((len(T) * width, len(T) * width)), np.empty((rows, width))
     for k in range(len(T)):
@@ -112,7 +116,9 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
     outputs, width = W.shape
     P, trial = np.empty(T.shape), np.empty(W.shape)
     value = _objective(A, T, cost, hinge, W, P)
-    factor, promised = _factored(_hessian(A, T, cost, hinge, P)), np.inf
+    # The steps correct the first Hessian, so of very many rows a part will do for it.
+    stride = max(len(A) // max(10 * width, 2000), 1)
+    factor, promised = _factored(_hessian(A, T, cost, hinge, P, stride)), np.inf
     patience = min(W.size // 4, 40)  # A Hessian costs about as much as this many steps.
     moves, turns = np.zeros((patience + 1, W.size)), np.zeros((patience + 1, W.size))
     known, age, gradient = 0, 0, np.zeros(W.size)
@@ -132,7 +138,7 @@ def newton(A: Array, T: Array, cost: Array, hinge: bool, W: Array) -> None:
             known += 1
         step, age = _corrected(factor, gradient, moves[:known], turns[:known]), age + 1
         if age > patience and gradient @ step > 0.1 * promised:  # Too slow a gain.
-            factor, known, age = _factored(_hessian(A, T, cost, hinge, P)), 0, 0
+            factor, known, age = _factored(_hessian(A, T, cost, hinge, P, 1)), 0, 0
             step = _solved(factor, gradient)
         promised, length, before = np.dot(gradient, step), 1.0, value
         while True:

@@ -59,8 +59,8 @@ class Architecture:
         """How many rows' widest layer stays in a core's cache."""
         return 1 + _CACHED_VALUES // max(len(s.reads) * s.filters for s in self.stages)
 
-    def chunks(self, rows: int) -> list[slice]:
-        size = self.chunk_size
+    def chunks(self, rows: int, share: float = 1) -> list[slice]:
+        size = max(int(share * self.chunk_size), 1)
         return [slice(start, start + size) for start in range(0, rows, size)]
 
     def initial_weights(self, rng: np.random.Generator) -> list[Array]:

@@ -62,12 +62,8 @@ class Network(Classifier):
         return self
 
     def probabilities(self, X: Array) -> Array:
-        net, logits = self._net, np.empty((len(X), self._net.n_classes))
         # Single precision would round a row differently beside others, so only wide rows get it.
-        X = X.astype(np.float32) if net.chunk_size == 1 else X
-        for chunk in net.chunks(len(X)):
-            logits[chunk] = forward(np, net, self.weights_, X[chunk]).logits
-        return softmax(logits, axis=1)
+        return self._predicted(X.astype(np.float32) if self._net.chunk_size == 1 else X)
 
     def attributions(self, X: Array, y: Array) -> Array:
         if not (np.array_equal(X, self.X_) and np.array_equal(y, self.y_)):
@@ -92,6 +88,13 @@ class Network(Classifier):
     @property
     def _net(self) -> Architecture:
         return self._architecture(self.X_.shape[1], len(self.weights_[-1]))
+
+    def _predicted(self, X: Array) -> Array:
+        net, logits = self._net, np.empty((len(X), self._net.n_classes))
+        # Larger chunks in double precision make the allocator return and refetch their memory.
+        for chunk in net.chunks(len(X), 0.25 if X.dtype == np.float64 else 1):
+            logits[chunk] = forward(np, net, self.weights_, X[chunk]).logits
+        return softmax(logits, axis=1)
 
     def _check_settings(self, train: Dataset) -> None:
         for name in ("epochs", "batch_size"):
@@ -122,7 +125,7 @@ class CNN1D(Network):
 
     def _explain(self, X: Array, y: Array) -> Array:
         net, rng = self._net, np.random.default_rng(self.seed_)
-        p = self.probabilities(self.X_)
+        p = self._predicted(self.X_.astype(np.float32))
         background = self.X_[np.lexsort((p[:, -1], p.argmax(axis=1)))]
         targets = y if net.n_classes > 2 else np.ones_like(y)
         return expected_gradients(net, self.weights_, X, targets, background, PATH_DRAWS, rng)

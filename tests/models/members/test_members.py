@@ -182,3 +182,12 @@ def test_foreign_varies_and_seeds_the_inner_estimator():
 def test_a_parameter_out_of_range_is_named():
     with pytest.raises(InputError, match="l1_ratio must be from 0 to 1, not 2"):
         ElasticNet(l1_ratio=2).learn(cohort()[0])
+
+
+def test_logistic_regression_on_many_rows_is_exact_for_a_rare_feature_too():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 12))
+    X[:, 0] = 5.0 * (np.arange(6000) % 300 == 1)  # In none of the rows of the first Hessian
+    y = X[:, :3].sum(axis=1) + rng.logistic(size=6000) > 0
+    exact = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, y)
+    np.testing.assert_allclose(Logistic().fit(X, y).coef_, exact.coef_, atol=1e-3)
