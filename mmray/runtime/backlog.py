@@ -71,7 +71,7 @@ class Backlog:
         self._lines = {
             (key, permuted): _Line(one, self._states[key], permuted)
             for key, one in widest.items()
-            for permuted in (False, True)[: 1 + bool(one.permutations)]
+            for permuted in ([False, True] if one.permutations else [False])
         }
         # Models of one kind stay together, so that a worker reuses what it has compiled.
         self._open = sorted(
