@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mmray.dataset import Array, Columns, Dataset, Table, all_finite
 from mmray.errors import InputError
+from mmray.threads import one_thread
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -28,7 +29,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on `X`, (rows, features), and the labels `y`."""
-        return self.learn(self._checked_training(X, y))
+        train = self._checked_training(X, y)
+        with one_thread(train.X.size):
+            return self.learn(train)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """A probability per row and class, in the order of `classes_`."""

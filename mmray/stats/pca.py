@@ -7,6 +7,7 @@ from scipy.linalg.lapack import dsyevr
 from scipy.special import fdtri
 
 from mmray.dataset import Array
+from mmray.threads import one_thread
 
 _ROUNDING = 1e-10
 """A component with this share of the first one's variance is rounding error."""
@@ -36,9 +37,10 @@ def principal_axes(Z: Array, count: int) -> tuple[Array, Array]:
     products = Z @ Z.T if wide else Z.T @ Z
     size = len(products)
     # LAPACK directly: SciPy's `eigh` takes longer to check a small matrix than to solve it.
-    values, vectors, found, _, failed = dsyevr(
-        products.T, range="I", il=max(size - count, 0) + 1, iu=size, overwrite_a=True
-    )
+    with one_thread(Z.size):
+        values, vectors, found, _, failed = dsyevr(
+            products.T, range="I", il=max(size - count, 0) + 1, iu=size, overwrite_a=True
+        )
     if failed:
         raise np.linalg.LinAlgError("The principal components did not converge.")
     values, vectors = values[:found][::-1], vectors[:, ::-1]
