@@ -1,5 +1,7 @@
 """Per-column statistics that skip gaps. NumPy's nan-functions would cost more than a fit."""
 
+from functools import cached_property
+
 import numba
 import numpy as np
 
@@ -15,43 +17,37 @@ class Profile:
     A column without values has a mean of 0 and infinite extremes.
     """
 
-    __slots__ = ("X", "_lows", "_moments")
-
     def __init__(self, X: Array) -> None:
         self.X = np.ascontiguousarray(X)
-        self._moments: Array | None = None
-        self._lows: Array | None = None
 
     @property
     def mean(self) -> Array:
-        return self._moment(0)
+        return self._moments[0]
 
     @property
     def sd(self) -> Array:
         """Exactly 0 for a constant column."""
-        return self._moment(1)
+        return self._moments[1]
 
     @property
     def gaps(self) -> Array:
-        return self._moment(2)
+        return self._moments[2]
 
     @property
     def minimum(self) -> Array:
-        return self._low(0)
+        return self._lows[0]
 
     @property
     def least_positive(self) -> Array:
-        return self._low(1)
+        return self._lows[1]
 
-    def _moment(self, which: int) -> Array:
-        if self._moments is None:
-            self._moments = _moments(self.X)
-        return self._moments[which]
+    @cached_property
+    def _moments(self) -> Array:
+        return _moments(self.X)
 
-    def _low(self, which: int) -> Array:
-        if self._lows is None:
-            self._lows = _lows(self.X)
-        return self._lows[which]
+    @cached_property
+    def _lows(self) -> Array:
+        return _lows(self.X)
 
 
 def medians(X: Array) -> Array:
