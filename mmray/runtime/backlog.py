@@ -97,7 +97,7 @@ class Backlog:
         room = min(max(self._room(workers), SHORTEST_PACK), LONGEST_PACK)
         parts: list[tuple[Series, Array]] = []
         for line in self._open:
-            if parts and line.permuted != bool(parts[0][1][0, 0]):
+            if parts and line.permuted != _permuted(parts[0][1]):
                 continue  # A pack's time is shared out evenly, so the two do not mix.
             if parts and (room < self._cost(line) or not _alike(parts[0][0], line.series)):
                 break
@@ -113,7 +113,7 @@ class Backlog:
     def finish(self, pack: Pack, seconds: float) -> None:
         """Take note of cells that are in the store, failed ones too."""
         for series, cells in pack.parts:
-            line = self._lines[series.key, bool(cells[0, 0])]
+            line = self._lines[series.key, _permuted(cells)]
             line.state[tuple(cells.T)] = _DONE
             line.left -= len(cells)
             spent, count = self._spent.get(line.kind, (0.0, 0))
@@ -161,6 +161,11 @@ class Backlog:
         for member in line.series.members.values():
             ready &= self._states[member.key][line.rows, : ready.shape[1]] == _DONE
         return (np.argwhere(ready) + np.array([line.rows.start, 0])).astype(np.int32)
+
+
+def _permuted(cells: Array) -> bool:
+    """The cells of one part come from one line, so the first speaks for all."""
+    return bool(cells[0, 0])
 
 
 def _alike(first: Series, other: Series) -> bool:
