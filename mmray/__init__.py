@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mmray.errors import InputError, RunError
-from mmray.imports import resolve
+from mmray.common.errors import InputError, RunError
+from mmray.common.imports import resolve
 
 if TYPE_CHECKING:
     from mmray.api import run
     from mmray.cohorts.simulate import simulate
-    from mmray.results.folder import load
-    from mmray.results.results import Results
+    from mmray.results import Results
+    from mmray.store.folder import load
 
 __all__ = ["InputError", "Results", "RunError", "load", "run", "simulate"]
 _HOMES = {
     "run": "mmray.api",
-    "load": "mmray.results.folder",
-    "Results": "mmray.results.results",
+    "load": "mmray.store.folder",
+    "Results": "mmray.results",
     "simulate": "mmray.cohorts.simulate",
 }
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mmray.evaluation.job import prepare
-from mmray.imports import resolve
-from mmray.results.results import Results
+from mmray.common.imports import resolve
+from mmray.design.job import prepare
+from mmray.results import Results
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from mmray.analysis.build import build_tables
-from mmray.evaluation.job import prepare
+from mmray.design.job import prepare
 from mmray.evaluation.serial import evaluate_serially
-from mmray.results.provenance import cohort_values, provenance
-from mmray.results.results import Results
+from mmray.results import Results
+from mmray.store.provenance import cohort_values, provenance
 from mmray.study.loading import load_study
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.in_process import run_in_process
 
 FRAME = simulate(40, 8, metabolite_effect=1.5)

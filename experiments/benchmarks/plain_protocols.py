@@ -20,7 +20,7 @@ from experiments.benchmarks.plain_simca import PlainSIMCA
 from experiments.benchmarks.plain_sweep import TWINS, scored
 from experiments.standard.plain import log_scaled, plain_scores
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.dataset import Columns, Dataset
+from mmray.common.arrays import Columns, Dataset
 from mmray.study.catalogue import catalogue
 
 SWEPT = {"max_depth": [2, 3], "learning_rate": [0.1, 0.3], "n_estimators": [25, 50]}

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, train
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 RANGES = np.array([(a, b) for a in range(10) for b in range(a, 10) if b - a < 9])
 WITHIN = (RANGES[:, None, 0] >= RANGES[:, 0]) & (RANGES[:, None, 1] <= RANGES[:, 1])

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from experiments.benchmarks.harness import SHAPES, Comparison, best_time
 from experiments.benchmarks.plain_simca import PlainSIMCA
-from mmray.dataset import Columns, Dataset
+from mmray.common.arrays import Columns, Dataset
+from mmray.fitting.trainer import Trainer
 from mmray.study.recipe import Recipe
-from mmray.training.trainer import Trainer
 
 COUNTS = [1, 2, 3, 4, 5]
 FAT_TISSUE = (66, 164)

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from experiments.benchmarks.harness import SHAPES, grid, peak_megabytes, steady_time
 from experiments.benchmarks.plain_simca import PlainSIMCA
 from experiments.benchmarks.plain_sweep import TWINS
-from mmray.imports import resolve
+from mmray.common.imports import resolve
 from mmray.study.catalogue import catalogue
 
 

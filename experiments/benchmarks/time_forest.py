@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from experiments.benchmarks.harness import SHAPES, Comparison, best_time
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models import RandomForest
 
 # ranger's quickest path: a matrix, no formula, no out-of-bag error. R's start-up is not timed.

@@ -8,7 +8,7 @@ import pandas as pd
 import pysubgroup as ps
 
 from experiments.benchmarks.harness import Comparison, best_time
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.rules.miner import mine
 
 BINS, MIN_SIZE, MIN_Z = 10, 10, 1.96

@@ -31,11 +31,11 @@ from threadpoolctl import threadpool_limits
 
 from experiments.benchmarks.harness import Comparison, best_time, time_command
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.dataset import Array, Columns, Dataset
-from mmray.folds import Split, holdout
-from mmray.measures import auc
+from mmray.common.arrays import Array, Columns, Dataset
+from mmray.fitting.trainer import Trainer
+from mmray.outcomes.class_metrics import auc
+from mmray.stats.folds import Split, holdout
 from mmray.study.recipe import Recipe, Search
-from mmray.training.trainer import Trainer
 
 PERMUTATIONS = int(os.environ.get("PERMUTATIONS", "1000"))
 SAMPLE = 100

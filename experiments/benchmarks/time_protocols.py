@@ -23,8 +23,8 @@ import mmray
 from experiments.benchmarks.harness import SHAPES, best_time, grid, time_command
 from experiments.benchmarks.plain_protocols import LIGHT_EPOCHS, SWEPT, cohort
 from mmray.report import write_report
-from mmray.results.folder import CELLS
 from mmray.runtime.start import ONE_THREAD
+from mmray.store.folder import CELLS
 from mmray.sweep.run import sweep
 
 MMRAY, CORES = Path(sys.executable).with_name("mmray"), 2

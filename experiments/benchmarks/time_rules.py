@@ -19,7 +19,7 @@ import mmray
 from experiments.benchmarks.harness import Comparison, time_command
 from experiments.benchmarks.plain_rules import one_split
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.evaluation.job import prepare
+from mmray.design.job import prepare
 from mmray.evaluation.serial import evaluate_serially
 from mmray.study.loading import load_study
 

@@ -21,15 +21,15 @@ import mmray
 from experiments.benchmarks.harness import Comparison, time_command
 from experiments.benchmarks.plain_sweep import scored
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.evaluation.plan import with_members
-from mmray.evaluation.splits import Sampler
-from mmray.measures import merits
+from mmray.design.plan import with_members
+from mmray.design.splits import Sampler
+from mmray.fitting.search.candidates import draw_candidates
+from mmray.fitting.search.inner import Fold
+from mmray.fitting.trainer import Trainer, build_model
 from mmray.models.base import Classifier
+from mmray.outcomes.class_metrics import merits
 from mmray.runtime.start import ray_started
-from mmray.search.candidates import draw_candidates
-from mmray.search.inner import Fold
 from mmray.sweep.run import SweepJob
-from mmray.training.trainer import Trainer, build_model
 
 CORES = 2
 SPACES = {

@@ -6,7 +6,7 @@ python -m experiments.calibration.ensembles
 import pandas as pd
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.results.results import Results
+from mmray.results import Results
 from tests.in_process import run_in_process
 
 COHORTS = 20

@@ -6,10 +6,10 @@ python -m experiments.calibration.genetic_search
 import numpy as np
 
 from mmray.cohorts.simulate import simulate
-from mmray.dataset import Columns, Dataset
-from mmray.measures import auc
+from mmray.common.arrays import Columns, Dataset
+from mmray.fitting.trainer import Trainer
+from mmray.outcomes.class_metrics import auc
 from mmray.study.recipe import Recipe
-from mmray.training.trainer import Trainer
 
 COHORTS, TRAINING_ROWS, PLANTED = 30, 100, 5
 

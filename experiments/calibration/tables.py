@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from experiments.calibration.cohorts import PLANTED
-from mmray.measures import METRICS
+from mmray.outcomes.class_metrics import METRICS
 
 Trials = dict[tuple[str, str], list[dict[str, Any]]]
 """By question and layout."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from experiments.calibration.cohorts import LAYOUTS, PLANTED, simulated
 from mmray.analysis.run import TaskRun
-from mmray.evaluation.job import prepare
+from mmray.common.imports import resolve
+from mmray.design.job import prepare
 from mmray.evaluation.serial import evaluate_serially
-from mmray.imports import resolve
 from mmray.stats.significance import LEVEL
 from mmray.study.catalogue import overlaid
 from mmray.study.loading import load_study

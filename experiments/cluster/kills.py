@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from experiments.cluster.studies import mixed_study, report_same, run_locally
-from mmray.results.status import status_text
+from mmray.store.status import status_text
 from tests.runtime.studies import (
     COLLECTOR,
     ENVIRONMENT,

@@ -10,7 +10,7 @@ import sys
 from functools import cached_property
 
 from experiments.cluster.studies import mixed_study, report_same, run_locally
-from mmray.results.status import status_text
+from mmray.store.status import status_text
 from tests.runtime.lab import ADDRESS, HEAD, Lab, why_not
 from tests.runtime.studies import MMRAY, ROOT, stored_files, study_file, unruly, wait_for
 

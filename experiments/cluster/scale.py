@@ -20,7 +20,7 @@ import psutil
 import mmray
 from experiments.cluster.sleepers import ChattyTrial, SleepingTrial
 from experiments.cluster.studies import report_same
-from mmray.evaluation.job import prepare
+from mmray.design.job import prepare
 from mmray.evaluation.records import from_arrow
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.session import Session

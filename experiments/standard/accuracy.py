@@ -24,11 +24,11 @@ from sklearn.model_selection import StratifiedShuffleSplit
 
 from experiments.standard.cohorts import DESIGN, HELD_OUT, LOGGED, file_order, metabolite_job
 from experiments.standard.plain import plain_scores
-from mmray.dataset import Array, Dataset
-from mmray.evaluation.job import Job
-from mmray.evaluation.task import Task
+from mmray.common.arrays import Array, Dataset
+from mmray.design.job import Job
+from mmray.design.task import Task
 from mmray.final.refit import refit
-from mmray.folds import holdout
+from mmray.stats.folds import holdout
 
 FRESH_SEED = 2027
 

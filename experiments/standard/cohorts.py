@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from mmray.cohorts.samples import read_tables
-from mmray.dataset import Array
-from mmray.evaluation.job import Job, prepare
+from mmray.common.arrays import Array
+from mmray.design.job import Job, prepare
 from mmray.study.loading import load_study
 from mmray.study.text import read_yaml
 

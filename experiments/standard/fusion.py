@@ -14,7 +14,7 @@ from experiments.standard.cohorts import SECTIONS, job_of
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.evaluation.records import from_arrow
 from mmray.evaluation.serial import evaluate_serially
-from mmray.measures import METRICS
+from mmray.outcomes.class_metrics import METRICS
 
 # Metabolites, the effect of five of them, and the effect of two clinical variables.
 SIMULATED = {

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mmray.analysis.feature_views import feature_views
 from mmray.analysis.run import TaskRun
-from mmray.measures import AUC, METRICS
+from mmray.outcomes.class_metrics import AUC, METRICS
 from mmray.stats.added_value import added_value_p
 from mmray.stats.arrays import indicators, known_mean, standardised
 from mmray.stats.association import views

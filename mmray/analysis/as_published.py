@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 from mmray.analysis.comparisons import compared
 from mmray.analysis.rankings import rankings
 from mmray.analysis.run import TaskRun, named
-from mmray.measures import METRICS
+from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.published import rank_shuffle_p, wilcoxon_p
 from mmray.stats.significance import LEVEL, fdr

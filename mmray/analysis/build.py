@@ -5,8 +5,8 @@ from collections import defaultdict
 import pandas as pd
 
 from mmray.analysis.run import CellSource, TaskRun
-from mmray.evaluation.job import Job
-from mmray.imports import resolve
+from mmray.common.imports import resolve
+from mmray.design.job import Job
 
 
 def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:

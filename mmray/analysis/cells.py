@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun, long_frame
-from mmray.dataset import Array, Table
+from mmray.common.arrays import Array, Table
 from mmray.evaluation.records import OK, Cell
-from mmray.measures import METRICS, class_scores
+from mmray.outcomes.class_metrics import METRICS, class_scores
 
 _Part = tuple[str, dict[str, Any], Table]
 _SCORE_COLUMNS = [*METRICS, *(f"train_{metric}" for metric in METRICS)]

@@ -6,9 +6,9 @@ import pandas as pd
 from mmray.analysis.pca import preprocessed
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.analysis.summary import class_estimates
-from mmray.dataset import Array, Dataset, Table
-from mmray.evaluation.tasks import covariate_columns
-from mmray.measures import METRICS
+from mmray.common.arrays import Array, Dataset, Table
+from mmray.design.tasks import covariate_columns
+from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.anova import Term, anova
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Scored

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mmray.analysis.data_findings import cohort_findings
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.cohorts.names import counted
-from mmray.findings import Finding
+from mmray.common.findings import Finding
+from mmray.common.names import counted
 
 
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.dataset import Table
-from mmray.measures import METRICS
+from mmray.common.arrays import Table
+from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.intervals import difference
 from mmray.stats.significance import fdr
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from mmray.cohorts.cohort import Cohort
-from mmray.dataset import Array, contrasted
-from mmray.findings import Finding
+from mmray.common.arrays import Array, contrasted
+from mmray.common.findings import Finding
 from mmray.stats.arrays import indicators, numbered
 from mmray.stats.descriptive import column_aucs, rank_z, sides, two_sided
 from mmray.stats.duplicates import duplicate_pairs

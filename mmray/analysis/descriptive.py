@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun
-from mmray.dataset import Array, contrasted
+from mmray.common.arrays import Array, contrasted
 from mmray.stats.arrays import known_mean
 from mmray.stats.descriptive import chi_z, rank_z, sides, t_test, two_sided
 from mmray.stats.significance import fdr

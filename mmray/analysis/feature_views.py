@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from mmray.analysis.run import TaskRun
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats.arrays import normal_scores, standardised
 from mmray.stats.association import views

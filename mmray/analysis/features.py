@@ -9,7 +9,7 @@ import pandas as pd
 from mmray.analysis.feature_views import feature_views
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.dataset import Array, Table
+from mmray.common.arrays import Array, Table
 from mmray.stats.arrays import known_mean, known_quartiles, ratio
 from mmray.stats.association import association_p
 from mmray.stats.significance import FEWEST_PERMUTATIONS, against_null, fdr, pooled_p

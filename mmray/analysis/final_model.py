@@ -5,10 +5,10 @@ import re
 
 import pandas as pd
 
+from mmray.analysis.choice import recommended
 from mmray.analysis.run import TaskRun
-from mmray.errors import InputError
-from mmray.evaluation.choice import recommended
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
 from mmray.study.extras import Final, Panels
 
 

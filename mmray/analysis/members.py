@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun, long_frame
-from mmray.dataset import Table
-from mmray.ensembles.pipeline import importance_shares
-from mmray.findings import Finding
+from mmray.common.arrays import Table
+from mmray.common.findings import Finding
+from mmray.fitting.ensembles.pipeline import importance_shares
 
 
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:

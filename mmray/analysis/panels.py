@@ -6,7 +6,7 @@ import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun
 from mmray.analysis.variants import against_the_last
-from mmray.cohorts.names import counted
+from mmray.common.names import counted
 from mmray.study.extras import Panels
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.dataset import Array, Dataset, Table
+from mmray.common.arrays import Array, Dataset, Table
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats.pca import block_contributions, hotelling_ellipse, sum_pca
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.dataset import Array, Table
-from mmray.findings import Finding
-from mmray.measures import AUC, BETTER, METRICS
+from mmray.common.arrays import Array, Table
+from mmray.common.findings import Finding
+from mmray.outcomes.class_metrics import AUC, BETTER, METRICS
 from mmray.stats.arrays import known_mean
 from mmray.stats.significance import FEWEST_PERMUTATIONS, fdr, permutation_p
 

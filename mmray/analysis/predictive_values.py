@@ -5,8 +5,8 @@ import pandas as pd
 
 from mmray.analysis.run import TaskRun
 from mmray.analysis.summary import class_estimates
-from mmray.dataset import contrasted
-from mmray.measures import METRICS
+from mmray.common.arrays import contrasted
+from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.arrays import ratio
 from mmray.stats.intervals import interval
 from mmray.stats.significance import LEVEL

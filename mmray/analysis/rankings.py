@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mmray.analysis.run import Result, TaskRun
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import known_mean
 from mmray.stats.stability import feature_ranks, top_features
 

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from mmray.analysis import permutation
 from mmray.analysis.run import TaskRun
-from mmray.findings import Finding
+from mmray.common.findings import Finding
 from mmray.models.rules.wording import named_rules
 from mmray.stats.stability import pair_jaccards
 

@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mmray.dataset import Array, Table
-from mmray.evaluation.job import Job
-from mmray.evaluation.plan import Series
+from mmray.common.arrays import Array, Table
+from mmray.design.job import Job
+from mmray.design.plan import Series
+from mmray.design.splits import Sampler
+from mmray.design.task import Task
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
-from mmray.evaluation.splits import Sampler
-from mmray.evaluation.task import Task
-from mmray.folds import Split
-from mmray.measures import AUC, METRICS, measures
+from mmray.outcomes.class_metrics import AUC, METRICS, measures
+from mmray.stats.folds import Split
 from mmray.stats.jackknife import Design, Estimate, Scored, jackknife
 
 CellSource = Callable[[str], pa.Table]

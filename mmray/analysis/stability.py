@@ -8,8 +8,8 @@ import pandas as pd
 
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun
-from mmray.dataset import Array
-from mmray.measures import AUC
+from mmray.common.arrays import Array
+from mmray.outcomes.class_metrics import AUC
 from mmray.stats.arrays import known_mean
 from mmray.stats.significance import FEWEST_PERMUTATIONS
 from mmray.stats.stability import jaccard, nogueira, spearman, top_features

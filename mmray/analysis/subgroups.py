@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun
-from mmray.dataset import Array
-from mmray.evaluation.subgroups import subgroup_levels
-from mmray.measures import AUC, measures
+from mmray.common.arrays import Array
+from mmray.design.subgroups import subgroup_levels
+from mmray.outcomes.class_metrics import AUC, measures
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Design, Scored, jackknife
 

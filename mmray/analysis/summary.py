@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.dataset import Array, Table
-from mmray.measures import METRICS, class_measures, measures
+from mmray.common.arrays import Array, Table
+from mmray.outcomes.class_metrics import METRICS, class_measures, measures
 from mmray.stats.arrays import known_variance
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Estimate, jackknife

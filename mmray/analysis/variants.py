@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.analysis.run import Result, TaskRun
-from mmray.measures import AUC
+from mmray.outcomes.class_metrics import AUC
 from mmray.stats.intervals import difference, interval
 
 _COLUMNS = [

@@ -9,13 +9,13 @@ import pandas as pd
 from mmray.cohorts.cells import ALL
 from mmray.cohorts.columns import frame_of, refuse_unreadable, worded
 from mmray.cohorts.guesses import counters
-from mmray.cohorts.names import counted, fold, listed
 from mmray.cohorts.scale import looks_logged
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import BELOW
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import counted, fold, listed
 from mmray.study.cohort import BlockSpec, Span
 
 _LABEL_COPY = "a copy of the label"

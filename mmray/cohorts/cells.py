@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from mmray.cohorts import values
 from mmray.cohorts.values import ABSENT, EMPTY, MISSING, NUMBER
-from mmray.dataset import Array
-from mmray.files import check_size
+from mmray.common.arrays import Array
+from mmray.common.files import check_size
 from mmray.study.cohort import TableSpec
 
 Positions: TypeAlias = Array | slice | Sequence[int]

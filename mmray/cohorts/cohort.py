@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from mmray.findings import Finding
+from mmray.common.findings import Finding
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cells import ALL
-from mmray.cohorts.names import counted, unify
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
-from mmray.dataset import Array
-from mmray.errors import InputError
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.names import counted, unify
 
 _MISSING_CODES = (-99, -999, -9999, -99999)
 

@@ -11,13 +11,13 @@ from mmray.cohorts.blocks import Features
 from mmray.cohorts.cells import ALL
 from mmray.cohorts.design import batches_of
 from mmray.cohorts.ids import partners
-from mmray.cohorts.names import listed
 from mmray.cohorts.roles import BLANK, QC
 from mmray.cohorts.samples import Samples
 from mmray.cohorts.table import Table
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import listed
 from mmray.study.cohort import CohortSpec
 
 _NEEDS = {

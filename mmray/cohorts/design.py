@@ -7,13 +7,13 @@ import pandas as pd
 
 from mmray.cohorts.blocks import spanned
 from mmray.cohorts.guesses import guess_batch, guess_group
-from mmray.cohorts.names import counted, listed, unify
 from mmray.cohorts.samples import labels_of
 from mmray.cohorts.stack import ORIGIN
 from mmray.cohorts.table import Table
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import counted, listed, unify
 from mmray.study.cohort import CohortSpec
 
 MAX_CLASSES = 20

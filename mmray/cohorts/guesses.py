@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from mmray.cohorts.cells import ALL
-from mmray.cohorts.names import fold
 from mmray.cohorts.roles import row_roles
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import TEXT
-from mmray.dataset import Array
+from mmray.common.arrays import Array
+from mmray.common.names import fold
 
 
 def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from mmray.cohorts.cells import ALL
-from mmray.cohorts.names import fold
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import BELOW
-from mmray.dataset import Array
-from mmray.errors import InputError
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.names import fold
 
 
 def partners(ids: Iterable[str], others: Iterable[str]) -> Array:

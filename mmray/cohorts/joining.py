@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.ids import partners
-from mmray.cohorts.names import counted, fold, listed, match_name
 from mmray.cohorts.roles import BLANK, QC, STANDARD
 from mmray.cohorts.samples import Samples, read_tables
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import counted, fold, listed, match_name
 from mmray.study.cohort import CohortSpec, TableSpec
 
 

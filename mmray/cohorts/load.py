@@ -14,12 +14,12 @@ from mmray.cohorts.controls import check_controls, put_to_use
 from mmray.cohorts.design import ignored, lay_out
 from mmray.cohorts.guesses import likely_labels
 from mmray.cohorts.joining import check_names, join, rows_of, set_aside_rows
-from mmray.cohorts.names import listed
 from mmray.cohorts.samples import Samples, read_tables
 from mmray.cohorts.splits import read_splits
 from mmray.cohorts.stack import ORIGIN
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import listed
 from mmray.study.cohort import CohortSpec, TableSpec
 
 MAX_ANNOTATIONS = 200

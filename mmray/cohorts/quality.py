@@ -7,10 +7,10 @@ so doing it before the splits leaks nothing.
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.names import counted, listed
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import counted, listed
 from mmray.study.cohort import QualitySpec
 
 MIN_QC = 3

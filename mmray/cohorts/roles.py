@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 _CODE = "(ids?|names?|no|nr|num|number|code|identifier|identification|key)"
 _COLUMNS = {

@@ -12,14 +12,14 @@ from mmray.cohorts.columns import refuse_words
 from mmray.cohorts.formats import read_table
 from mmray.cohorts.guesses import guess_id
 from mmray.cohorts.ids import ids_from_content, partners, refuse_repeats
-from mmray.cohorts.names import fold, match_name, unify
 from mmray.cohorts.roles import BLANK, QC, STANDARD, row_roles
 from mmray.cohorts.stack import ORIGIN, origin_names, stacked
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import fold, match_name, unify
 from mmray.study.cohort import CohortSpec, LabelSpec, TableSpec
 
 UNLABELLED = "no label"

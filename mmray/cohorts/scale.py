@@ -5,7 +5,7 @@ This is a fact about the file, like its unit, so it is told once for all splits.
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 _LARGEST_LOGARITHM = 40.0  # log2 of 1e12, above any instrument's counts
 _MOST_FEATURES = 500

@@ -8,10 +8,10 @@ import pandas as pd
 
 from mmray.cohorts.formats.naming import read_rows
 from mmray.cohorts.ids import partners
-from mmray.cohorts.names import fold, listed, unify
 from mmray.cohorts.storage.source import Source
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import fold, listed, unify
 from mmray.study.cohort import TableSpec
 
 _LISTS = {"train": "TrainList", "test": "TestList"}

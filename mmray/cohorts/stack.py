@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells, pieces_of_rows
-from mmray.cohorts.names import counted, fold, listed
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
-from mmray.files import check_size
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.files import check_size
+from mmray.common.findings import Finding
+from mmray.common.names import counted, fold, listed
 from mmray.study.cohort import TableSpec
 
 ORIGIN = "source table"

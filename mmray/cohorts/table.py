@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells, Positions
-from mmray.cohorts.names import fold, match_name
 from mmray.cohorts.roles import column_role
 from mmray.cohorts.values import EMPTY, MISSING
-from mmray.dataset import Array
-from mmray.findings import Finding
+from mmray.common.arrays import Array
+from mmray.common.findings import Finding
+from mmray.common.names import fold, match_name
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import pandas as pd
 from mmray.cohorts.cells import ALL
 from mmray.cohorts.columns import refuse_unreadable
 from mmray.cohorts.joining import join, rows_of, set_aside_rows
-from mmray.cohorts.names import counted, fold, listed
 from mmray.cohorts.samples import Samples, read_tables
 from mmray.cohorts.table import Table
-from mmray.dataset import Array, Columns
-from mmray.errors import InputError, suggest
-from mmray.findings import Finding
+from mmray.common.arrays import Array, Columns
+from mmray.common.errors import InputError, suggest
+from mmray.common.findings import Finding
+from mmray.common.names import counted, fold, listed
 from mmray.study.cohort import CohortSpec, TableSpec
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 # The kinds of cell. ABSENT lies past the end of a short row. NIL (`None`) and BELOW (`ND`) are a
 # gap and a zero among numbers but levels among words. UNCLEAR looks like a number and is not one.

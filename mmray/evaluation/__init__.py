@@ -1,0 +1,1 @@
+"""The work of one cell: fit a recipe on one split, and keep its scores."""

@@ -8,17 +8,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
+from mmray.design.plan import Series
+from mmray.design.splits import Sampler
+from mmray.design.task import Task
 from mmray.evaluation.ensemble_cell import MemberFailedError, combine_members
 from mmray.evaluation.explanations import keep_predictions, keep_reasons
-from mmray.evaluation.plan import Series
 from mmray.evaluation.records import Cell
-from mmray.evaluation.splits import Sampler
-from mmray.evaluation.task import Task
-from mmray.folds import holdout
-from mmray.measures import scores
+from mmray.fitting.trainer import Trainer
 from mmray.models.base import Classifier
-from mmray.training.trainer import Trainer
+from mmray.outcomes.class_metrics import scores
+from mmray.stats.folds import holdout
 
 
 class Evaluator:

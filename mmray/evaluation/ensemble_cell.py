@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmray.dataset import Dataset
-from mmray.ensembles.pipeline import importance_shares, say_of_members, stacked
+from mmray.common.arrays import Dataset
+from mmray.design.plan import Series
+from mmray.design.task import Task
 from mmray.evaluation.ensemble_shap import keep_shap_values
-from mmray.evaluation.plan import Series
 from mmray.evaluation.records import OK, Cell
-from mmray.evaluation.task import Task
+from mmray.fitting.ensembles.pipeline import importance_shares, say_of_members, stacked
+from mmray.fitting.trainer import build_model
 from mmray.models.base import Classifier
-from mmray.training.trainer import build_model
 
 
 class MemberFailedError(RuntimeError):

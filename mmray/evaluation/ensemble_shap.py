@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmray.dataset import Dataset
-from mmray.ensembles.combiner import Combiner
-from mmray.ensembles.explain import explain
-from mmray.ensembles.pipeline import EnsemblePipeline
+from mmray.common.arrays import Dataset
+from mmray.design.plan import Series
 from mmray.evaluation.explanations import keep_attributions
-from mmray.evaluation.plan import Series
 from mmray.evaluation.records import Cell
+from mmray.fitting.ensembles.combiner import Combiner
+from mmray.fitting.ensembles.explain import explain
+from mmray.fitting.ensembles.pipeline import EnsemblePipeline
+from mmray.fitting.trainer import Trainer
 from mmray.models.base import Classifier
-from mmray.training.trainer import Trainer
 
 
 def keep_shap_values(

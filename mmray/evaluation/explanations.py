@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.evaluation.records import Cell
-from mmray.measures import scores
+from mmray.fitting.pipeline import Pipeline
 from mmray.models.base import Classifier
-from mmray.training.pipeline import Pipeline
+from mmray.outcomes.class_metrics import scores
 
 ATTRIBUTED_FEATURES = 30
 """How many features' attributions are kept for each test row."""

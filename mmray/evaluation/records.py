@@ -8,7 +8,7 @@ import msgpack
 import numpy as np
 import pyarrow as pa
 
-from mmray.dataset import Array, Table
+from mmray.common.arrays import Array, Table
 
 OK = "ok"
 SCHEMA = pa.schema(

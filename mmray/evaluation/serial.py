@@ -5,9 +5,9 @@ from itertools import product
 
 import pyarrow as pa
 
+from mmray.design.job import Job
+from mmray.design.plan import Series, with_members
 from mmray.evaluation.cell import Evaluator
-from mmray.evaluation.job import Job
-from mmray.evaluation.plan import Series, with_members
 from mmray.evaluation.records import Cell, to_arrow
 
 

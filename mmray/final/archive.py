@@ -15,9 +15,9 @@ from zipfile import BadZipFile
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.imports import resolve
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.imports import resolve
 
 FORMAT = 1
 _OWN = tuple(

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.unlabelled import read_unlabelled
-from mmray.dataset import Array, Columns
-from mmray.ensembles.pipeline import EnsemblePipeline
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Columns
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
 from mmray.final import archive
 from mmray.final.unusual import UsualRange
-from mmray.findings import Finding
+from mmray.fitting.ensembles.pipeline import EnsemblePipeline
+from mmray.fitting.pipeline import Pipeline
 from mmray.study.cohort import TableSpec
-from mmray.training.pipeline import Pipeline
 
 Source: TypeAlias = str | Path | pd.DataFrame | TableSpec
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mmray.cohorts.names import listed, match_name
-from mmray.errors import InputError
-from mmray.evaluation.choice import recommended
+from mmray.analysis.choice import recommended
+from mmray.common.errors import InputError
+from mmray.common.imports import resolve
+from mmray.common.names import listed, match_name
 from mmray.final.model import FinalModel, Source
-from mmray.imports import resolve
-from mmray.results.results import Results
+from mmray.results import Results
 from mmray.study.extras import Final
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmray.dataset import Array
-from mmray.ensembles.pipeline import EnsemblePipeline, stacked
-from mmray.evaluation.plan import Series
-from mmray.evaluation.task import Task
-from mmray.training.pipeline import Pipeline
-from mmray.training.trainer import Trainer, build_model
+from mmray.common.arrays import Array
+from mmray.design.plan import Series
+from mmray.design.task import Task
+from mmray.fitting.ensembles.pipeline import EnsemblePipeline, stacked
+from mmray.fitting.pipeline import Pipeline
+from mmray.fitting.trainer import Trainer, build_model
 
 
 @dataclass

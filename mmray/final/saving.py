@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cohort import Block, Cohort
-from mmray.dataset import Array
-from mmray.evaluation.plan import Planner
-from mmray.evaluation.task import Task
-from mmray.evaluation.tasks import cohort_matrix, cohort_tasks
+from mmray.common.arrays import Array
+from mmray.design.plan import Planner
+from mmray.design.task import Task
+from mmray.design.tasks import cohort_matrix, cohort_tasks
 from mmray.final.model import FinalModel
 from mmray.final.refit import refit
 from mmray.final.unusual import UsualRange
-from mmray.results.results import Results
+from mmray.results import Results
 from mmray.study.cohort import CohortSpec, TaskSpec
 from mmray.study.extras import Panels
 from mmray.study.schema import Splits, Study

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 
 _STEPS = {kind: ["log10", "autoscale"] for kind in ("metabolomics", "clinical")}

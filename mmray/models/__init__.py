@@ -10,8 +10,8 @@ _HOMES = {
     "CNN2D": "mmray.models.networks",
     "SIMCA": "mmray.models.simca",
     "RuleClassifier": "mmray.models.rules",
-    "DoubleWeightedVote": "mmray.ensembles.estimators",
-    "TopStack": "mmray.ensembles.estimators",
+    "DoubleWeightedVote": "mmray.fitting.ensembles.estimators",
+    "TopStack": "mmray.fitting.ensembles.estimators",
 }
 __all__ = list(_HOMES)
 

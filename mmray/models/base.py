@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mmray.dataset import Array, Columns, Dataset, Table, all_finite
-from mmray.errors import InputError
-from mmray.threads import one_thread
+from mmray.common.arrays import Array, Columns, Dataset, Table, all_finite
+from mmray.common.errors import InputError
+from mmray.common.threads import one_thread
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 EXHAUSTED = 1e-20
 """A sum of squares this small, relative to where it began, is rounding error."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset, Table
+from mmray.common.arrays import Array, Dataset, Table
 from mmray.models.base import Classifier, at_least_one, most_gained
 from mmray.models.pls_kernels import class_probabilities, components
 from mmray.preprocess.profile import Profile

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from mmray.dataset import Array, Dataset, Table
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.stats.pca import principal_axes
 

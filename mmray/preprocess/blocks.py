@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
-from mmray.imports import resolve
+from mmray.common.arrays import Array, Columns
+from mmray.common.imports import resolve
 from mmray.preprocess.categories import Categories
 from mmray.preprocess.missing import Complete, DropMissing
 from mmray.preprocess.profile import Profile

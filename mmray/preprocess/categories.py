@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 

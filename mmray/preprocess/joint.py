@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.profile import Profile
 from mmray.preprocess.step import Step
 

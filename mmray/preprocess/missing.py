@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from mmray.dataset import Array, Columns, all_finite
+from mmray.common.arrays import Array, Columns, all_finite
 from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 

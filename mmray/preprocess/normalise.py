@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mmray.dataset import Array, Columns, all_finite
-from mmray.errors import InputError, suggest
+from mmray.common.arrays import Array, Columns, all_finite
+from mmray.common.errors import InputError, suggest
 from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 

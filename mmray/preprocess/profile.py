@@ -5,7 +5,7 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
 VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy.special import ndtri
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.profile import MATRIX, Profile
 from mmray.preprocess.step import Step
 

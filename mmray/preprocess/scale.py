@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.profile import MATRIX, VECTOR, Profile
 from mmray.preprocess.step import Step
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmray.dataset import Array, Columns
-from mmray.errors import InputError, suggest
+from mmray.common.arrays import Array, Columns
+from mmray.common.errors import InputError, suggest
 from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 

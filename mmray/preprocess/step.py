@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mmray.dataset import Array, Columns
+from mmray.common.arrays import Array, Columns
 from mmray.preprocess.profile import Profile
 
 _INPUT: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
-from mmray.cohorts.names import counted
-from mmray.imports import resolve
+from mmray.common.imports import resolve
+from mmray.common.names import counted
 from mmray.report.cautions import cautions
 from mmray.report.task import Task, tasks
 from mmray.report.wording import chance, decimal, estimate, joined
 from mmray.stats.significance import LEVEL
 
 if TYPE_CHECKING:
-    from mmray.results.results import Results
+    from mmray.results import Results
 
 NOTHING = "Nothing found."
 _CLEAR_AUC, _USEFUL_AUC = 0.6, 0.75

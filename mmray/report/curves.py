@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 GRID = np.linspace(0, 1, 101)
 THRESHOLDS = GRID[1:-1]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 from mmray.report.encoding import plain_columns
 from mmray.report.exhibit import Drawing, drawings, exhibits
 from mmray.report.style import CONFIG
@@ -17,7 +17,7 @@ from mmray.report.task import Task, tasks
 from mmray.report.vega import Spec
 
 if TYPE_CHECKING:
-    from mmray.results.results import Results
+    from mmray.results import Results
 
 FORMATS = ("svg", "pdf", "png")
 DOTS_PER_INCH = 300
@@ -88,7 +88,7 @@ def write_figures(results: Results) -> Path:
     """Every figure as the page first shows it, with its table and caption, in `figures/`."""
     import pyarrow as pa
 
-    from mmray.results.spreadsheet import write_csv
+    from mmray.store.spreadsheet import write_csv
 
     root = Path(results.directory) / "figures"
     everything = tasks(results)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mmray.cohorts.names import counted
+from mmray.common.names import counted
 from mmray.report.recipes import models_text, preprocessing_text
 from mmray.report.task import Task
 from mmray.report.wording import joined, metric_title

@@ -19,7 +19,7 @@ from mmray.report.task import Task, tasks
 from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
 
 if TYPE_CHECKING:
-    from mmray.results.results import Results
+    from mmray.results import Results
 
 
 def write_report(results: Results) -> Path:

@@ -15,7 +15,7 @@ from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
 
 if TYPE_CHECKING:
-    from mmray.results.results import Results
+    from mmray.results import Results
 
 CONSENSUS = "consensus"
 SERIES = ["modality", "model"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mmray.dataset import Array
-from mmray.evaluation.plan import Series, with_members
+from mmray.common.arrays import Array
+from mmray.design.plan import Series, with_members
 
 SHORTEST_PACK, LONGEST_PACK = 0.5, 15.0
 """Seconds. A trial costs some 20 ms, and a long pack at the end leaves the other workers idle."""

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mmray.errors import InputError, RunError
-from mmray.evaluation.plan import Series
-from mmray.imports import resolve
+from mmray.common.errors import InputError, RunError
+from mmray.common.imports import resolve
+from mmray.design.plan import Series
 
 _JOB_MARK = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _UPLOADS = "runtime_resources"
@@ -55,7 +55,7 @@ def check_versions(expected: Mapping[str, str] | None) -> None:
     """Called in each of a cluster's processes, so that a node that joins late is checked too."""
     if expected is None:
         return
-    found = resolve("mmray.results.provenance.versions")()
+    found = resolve("mmray.store.provenance.versions")()
     differences = [
         f"{name} {found.get(name, 'missing')} instead of {version}"
         for name, version in expected.items()

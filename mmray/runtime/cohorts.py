@@ -3,8 +3,8 @@
 import pyarrow as pa
 import ray
 
-from mmray.dataset import Array
-from mmray.evaluation.job import Job
+from mmray.common.arrays import Array
+from mmray.design.job import Job
 
 
 def cohort_blocks(job: Job) -> dict[str, ray.ObjectRef]:

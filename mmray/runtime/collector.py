@@ -12,16 +12,16 @@ import ray
 from ray.exceptions import RayActorError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from mmray.dataset import Array
-from mmray.errors import InputError, RunError
-from mmray.evaluation.job import Job
-from mmray.evaluation.task import Task
-from mmray.imports import preload, resolve
-from mmray.results.store import REQUESTS_AT_ONCE, Store, is_remote
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError, RunError
+from mmray.common.imports import preload, resolve
+from mmray.design.job import Job
+from mmray.design.task import Task
 from mmray.runtime.cluster import check_versions
+from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
 
 _MOST_RESTARTS = 20
-_TABULATE = "mmray.results.tabulate.tabulate"
+_TABULATE = "mmray.analysis.tabulate.tabulate"
 
 
 @dataclass(frozen=True)

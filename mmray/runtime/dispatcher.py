@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
-from mmray.errors import RunError
+from mmray.common.errors import RunError
 from mmray.evaluation.records import Cell
 from mmray.runtime.backlog import Backlog, Pack
 from mmray.runtime.progress import Progress

@@ -7,8 +7,8 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from mmray.results.status import Status
 from mmray.runtime.backlog import Backlog
+from mmray.store.status import Status
 
 _MOST_REASONS = 100
 

@@ -15,7 +15,7 @@ from ray.tune.execution import class_cache
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.search import Searcher
 
-from mmray.errors import RunError
+from mmray.common.errors import RunError
 from mmray.evaluation.records import Cell, to_arrow
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.collector import Shared, answer, cause_of, last_line

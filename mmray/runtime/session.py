@@ -10,18 +10,18 @@ from typing import Any, Self
 import pandas as pd
 import pyarrow as pa
 
-from mmray.errors import RunError
-from mmray.evaluation.job import Job
-from mmray.evaluation.plan import Series, with_members
-from mmray.imports import resolve
-from mmray.results.claim import claimed
-from mmray.results.folder import CELLS, load
-from mmray.results.results import Results
-from mmray.results.store import Store, is_remote
+from mmray.common.errors import RunError
+from mmray.common.imports import resolve
+from mmray.design.job import Job
+from mmray.design.plan import Series, with_members
+from mmray.results import Results
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.cluster import check_resources, cluster_address
 from mmray.runtime.progress import Progress
 from mmray.runtime.start import ray_started
+from mmray.store.cells import Store, is_remote
+from mmray.store.claim import claimed
+from mmray.store.folder import CELLS, load
 
 _NEEDED_LATER = ("mmray.runtime.scheduler", "mmray.report")
 
@@ -83,7 +83,7 @@ class Session:
             call = self._collector.tabulate.remote(job, directory, extra or {})
             resolve("mmray.runtime.collector.answer")(call)
         else:
-            resolve("mmray.results.tabulate.tabulate")(job, self._store, directory, extra or {})
+            resolve("mmray.analysis.tabulate.tabulate")(job, self._store, directory, extra or {})
         self._collector = None
         self._ray.close()
         return load(self.directory)
@@ -121,7 +121,7 @@ class Session:
         if embedded:
             self._ray.enter_context(ready_workers_used())
         study = self.job.study
-        versions = resolve("mmray.results.provenance.versions")() if self._address else None
+        versions = resolve("mmray.store.provenance.versions")() if self._address else None
         self._collector = start_collector(self._store_address, study.all_analyses, versions)
         self._collector.load_analyses.remote()
         blocks = cohort_blocks(self.job)

@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 from unittest import mock
 
-from mmray.imports import resolve
+from mmray.common.imports import resolve
 from mmray.runtime.scratch import scratch_folder
 
 ONE_THREAD = {

@@ -11,9 +11,9 @@ from typing import Any
 import ray
 from ray import tune
 
-from mmray.errors import RunError
+from mmray.common.errors import RunError
+from mmray.common.imports import preload, resolve
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
-from mmray.imports import preload, resolve
 from mmray.runtime.backlog import Pack
 from mmray.runtime.cluster import check_versions
 from mmray.runtime.cohorts import matrix_of

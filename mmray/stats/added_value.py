@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array, contrasted
+from mmray.common.arrays import Array, contrasted
 from mmray.stats.adjustment import adjustment, orthonormal
 from mmray.stats.arrays import means_by, numbered, ratio, residuals, sums_by
 from mmray.stats.significance import permutation_p

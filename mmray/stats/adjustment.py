@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import normal_scores, ratio, residuals, standardised
 
 _MOST_TERMS = 60

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import fdtrc
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import (
     indicators,
     means_by,

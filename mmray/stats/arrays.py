@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 
 def ratio(top: Array | float, bottom: Array | float, otherwise: float = np.nan) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array, Columns, contrasted
+from mmray.common.arrays import Array, Columns, contrasted
 from mmray.stats.arrays import indicators, normal_scores, ratio, standardised
 from mmray.stats.significance import pooled_p
 

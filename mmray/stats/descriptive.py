@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import known_mean, known_variance, ranks, ratio, sums_by
 from mmray.stats.significance import LEVEL
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import normal_scores
 
 _FEWEST_FEATURES = 5

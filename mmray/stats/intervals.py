@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from mmray.dataset import Array
-from mmray.measures import AUC, LOWEST, METRICS
+from mmray.common.arrays import Array
+from mmray.outcomes.class_metrics import AUC, LOWEST, METRICS
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.jackknife import Design, Estimate
 from mmray.stats.significance import LEVEL

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.stats.arrays import known_mean, numbered
 
 _MOST_BLOCKS = 200

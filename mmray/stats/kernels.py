@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 
 def gaussian_kernel(A: Array, B: Array, gamma: float = 1.0) -> Array:

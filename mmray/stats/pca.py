@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg.lapack import dsyevr
 from scipy.special import fdtri
 
-from mmray.dataset import Array
-from mmray.threads import one_thread
+from mmray.common.arrays import Array
+from mmray.common.threads import one_thread
 
 _ROUNDING = 1e-10
 """A component with this share of the first one's variance is rounding error."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 _SHUFFLES = 200
 

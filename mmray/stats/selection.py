@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array
-from mmray.measures import BETTER, LOWEST, METRICS, measures
+from mmray.common.arrays import Array
+from mmray.outcomes.class_metrics import BETTER, LOWEST, METRICS, measures
 from mmray.stats.arrays import known_mean
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Design, Scored, jackknife

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 _EXAGGERATION, _EARLY_STEPS, _STEPS = 12, 100, 400
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 
 _PROTOCOLS = Path(__file__).parent / "protocols"
 _CATALOGUE = Path(__file__).parents[1] / "models" / "catalogue"

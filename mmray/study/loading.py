@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 from mmray.study.catalogue import overlaid, protocol
 from mmray.study.recipe import Recipe
 from mmray.study.recipes import RecipeBook

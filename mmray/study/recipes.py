@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 from mmray.study.catalogue import catalogue, overlaid
 from mmray.study.recipe import Recipe
 from mmray.study.validation import validated

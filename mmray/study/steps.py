@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from mmray.errors import suggest
+from mmray.common.errors import suggest
 
 STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "drop_missing": ("mmray.preprocess.missing.DropMissing", {}),

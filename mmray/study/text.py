@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from mmray.errors import InputError
-from mmray.files import as_utf8, read_bytes
+from mmray.common.errors import InputError
+from mmray.common.files import as_utf8, read_bytes
 
 _PLAIN_VALUES = {
     "null": r"null|~|",

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 
 Checked = TypeVar("Checked", bound=BaseModel)
 

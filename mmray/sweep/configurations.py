@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 from mmray.study.loading import LoadedStudy
 from mmray.study.recipe import Recipe
 from mmray.study.recipes import RecipeBook

@@ -10,11 +10,11 @@ import pandas as pd
 
 from mmray.analysis.build import build_tables, joined
 from mmray.analysis.run import CellSource
-from mmray.errors import InputError
-from mmray.evaluation.job import prepare
-from mmray.evaluation.plan import Series
-from mmray.imports import resolve
-from mmray.results.results import Results
+from mmray.common.errors import InputError
+from mmray.common.imports import resolve
+from mmray.design.job import prepare
+from mmray.design.plan import Series
+from mmray.results import Results
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
 from mmray.sweep.task_sweep import TaskSweep

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.run import CellSource, Result, scored
-from mmray.cohorts.names import match_name
-from mmray.dataset import Array
-from mmray.errors import RunError
-from mmray.evaluation.checks import check_recipe, check_splits
-from mmray.evaluation.plan import Planner, Series, with_members
+from mmray.common.arrays import Array
+from mmray.common.errors import RunError
+from mmray.common.findings import Finding
+from mmray.common.names import match_name
+from mmray.design.checks import check_recipe, check_splits
+from mmray.design.plan import Planner, Series, with_members
+from mmray.design.task import Task
 from mmray.evaluation.records import OK, Cell
-from mmray.evaluation.task import Task
-from mmray.findings import Finding
-from mmray.folds import holdout
-from mmray.measures import METRICS
+from mmray.outcomes.class_metrics import METRICS
+from mmray.stats.folds import holdout
 from mmray.stats.jackknife import Design
 from mmray.stats.selection import Best, best_corrected
 from mmray.study.loading import LoadedStudy

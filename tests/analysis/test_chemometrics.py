@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mmray.dataset import Columns
-from mmray.errors import InputError
+from mmray.common.arrays import Columns
+from mmray.common.errors import InputError
 from mmray.models.simca import SIMCA
 from mmray.preprocess.blocks import Preprocessing
 from tests.in_process import run_in_process

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from mmray.analysis.build import build_tables
-from mmray.errors import InputError
-from mmray.evaluation.job import prepare
+from mmray.common.errors import InputError
+from mmray.design.job import prepare
 from mmray.evaluation.records import from_arrow
 from mmray.evaluation.serial import evaluate_serially
 from mmray.models import RuleClassifier

@@ -5,9 +5,9 @@ import pytest
 
 from mmray.analysis.run import TaskRun
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.evaluation.job import prepare
+from mmray.common.imports import resolve
+from mmray.design.job import prepare
 from mmray.evaluation.serial import evaluate_serially
-from mmray.imports import resolve
 from mmray.study.loading import load_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

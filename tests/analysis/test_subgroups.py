@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.in_process import run_in_process
 
 TABLE = simulate(100, 5).assign(

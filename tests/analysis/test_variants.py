@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.in_process import run_in_process
 
 

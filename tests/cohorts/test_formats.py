@@ -4,7 +4,7 @@ import random
 import pandas as pd
 import pytest
 
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.cohorts.examples import FILES, IDS, LABELS, VALUES, codes, label_of, tabbed, workbook
 
 

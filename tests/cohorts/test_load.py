@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.cohorts.examples import assert_same, codes
 
 FRAME = simulate(30, 4, missing=0)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.load import load_cohort
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from mmray.study.cohort import CohortSpec
 from mmray.study.text import read_yaml
 

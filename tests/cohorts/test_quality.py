@@ -4,7 +4,7 @@ import pytest
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from mmray.cohorts.quality import drift
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from tests.cohorts.examples import assert_same
 
 ORDER = np.arange(1, 63)

@@ -1,6 +1,6 @@
 import pytest
 
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 
 TABLE = "id,label,kin,a\nd,x,1,1.5\nc,y,1,2.5\nb,x,2,3.5\na,y,3,4.5\nq,QC,,3\n"
 EXPECTED = [["R1", "a", "test"], ["R1", "b", "test"], ["R1", "c", "train"], ["R1", "d", "train"]]

@@ -6,10 +6,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mmray import files
 from mmray.cohorts.simulate import simulate
 from mmray.cohorts.storage import delimited
-from mmray.errors import InputError
+from mmray.common import files
+from mmray.common.errors import InputError
 from tests.cohorts.examples import assert_same, workbook
 
 FRAME = simulate(14, 3, missing=0.1).rename(columns={"metabolite_001": "2,3-DPG (µM)"})

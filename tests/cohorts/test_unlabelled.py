@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.unlabelled import read_unlabelled
-from mmray.dataset import Columns
-from mmray.errors import InputError
+from mmray.common.arrays import Columns
+from mmray.common.errors import InputError
 
 COLUMNS = Columns.of(
     ["sex", "urea (clinical)", "urea (nmr)", "valine"],

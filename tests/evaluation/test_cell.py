@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from mmray import simulate
-from mmray.evaluation.job import prepare
+from mmray.design.job import prepare
 from mmray.evaluation.records import from_arrow
 from mmray.evaluation.serial import evaluate_serially
 from mmray.study.loading import load_study

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import FunctionTransformer
 
-from mmray.dataset import Columns
-from mmray.errors import InputError
+from mmray.common.arrays import Columns
+from mmray.common.errors import InputError
 from mmray.final import archive
 
 

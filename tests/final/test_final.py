@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from mmray.final.model import FinalModel
 from mmray.final.predict import final_model
 from mmray.final.saving import save_final

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.plsda import PLSDA
 
 

@@ -11,8 +11,8 @@ from scipy.stats import chi2, chi2_contingency, pearsonr
 from sklearn import feature_selection
 from sklearn.linear_model import LogisticRegression
 
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models import RuleClassifier
 from mmray.models.rules import classifier
 from mmray.models.rules.binning import Bins

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiments.benchmarks.plain_simca import PlainSIMCA
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.simca import SIMCA
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.trees import DecisionTree, ExtraTrees, RandomForest
 from mmray.models.trees.draws import SAMPLE
 from mmray.models.trees.growing import Forest

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from mmray.dataset import Columns
+from mmray.common.arrays import Columns
 from mmray.preprocess.blocks import Preprocessing
 from mmray.preprocess.detected import Detected
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from mmray.preprocess.standards import InternalStandards
 
 NAMES = ["PC(34:1)", "PC-O 36:2", "PCA", "LPC 18:0", "PC d7", "IS ether", "IS any"]

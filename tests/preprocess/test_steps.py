@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from mmray.dataset import Columns
+from mmray.common.arrays import Columns
 from mmray.preprocess.blocks import Preprocessing
 from mmray.preprocess.logs import Log
 from mmray.preprocess.missing import DropMissing, FifthMinimum, Impute

@@ -8,8 +8,8 @@ import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.report import write_report
-from mmray.results.provenance import cohort_values, provenance
-from mmray.results.results import Results
+from mmray.results import Results
+from mmray.store.provenance import cohort_values, provenance
 from tests.in_process import run_in_process
 from tests.report.names import CLASSES, FEATURES
 from tests.sweep.test_sweep import swept

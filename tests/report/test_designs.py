@@ -28,7 +28,7 @@ def test_the_page_is_whole(words, monkeypatch):
 
     settings, blocks = CASES[words]
     monkeypatch.setattr("mmray.models.members.simple.NaiveBayes.learn", fail)
-    monkeypatch.setattr("mmray.evaluation.job.check_recipe", lambda *_: None)
+    monkeypatch.setattr("mmray.design.job.check_recipe", lambda *_: None)
     cohort = {"table": TABLE, "id": "id", "label": "label", "batch": "site", "blocks": blocks}
     study = {"protocol": "multimodal", "models": ["plsda"], "permutations": 0, "shuffles": 0}
     study |= {"cohorts": {"c": cohort}, "splits": {"repeats": 2}}

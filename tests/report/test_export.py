@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from mmray.report import figure_names, write_figures, write_report
 from mmray.report.exhibit import MODULES, Exhibit, exhibits
 from mmray.report.task import tasks

@@ -1,6 +1,6 @@
 """Series that are never evaluated."""
 
-from mmray.evaluation.plan import Series
+from mmray.design.plan import Series
 from mmray.study.recipe import Recipe
 
 

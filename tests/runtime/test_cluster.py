@@ -2,10 +2,10 @@ import socket
 
 import pytest
 
-from mmray.errors import InputError, RunError
-from mmray.evaluation.job import prepare
-from mmray.results.provenance import versions
+from mmray.common.errors import InputError, RunError
+from mmray.design.job import prepare
 from mmray.runtime.cluster import check_resources, check_versions, cluster_address
+from mmray.store.provenance import versions
 from mmray.study.loading import load_study
 from tests.runtime.lab import ADDRESS, Lab, why_not
 from tests.runtime.studies import (

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmray.errors import RunError
+from mmray.common.errors import RunError
 from mmray.runtime import dispatcher as module
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.dispatcher import DIED, MOST_LOSSES, Dispatcher

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mmray
-from mmray.results.status import status_text
 from mmray.runtime.dispatcher import DIED
+from mmray.store.status import status_text
 from tests.runtime.studies import (
     COLLECTOR,
     ENVIRONMENT,

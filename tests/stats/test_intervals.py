@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
-from mmray.measures import AUC, METRICS, measures
+from mmray.outcomes.class_metrics import AUC, METRICS, measures
 from mmray.stats.intervals import difference, interval
 from mmray.stats.jackknife import Design, Scored, jackknife
 from mmray.stats.selection import best_corrected

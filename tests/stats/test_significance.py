@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
-from mmray.dataset import Columns
+from mmray.common.arrays import Columns
 from mmray.stats.association import association_p, views
 from mmray.stats.significance import against_null, fdr, permutation_p, pooled_p
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 from mmray.study.text import read_yaml
 
 

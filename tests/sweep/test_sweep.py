@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.errors import InputError
-from mmray.evaluation.plan import with_members
+from mmray.common.errors import InputError
+from mmray.design.plan import with_members
 from mmray.evaluation.serial import evaluate_serially
 from mmray.study.sweep import Sweep
 from mmray.sweep.decisions import rounds

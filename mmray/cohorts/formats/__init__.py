@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from mmray.cohorts.formats import cimcb, isatab, mztab, plain, vendors, w4m, workbench
 from mmray.cohorts.formats.naming import renamed
-from mmray.cohorts.names import match_name
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
+from mmray.common.errors import InputError
+from mmray.common.names import match_name
 
 FORMATS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Table]]] = {
     "mwtab": (workbench.recognises, workbench.read),

@@ -5,11 +5,11 @@ from dataclasses import replace
 from mmray.cohorts.formats.layouts import by_columns, find_header, trimmed
 from mmray.cohorts.formats.naming import read_rows
 from mmray.cohorts.ids import partners
-from mmray.cohorts.names import fold
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.dataset import Array
-from mmray.errors import InputError
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.names import fold
 
 _MARK = "metabolite_identification"
 _FACTS = ("source name", "factor value[", "characteristics[", "comment[")

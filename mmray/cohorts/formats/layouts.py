@@ -7,12 +7,12 @@ import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells
 from mmray.cohorts.ids import partners, refuse_repeats
-from mmray.cohorts.names import counted, fold, listed, match_name
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import ABSENT
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import counted, fold, listed, match_name
 
 
 def find_header(source: Source, *marks: str) -> int | None:

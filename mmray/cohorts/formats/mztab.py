@@ -9,7 +9,7 @@ from mmray.cohorts.cells import Cells, pieces_of_rows
 from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
+from mmray.common.errors import InputError
 
 _FACTS = ["assay", "study_variable", "subject"]
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from mmray.cohorts.formats import plain
 from mmray.cohorts.formats.layouts import by_rows, trimmed
-from mmray.cohorts.names import fold, listed
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
+from mmray.common.errors import InputError
+from mmray.common.names import fold, listed
 from mmray.study.cohort import NamesSpec, TableSpec
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from mmray.cohorts.cells import ALL, Cells
 from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
-from mmray.cohorts.names import fold
 from mmray.cohorts.roles import column_role
 from mmray.cohorts.storage.source import HEAD_ROWS, Source
 from mmray.cohorts.table import Table
 from mmray.cohorts.values import NUMBER, TEXT
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
+from mmray.common.names import fold
 
 
 def recognises(source: Source) -> bool:

@@ -12,10 +12,10 @@ from mmray.cohorts.formats.layouts import (
     trimmed,
     with_facts_above,
 )
-from mmray.cohorts.names import fold
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
+from mmray.common.errors import InputError
+from mmray.common.names import fold
 
 _BIOCRATES = ("sample type", "sample identification", "measurement time")
 _METABOLON = ("biochemical", "platform")

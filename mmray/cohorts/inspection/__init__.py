@@ -10,8 +10,8 @@ from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.study_file import study_file
 from mmray.cohorts.inspection.summary import describe_cohort, describe_table
 from mmray.cohorts.load import load_cohort
-from mmray.errors import InputError
-from mmray.findings import Finding
+from mmray.common.errors import InputError
+from mmray.common.findings import Finding
 from mmray.study.cohort import CohortSpec
 
 _MOST_IGNORED = 5

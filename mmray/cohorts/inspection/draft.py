@@ -11,10 +11,10 @@ from mmray.cohorts.cells import ALL
 from mmray.cohorts.columns import UnreadableColumn, worded
 from mmray.cohorts.formats import read_table
 from mmray.cohorts.guesses import guess_id, likely_labels
-from mmray.cohorts.names import fold
 from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
-from mmray.errors import InputError
+from mmray.common.errors import InputError
+from mmray.common.names import fold
 from mmray.study.cohort import TableSpec
 
 _COMPANION = re.compile(r"[ias]_.*\.txt|.*(sample|variable)Metadata.*")

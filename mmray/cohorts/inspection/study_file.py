@@ -9,9 +9,9 @@ from typing import Any
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
-from mmray.cohorts.names import listed
 from mmray.cohorts.quality import USUAL_RSD
 from mmray.cohorts.roles import BLANK, QC, control_first
+from mmray.common.names import listed
 
 _KEYS = {
     "id": "one value per sample",

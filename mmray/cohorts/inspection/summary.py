@@ -2,9 +2,9 @@
 
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.inspection.draft import Draft
-from mmray.cohorts.names import counted, listed
 from mmray.cohorts.table import Table
-from mmray.findings import Finding
+from mmray.common.findings import Finding
+from mmray.common.names import counted, listed
 
 _ASSUMED = {"id_assumed": "id", "group_assumed": "group", "batch_assumed": "batch"}
 

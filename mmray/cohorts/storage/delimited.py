@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mmray.cohorts.cells import Cells, Piece, in_threads, piece_columns, pieces_of_rows
-from mmray.dataset import Array
-from mmray.errors import InputError
-from mmray.files import MAX_CELLS, MAX_COLUMNS, check_size
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.common.files import MAX_CELLS, MAX_COLUMNS, check_size
 from mmray.study.cohort import TableSpec
 
 _SEPARATORS = "\t;,|"

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from mmray.cohorts.cells import Cells, Piece, piece_columns, pieces_of_rows, spell_number
-from mmray.errors import InputError
-from mmray.files import check_size
+from mmray.common.errors import InputError
+from mmray.common.files import check_size
 from mmray.study.cohort import TableSpec
 
 PARQUET_SIGNATURE = b"PAR1"

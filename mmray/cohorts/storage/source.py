@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from mmray.cohorts.cells import Cells
-from mmray.cohorts.names import fold, listed, match_name
 from mmray.cohorts.storage import delimited, frames, workbook
-from mmray.errors import InputError
-from mmray.files import as_utf8, read_bytes
+from mmray.common.errors import InputError
+from mmray.common.files import as_utf8, read_bytes
+from mmray.common.names import fold, listed, match_name
 from mmray.study.cohort import TableSpec
 
 HEAD_ROWS = 50

@@ -11,8 +11,8 @@ import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from mmray.cohorts.cells import Cells, Piece
-from mmray.errors import InputError
-from mmray.files import MAX_BYTES, MAX_CELLS, check_size
+from mmray.common.errors import InputError
+from mmray.common.files import MAX_BYTES, MAX_CELLS, check_size
 from mmray.study.cohort import TableSpec
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

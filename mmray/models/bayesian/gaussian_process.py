@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.bayesian.regression import IndicatorRegression
 from mmray.stats.kernels import gaussian_kernel
 

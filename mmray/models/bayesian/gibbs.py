@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 # Priors. A block's share of columns in use is Beta(1, UNUSED). The variances of the noise and of
 # a block's effects are scaled inverse chi-squared: (degrees of freedom, sum of squares).

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.member import Member, Shared, from_logits, indicators
 
 # No fit is taken to leave less than this share of a class's variance unexplained.

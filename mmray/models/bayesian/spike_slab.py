@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.bayesian.gibbs import sample_posterior
 from mmray.models.bayesian.regression import IndicatorRegression
 

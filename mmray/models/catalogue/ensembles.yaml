@@ -1,6 +1,6 @@
 dweml: &vote
   title: Double-weighted vote
-  estimator: mmray.ensembles.vote.Vote
+  estimator: mmray.fitting.ensembles.vote.Vote
   members:
     [naive_bayes, elastic_net, logistic, linear_svm, mlp, decision_tree, random_forest, xgboost,
      kernel_svm]
@@ -31,7 +31,7 @@ dweml_plain:
   cost: 0.002
 stacking: &stack
   title: Stacking
-  estimator: mmray.ensembles.stack.Stack
+  estimator: mmray.fitting.ensembles.stack.Stack
   members:
     [lda, logistic, elastic_net, linear_svm, kernel_svm, knn, mlp, random_forest, extra_trees,
      adaboost, gradient_boosting, xgboost]

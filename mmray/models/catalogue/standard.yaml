@@ -8,7 +8,7 @@ spike_slab:
   cost: 0.01
 ensemble:
   title: Ensemble
-  estimator: mmray.ensembles.blend.Blend
+  estimator: mmray.fitting.ensembles.blend.Blend
   members: [gaussian_process, spike_slab, elastic_net, random_forest]
   fusion: late
   out_of_fold: 5

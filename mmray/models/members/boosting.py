@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members import boosting_kernel as kernel
 from mmray.models.members.member import Member, Shared, from_logits, indicators
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.member import from_logits, indicators
 from mmray.models.members.solvers import newton
 

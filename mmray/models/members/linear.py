@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared, from_logits, indicators
 from mmray.models.members.solvers import descend, newton

@@ -6,8 +6,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset, contrasted
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset, contrasted
+from mmray.common.errors import InputError
 from mmray.models.base import Classifier
 
 T = TypeVar("T")

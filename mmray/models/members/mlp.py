@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array, Dataset
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.member import Member, Shared, from_logits, indicators
 
 _BATCH = 200

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 _SUMS = {"reassoc", "contract"}
 

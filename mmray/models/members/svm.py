@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset
+from mmray.common.errors import InputError
 from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Shared, indicators
 from mmray.stats.kernels import gaussian_kernel

@@ -7,7 +7,7 @@ from math import isqrt, prod
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 HIDDEN_UNITS = 64
 _CACHED_VALUES = 2**17

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.networks.architecture import Architecture
 from mmray.models.networks.passes import forward, gather, head_gradients, input_gradients
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.networks.architecture import HIDDEN_UNITS, Architecture
 from mmray.models.networks.loading import load_tensorflow
 from mmray.models.networks.passes import forward, weight_gradients

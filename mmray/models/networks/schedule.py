@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax
 
-from mmray.dataset import Array, Table
+from mmray.common.arrays import Array, Table
 from mmray.models.networks.architecture import HIDDEN_UNITS, Architecture
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array, Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.errors import InputError
 
 MAX_BINS = 20
 MAX_LEVELS = 8

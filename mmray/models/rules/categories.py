@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.dataset import Array, Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.base import Classifier
 
 

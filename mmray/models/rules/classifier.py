@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.dataset import Array, Dataset, Table
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.errors import InputError
 from mmray.models.members.linear import Logistic
 from mmray.models.rules.binning import Bins
 from mmray.models.rules.categories import CategoryClassifier

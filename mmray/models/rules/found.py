@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.rules.binning import Bins
 
 

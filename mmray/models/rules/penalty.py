@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
-from mmray.folds import Split, kfold
+from mmray.common.arrays import Array, Dataset
 from mmray.models.members.member import indicators
+from mmray.stats.folds import Split, kfold
 
 RUNS, FOLDS = 10, 2
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 
 @njit(cache=True, error_model="numpy")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mmray.errors import InputError, suggest
+from mmray.common.errors import InputError, suggest
 from mmray.models.rules.binning import MAX_BINS
 
 MAX_PAIRED = 300

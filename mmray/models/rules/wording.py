@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mmray.dataset import Array, Columns, Table
+from mmray.common.arrays import Array, Columns, Table
 
 if TYPE_CHECKING:
     from mmray.models.rules.binning import Bins

@@ -6,7 +6,7 @@ number of cuts. A node's rows are in the order of their classes.
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.trees.draws import step, uniform
 from mmray.models.trees.lanes import load, lowest_bit, splat, store, where
 from mmray.models.trees.state import Scratch

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 _INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}

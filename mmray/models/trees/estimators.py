@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset
+from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
 from mmray.models.trees.state import Limits

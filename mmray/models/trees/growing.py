@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Array, Dataset
+from mmray.common.errors import InputError
 from mmray.models.trees.draws import LEFT, RIGHT, derive, draw_rows, kernel, step
 from mmray.models.trees.splitting import best_split
 from mmray.models.trees.state import Limits, Ranked, Scratch

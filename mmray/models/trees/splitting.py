@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.trees.counting import count_at_random, count_by_pairs, count_by_rank, gather
 from mmray.models.trees.draws import CUT, below, derive, step
 from mmray.models.trees.lanes import WIDTH, load, real, splat, store, where

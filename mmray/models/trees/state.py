@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.trees.lanes import WIDTH
 
 

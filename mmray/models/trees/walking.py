@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.models.trees.draws import SHUFFLE, below, derive, draw_rows, kernel, step
 from mmray.models.trees.growing import Forest
 

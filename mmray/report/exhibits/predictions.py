@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from mmray.dataset import Array
+from mmray.common.arrays import Array
 from mmray.report import curves
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import GREY

@@ -7,7 +7,7 @@ from scipy.stats import invgamma
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 
-from mmray.dataset import Columns, Dataset
+from mmray.common.arrays import Columns, Dataset
 from mmray.models.bayesian import gaussian_process, gibbs, regression
 from mmray.models.bayesian.gaussian_process import NOISE_RATIOS, GaussianProcess
 from mmray.models.bayesian.spike_slab import SpikeSlab

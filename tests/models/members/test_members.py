@@ -19,8 +19,8 @@ from sklearn.svm import SVC, LinearSVC
 from xgboost import XGBClassifier
 
 import mmray.models
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.foreign import Foreign
 from mmray.models.members.boosting import AdaBoost, GradientBoosting, NewtonBoosting
 from mmray.models.members.calibration import calibration_folds

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from mmray.dataset import Columns, Dataset
-from mmray.errors import InputError
+from mmray.common.arrays import Columns, Dataset
+from mmray.common.errors import InputError
 from mmray.models.networks import CNN1D, CNN2D, estimators, graph
 from mmray.models.networks.architecture import line
 from mmray.models.networks.schedule import Schedule

@@ -1,0 +1,51 @@
+"""The studies that the command line makes without a study file."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+from mmray.cohorts.load import load_cohort
+from mmray.cohorts.simulate import CLINICAL, simulate
+from mmray.common.errors import InputError
+from mmray.common.names import match_name
+from mmray.study.cohort import CohortSpec
+from mmray.study.loading import StudySource
+from mmray.study.validation import validated
+
+
+def study_of(source: Path, **options: str | None) -> StudySource:
+    """A study file as it is, or the study of one table under the command line's options."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if source.suffix.lower() in (".yaml", ".yml"):
+        if given:
+            raise InputError(f"--{next(iter(given))} goes with a table. Set it in {source.name}.")
+        return source
+    cohort: dict[str, Any] = {"table": source, "ignore": _names(given.get("ignore", ""))}
+    cohort |= {key: given[key] for key in ("label", "id", "group") if key in given}
+    if clinical := _names(given.get("clinical", "")):
+        cohort["blocks"] = {"clinical": {"columns": clinical}, "metabolomics": {}}
+    if "case" in given:
+        cohort["tasks"] = _against_the_rest(given["case"], source.stem, cohort)
+    return {"protocol": given.get("protocol"), "cohorts": {source.stem: cohort}}
+
+
+def demo_study() -> StudySource:
+    table = simulate(samples=120, metabolites=40, seed=1)
+    table["label"] = table["label"].map({"case": "disease", "control": "healthy"})
+    blocks = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
+    cohort = {"table": table, "id": "id", "label": "label", "blocks": blocks}
+    return {"cohorts": {"simulated": cohort}, "permutations": 39}
+
+
+def _against_the_rest(case: str, name: str, cohort: dict[str, Any]) -> dict[str, Any]:
+    labels = set(load_cohort(name, validated(CohortSpec, cohort), Path()).samples["label"])
+    case = match_name(case, sorted(labels), "class")
+    rest = sorted(labels - {case})
+    return {f"{case}_vs_{rest[0] if len(rest) == 1 else 'rest'}": {"case": case, "control": rest}}
+
+
+def _names(text: str) -> list[str]:
+    """Separated by commas; a name that holds one goes in double quotes."""
+    return [
+        name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()
+    ]

@@ -1,0 +1,50 @@
+"""Files as bytes and as text, within the limits on size."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from mmray.common.errors import InputError, suggest
+
+MAX_BYTES = 1_500_000_000
+MAX_CELLS = 60_000_000
+MAX_COLUMNS = 200_000
+MAX_ROWS = 500_000
+
+
+def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> bytes:
+    """`check` may refuse the file before it is held in memory."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a path. Write it with / or in 'single quotes'.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name} is larger than {MAX_BYTES / 1e9:g} GB, the limit.")
+        check(path)
+        return path.read_bytes()
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("*")]
+        hint = suggest(path.name, beside) if beside else "Check the path."
+        raise InputError(f"There is no file {path}. {hint}") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=allowed, threshold=10.0).best()
+    is_utf8 = match is not None and match.encoding == "utf_8" and not match.bom
+    text = data if is_utf8 else str(match).encode()
+    if match is None or text[:200].count(0) > 8:
+        raise InputError(
+            f"{source} is not text in {' or '.join(allowed)}. Save it as UTF-8, or give `encoding`."
+        )
+    return text
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source} has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} "
+            f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells: filter or split the table."
+        )

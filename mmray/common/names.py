@@ -1,0 +1,58 @@
+"""Names as people type them: letter case and stray spaces make no difference."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from mmray.common.errors import InputError, suggest
+
+_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,](\d*?)0*)?")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
+
+
+def fold(name: str) -> str:
+    """What the spellings of one name share: `Case ` and `CASE`, or `1`, `01` and `1.0`."""
+    if not name:
+        return name
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name).translate(_INVISIBLE)
+    name = " ".join(name.casefold().split())
+    if number := _NUMBER.fullmatch(name):
+        return number[1] + number[2] + (f".{number[3]}" if number[3] else "")
+    return name
+
+
+def match_name(typed: str, known: Iterable[str], what: str = "column", where: str = "") -> str:
+    """The known name that `typed` means, or an `InputError` that offers the nearest."""
+    known = list(known)
+    if typed in known:
+        return typed
+    key = fold(typed)
+    alike = sorted({name for name in known if fold(name) == key})
+    if len(alike) == 1:
+        return alike[0]
+    place = f" in {where}" if where else ""
+    if alike:
+        raise InputError(f"The {what} {typed!r}{place} could be {listed(alike)}: type it exactly.")
+    raise InputError(f"There is no {what} {typed!r}{place}. {suggest(typed, known)}")
+
+
+def unify(values: Sequence[str]) -> list[str]:
+    """Each value in the commonest of its spellings, whatever the order of the rows."""
+    counts = Counter(values)
+    keys = {value: fold(value).removesuffix(".") or value for value in counts}
+    commonest: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (-counts[value], len(value), value)):
+        commonest.setdefault(keys[value], value)
+    return [commonest[keys[value]] for value in values]
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    names = list(names)
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The design of a study: its tasks, splits and permutations, and the plan of cells."""

@@ -1,0 +1,97 @@
+"""A study made ready to run: read, checked and planned, without Ray."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.load import load_cohort
+from mmray.common.arrays import Array
+from mmray.common.findings import Finding
+from mmray.common.names import match_name
+from mmray.design.checks import check_block_names, check_recipe, check_splits
+from mmray.design.plan import Planner, Series
+from mmray.design.subgroups import subgroup_levels
+from mmray.design.task import Task
+from mmray.design.tasks import cohort_matrix, cohort_tasks, covariate_columns
+from mmray.design.variants import variant_series
+from mmray.study.loading import LoadedStudy
+from mmray.study.schema import Study
+
+
+@dataclass
+class Job:
+    """`matrices` holds each cohort's features as numbers; tasks and findings go by `Task.key`."""
+
+    study: Study
+    cohorts: dict[str, Cohort] = field(default_factory=dict)
+    matrices: dict[str, Array] = field(default_factory=dict)
+    tasks: dict[tuple[str, str], Task] = field(default_factory=dict)
+    findings: dict[tuple[str, str], list[Finding]] = field(default_factory=dict)
+    series: list[Series] = field(default_factory=list)
+
+
+def prepare(loaded: LoadedStudy) -> Job:
+    study = loaded.study
+    job = Job(study)
+    for name, spec in study.cohorts.items():
+        job.cohorts[name] = load_cohort(name, spec, loaded.folder)
+    job.study = study = _with_scales(study, job.cohorts)
+    check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
+    for name, cohort in job.cohorts.items():
+        covariate_columns(cohort, study.covariates)  # A misspelt one is refused before any work.
+        if study.subgroup:
+            subgroup_levels(cohort, study.subgroup)
+        job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
+        for task in cohort_tasks(cohort, columns, study):
+            job.tasks[task.key] = task
+            _plan(job, Planner(task, job.matrices[name]), loaded)
+    return job
+
+
+def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
+    """Writes down which blocks were found to be logarithms, so that a refit treats them alike."""
+    specs = {}
+    for name, spec in study.cohorts.items():
+        logged = {key for key, block in cohorts[name].blocks.items() if block.logged}
+        found = {key: spec.blocks[key].model_copy(update={"logged": True}) for key in logged}
+        specs[name] = spec.model_copy(update={"blocks": spec.blocks | found})
+    return study.model_copy(update={"cohorts": specs})
+
+
+def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
+    study, task = job.study, planner.task
+    job.findings[task.key] = list(check_splits(planner.sampler, study.recipes.values()))
+    if _changes_models(loaded.given):
+        for name, recipe in study.recipes.items():
+            check_recipe(name, recipe, task, job.matrices[task.cohort])
+    where = f"cohort {task.cohort!r}"
+    named = {match_name(name, task.modalities, "modality", where) for name in study.modalities}
+    main = []
+    for modality in [name for name in task.modalities if name in named or not named]:
+        for seed in study.seeds:
+            listed = [planner.series(m, study.recipes, modality, seed) for m in study.models]
+            # A member gets its own row wherever it is fitted anyway.
+            members = {
+                m.model for s in listed for m in s.members.values() if m.modality == modality
+            }
+            unlisted = [m for m in study.recipes if m in members and m not in study.models]
+            main += [planner.series(m, study.recipes, modality, seed) for m in unlisted]
+            # Under late fusion no ensemble reads a member's inner folds on several blocks.
+            alone = {m: r.model_copy(update={"out_of_fold": 0}) for m, r in study.recipes.items()}
+            main += [
+                planner.series(s.model, alone, modality, seed)
+                if len(task.blocks(modality)) > 1 and not s.members and s.model not in members
+                else s
+                for s in listed
+            ]
+    job.series += [*main, *variant_series(planner, loaded, main)]
+
+
+def _changes_models(given: Mapping[str, Any]) -> bool:
+    settings = given.get("model_settings", {}).values()
+    return (
+        "preprocess" in given
+        or any(set(own) - {"permutations", "title"} for own in settings)
+        or any("." in name for name in given.get("models", []))
+    )

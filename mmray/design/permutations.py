@@ -1,0 +1,56 @@
+"""Permutations that follow the design: inside batches, and of whole groups or within them."""
+
+import numpy as np
+
+from mmray.common.arrays import Array
+
+
+class Exchange:
+    """Who may trade places under the null.
+
+    Rows trade within a group whose labels vary. Groups that have one label each trade whole.
+    Nothing leaves its batch.
+    """
+
+    def __init__(self, y: Array, groups: Array | None, batches: Array | None) -> None:
+        self._y = y
+        batches = np.zeros(len(y), int) if batches is None else batches
+        self._row_strata = batches
+        self._units: list[Array] = []
+        if groups is None:
+            return
+        self._row_strata = _numbered(list(zip(groups.tolist(), batches.tolist(), strict=True)))
+        by_group = np.lexsort((batches, groups))
+        members = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
+        self._units = [rows for rows in members if (y[rows] == y[rows[0]]).all()]
+        self._same_batches = _numbered([tuple(np.unique(batches[rows])) for rows in self._units])
+        self._same_shape = _numbered([tuple(batches[rows]) for rows in self._units])
+
+    def labels(self, rng: np.random.Generator) -> Array:
+        """Permuted labels, for splits that are then drawn anew."""
+        y = self._y[_shuffled_within(self._row_strata, rng)]
+        if self._units:
+            donors = _shuffled_within(self._same_batches, rng)
+            for rows, donor in zip(self._units, donors, strict=True):
+                y[rows] = self._y[self._units[donor][0]]
+        return y
+
+    def rows(self, rng: np.random.Generator) -> Array:
+        """The row of features that each fixed label gets. Only groups of one size can trade."""
+        order = _shuffled_within(self._row_strata, rng)
+        if self._units:
+            donors = _shuffled_within(self._same_shape, rng)
+            for rows, donor in zip(self._units, donors, strict=True):
+                order[rows] = self._units[donor]
+        return order
+
+
+def _shuffled_within(strata: Array, rng: np.random.Generator) -> Array:
+    order = np.empty(len(strata), int)
+    order[np.argsort(strata, kind="stable")] = np.argsort(strata + rng.random(len(strata)))
+    return order
+
+
+def _numbered(keys: list[tuple[int, ...]]) -> Array:
+    numbers: dict[tuple[int, ...], int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)

@@ -1,0 +1,137 @@
+"""The plan: which series of cells a study needs, each under a key of all that decides it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmray.common.arrays import Array
+from mmray.design.splits import Sampler
+from mmray.design.task import Task
+from mmray.study.recipe import ON_BLOCK, Recipe
+from mmray.study.steps import ALL_BLOCKS
+
+_PACKAGE = Path(__file__).parents[1]
+_SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
+_NOT_DECISIVE = {"analysis", "cli", "cohorts", "final", "report", "results", "runtime", "study"}
+
+
+@dataclass(frozen=True)
+class Series:
+    """One model on one modality with one seed. Its cells are each of its first `splits` splits
+    under the real labels and under each of `permutations` permutations.
+
+    `purpose` is `main`, or names the analysis that asked for a variant of a model.
+    """
+
+    key: str
+    task: tuple[str, str]
+    modality: str
+    model: str
+    seed: int
+    recipe: Recipe
+    splits: int
+    permutations: int
+    members: dict[str, "Series"] = field(default_factory=dict)
+    purpose: str = "main"
+
+    @property
+    def cells(self) -> int:
+        return self.splits * (self.permutations + 1)
+
+
+@cache
+def code_version() -> str:
+    """A hash of the source that cells run, so that no result outlives the code that made it."""
+    files = [f.relative_to(_PACKAGE) for f in sorted(_PACKAGE.rglob("*.py"))]
+    decisive = [f for f in files if f.parts[0].removesuffix(".py") not in _NOT_DECISIVE]
+    return _digest([(_PACKAGE / file).read_text("utf-8") for file in decisive])
+
+
+class Planner:
+    """Makes the series of one task."""
+
+    def __init__(self, task: Task, matrix: Array) -> None:
+        self.task, self._matrix = task, matrix
+        self.sampler = Sampler(task, matrix)
+        self._data_keys: dict[str | None, str] = {}
+
+    def series(
+        self,
+        model: str,
+        recipes: Mapping[str, Recipe],
+        modality: str,
+        seed: int,
+        *,
+        splits: int | None = None,
+        permutations: int | None = None,
+        purpose: str = "main",
+    ) -> Series:
+        """`recipes` holds the model and its members. By default all the task's splits, and the
+        recipe's own number of permutations."""
+        recipe = self._bound(recipes[model], modality)
+        splits = splits or self.sampler.count
+        permutations = recipe.permutations if permutations is None else permutations
+        blocks = self.task.blocks(modality)
+        late = len(blocks) > 1 and recipe.fusion == "late"
+        members = {
+            name + ON_BLOCK + source if late else name: self.series(
+                name,
+                recipes,
+                source,
+                seed,
+                splits=splits,
+                permutations=permutations,
+                purpose="member",
+            )
+            for source in (blocks if late else [modality])
+            for name in recipe.members
+        }
+        member_keys = {name: member.key for name, member in members.items()}
+        key = _digest(
+            [code_version(), self._data_key(modality), recipe.decisive(), seed, member_keys]
+        )
+        identity = (key, self.task.key, modality, model, seed)
+        return Series(*identity, recipe, splits, permutations, members, purpose)
+
+    def _bound(self, recipe: Recipe, modality: str) -> Recipe:
+        """The recipe with what the cohort says of its scales and size, and any adjustment."""
+        steps, blocks = recipe.preprocess, self.task.blocks(modality)
+        if len(self.task.adjusters):
+            steps = steps | {ALL_BLOCKS: ["adjust", *steps.get(ALL_BLOCKS, [])]}
+        logged = {b: is_logged for b, is_logged in self.task.logged.items() if b in blocks}
+        size = len(self.task.y) * len(self.task.modalities[modality]) / _SIZE_OF_COSTS
+        bound = {"preprocess": steps, "logged": logged | recipe.logged}
+        return recipe.model_copy(update=bound | {"cost": recipe.cost * max(size, 1)})
+
+    def _data_key(self, modality: str | None) -> str:
+        if modality not in self._data_keys:
+            task, data = self.task, self.task.dataset(self._matrix, modality)
+            design = task.design.model_dump(exclude={"repeats"})
+            if modality and task.design.method == "kennard_stone":
+                design["chosen_on"] = [self._data_key(None), task.preprocess, task.logged]
+            described = [getattr(data.columns, name).tolist() for name in data.columns.__slots__]
+            rows = [data.X, task.y, task.classes, task.groups, task.batches]
+            self._data_keys[modality] = _digest([rows, described, task.given or design])
+        return self._data_keys[modality]
+
+
+def with_members(series: Iterable[Series]) -> Iterator[Series]:
+    """Every series that has to be evaluated, members before their ensemble."""
+    for one in series:
+        yield from one.members.values()
+        yield one
+
+
+def _digest(parts: list[Any]) -> str:
+    def summarised(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return repr(value)
+
+    return hashlib.sha256(json.dumps(parts, default=summarised).encode()).hexdigest()[:24]

@@ -1,0 +1,61 @@
+"""A task: the samples and classes of one comparison, and the columns of each modality."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mmray.common.arrays import Array, Columns, Dataset
+from mmray.stats.folds import Split
+from mmray.study.schema import Splits
+from mmray.study.steps import StepSpec
+
+
+@dataclass(frozen=True)
+class Task:
+    """It holds no feature value: `rows` and `modalities` are positions in the cohort's matrix,
+    whose columns are `columns`. `adjusters` are the covariate and batch columns there."""
+
+    cohort: str
+    name: str
+    ids: Array
+    rows: Array
+    y: Array
+    classes: tuple[str, ...]
+    groups: Array | None
+    batches: Array | None
+    columns: Columns
+    modalities: dict[str, Array]
+    adjusters: Array
+    design: Splits
+    given: dict[str, Split] = field(default_factory=dict)
+    """Splits that are not drawn, by name."""
+    preprocess: dict[str, list[StepSpec]] = field(default_factory=dict)
+    """The study's steps for every model, with `logged`, which Kennard-Stone and PCA work on."""
+    logged: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.cohort, self.name
+
+    @property
+    def features(self) -> Array:
+        return np.setdiff1d(np.arange(len(self.columns)), self.adjusters)
+
+    def blocks(self, modality: str) -> list[str]:
+        return list(dict.fromkeys(self.columns.blocks[self.modalities[modality]]))
+
+    def dataset(self, matrix: Array, modality: str | None = None) -> Dataset:
+        """A modality's raw features followed by the adjusters, or else all the features alone."""
+        positions = self.features
+        if modality is not None:
+            positions = np.concatenate([self.modalities[modality], self.adjusters])
+        columns = replace(self.columns.take(positions), sources=np.arange(len(positions)))
+        X = matrix[np.ix_(self.rows, positions)]
+        return Dataset(X, self.y, self.classes, columns, self.groups)
+
+    def subset(self, name: str, rows: Array) -> "Task":
+        """The same task on some of its rows, with splits drawn from those."""
+        groups, batches = (None if a is None else a[rows] for a in (self.groups, self.batches))
+        kept: dict[str, Any] = {"ids": self.ids[rows], "rows": self.rows[rows], "y": self.y[rows]}
+        return replace(self, name=name, groups=groups, batches=batches, given={}, **kept)

@@ -1,0 +1,168 @@
+"""From a cohort to its matrix and its tasks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.design import MAX_CLASSES
+from mmray.cohorts.roles import control_first
+from mmray.common.arrays import Array, Columns
+from mmray.common.errors import InputError
+from mmray.common.names import listed, match_name
+from mmray.design.task import Task
+from mmray.stats.folds import Split
+from mmray.study.cohort import TaskSpec
+from mmray.study.schema import Adjust, Study
+
+COMBINED = "combined"
+
+
+def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
+    """Clinical blocks, then the others, then the adjusters; a category as its level's number."""
+    blocks = sorted(cohort.blocks.items(), key=lambda item: (item[1].kind, item[0]))
+    frames = [(name, str(block.kind), block.features) for name, block in blocks]
+    frames += _adjusters(cohort, adjust)
+    parts, described = [], []
+    for block, kind, frame in frames:
+        levels = [
+            tuple(dtype.categories) if isinstance(dtype, pd.CategoricalDtype) else None
+            for dtype in frame.dtypes
+        ]
+        numeric = np.array([named is None for named in levels], bool)
+        values = np.empty(frame.shape)
+        values[:, numeric] = frame.loc[:, numeric].to_numpy(np.float64)
+        for j in np.flatnonzero(~numeric):
+            codes = frame.iloc[:, j].cat.codes.to_numpy()
+            values[:, j] = np.where(codes < 0, np.nan, codes)
+        parts.append(values)
+        described.append(Columns.of(frame.columns.tolist(), block, kind, levels))
+    columns = Columns.joined(described)
+    return np.hstack(parts), replace(columns, sources=np.arange(len(columns)))
+
+
+def cohort_tasks(cohort: Cohort, columns: Columns, study: Study) -> Iterator[Task]:
+    labels = cohort.samples["label"]
+    specs = study.cohorts[cohort.name].tasks or _default_task(cohort)
+    logged = {name: True for name, block in cohort.blocks.items() if block.logged}
+    for name, spec in specs.items():
+        classes, class_of = _classes(spec, sorted(set(labels)), f"task {name!r}")
+        rows = np.flatnonzero(labels.isin(class_of))
+        samples = cohort.samples.iloc[rows]
+        task = Task(
+            cohort=cohort.name,
+            name=name,
+            ids=samples.index.to_numpy(str),
+            rows=rows,
+            y=samples["label"].map(class_of).to_numpy(np.int64),
+            classes=classes,
+            groups=_numbered(samples, "group"),
+            batches=_numbered(samples, "batch"),
+            columns=columns,
+            modalities=_modalities(columns),
+            adjusters=np.flatnonzero(np.isin(columns.kinds, ("covariate", "batch"))),
+            design=study.splits,
+            preprocess=study.preprocess,
+            logged=logged,
+        )
+        task = replace(task, given=_given_splits(cohort, samples, study))
+        yield task
+        if study.splits.method == "kennard_stone" and study.splits.repeats and not task.given:
+            # Kennard-Stone's test rows lie inside the training rows, so its figures lean high.
+            random = study.splits.model_copy(update={"method": "holdout"})
+            yield replace(task, name=f"{name}_random_splits", design=random)
+
+
+def covariate_columns(cohort: Cohort, names: list[str]) -> pd.DataFrame:
+    clinical = [block.features for block in cohort.blocks.values() if block.kind == "clinical"]
+    known = pd.concat([cohort.annotations, *clinical], axis=1)
+    known = known.loc[:, ~known.columns.duplicated()]
+    where = f"the clinical or spare columns of cohort {cohort.name!r}"
+    return known[[match_name(name, known.columns, "covariate", where) for name in names]]
+
+
+def _adjusters(cohort: Cohort, adjust: Adjust) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    if adjust.covariates:
+        yield "covariate", "covariate", covariate_columns(cohort, adjust.covariates)
+    if adjust.batch:
+        yield (
+            "batch",
+            "batch",
+            _batch_column(cohort, "`adjust.batch`").astype("category").to_frame(),
+        )
+
+
+def _batch_column(cohort: Cohort, asked_by: str) -> pd.Series:
+    if "batch" not in cohort.samples:
+        raise InputError(f"{asked_by} needs batches: name a `batch` in cohort {cohort.name!r}.")
+    return cohort.samples["batch"]
+
+
+def _default_task(cohort: Cohort) -> dict[str, TaskSpec]:
+    labels = sorted(set(cohort.samples["label"]), key=control_first)
+    if len(labels) == 2:
+        return {f"{labels[1]}_vs_{labels[0]}": TaskSpec(case=[labels[1]], control=[labels[0]])}
+    return {"all_classes": TaskSpec(classes=labels)}
+
+
+def _classes(
+    spec: TaskSpec, known: list[str], where: str
+) -> tuple[tuple[str, ...], dict[str, int]]:
+    pools = [[name] for name in spec.classes] or [spec.control, spec.case]
+    if len(pools) > MAX_CLASSES:
+        raise InputError(
+            f"The label of {where} has {len(pools):,} classes ({listed(known)}), and the limit is "
+            f"{MAX_CLASSES}. For a number, give a threshold: `label: {{column: X, above: 5}}`."
+        )
+    pools = [[match_name(name, known, "class", where) for name in pool] for pool in pools]
+    class_of = {label: position for position, pool in enumerate(pools) for label in pool}
+    if len(class_of) < sum(map(len, pools)):
+        raise InputError(f"A class is named twice in {where}.")
+    return tuple(" + ".join(pool) for pool in pools), class_of
+
+
+def _modalities(columns: Columns) -> dict[str, Array]:
+    is_feature = np.isin(columns.kinds, ("clinical", "metabolomics"))
+    kinds = dict(zip(columns.blocks[is_feature], columns.kinds[is_feature], strict=True))
+    if reserved := [name for name in kinds if name in (COMBINED, "consensus", "all_blocks")]:
+        raise InputError(f"A block cannot be called {reserved[0]!r}; give it another name.")
+    sets = {name: [name] for name in kinds}
+    clinical = [name for name, kind in kinds.items() if kind == "clinical"]
+    others = [name for name in kinds if name not in clinical]
+    if clinical and len(others) > 1:
+        sets |= {"+".join([*clinical, name]): [*clinical, name] for name in others}
+    if len(kinds) > 1:
+        sets[COMBINED] = list(kinds)
+    return {n: np.flatnonzero(np.isin(columns.blocks, b) & is_feature) for n, b in sets.items()}
+
+
+def _numbered(samples: pd.DataFrame, column: str) -> Array | None:
+    return pd.factorize(samples[column])[0] if column in samples else None
+
+
+def _given_splits(cohort: Cohort, samples: pd.DataFrame, study: Study) -> dict[str, Split]:
+    if cohort.splits is not None:
+        return {
+            str(name): Split(
+                *(
+                    np.flatnonzero(samples.index.isin(p["id"][p["role"] == r]))
+                    for r in Split._fields
+                )
+            )
+            for name, p in cohort.splits.groupby("split", sort=False)
+        }
+    if study.splits.method != "by_batch":
+        return {}
+    batch = _batch_column(cohort, "Splitting by batch")[samples.index]
+    known = sorted(set(batch))
+    external = [match_name(name, known, "batch") for name in study.splits.test_batches]
+    splits = {}
+    for tested in [external] if external else [[name] for name in known]:
+        train, test = Split.testing(batch.isin(tested).to_numpy())
+        if "group" in samples:  # A subject who is in a tested batch cannot be trained on.
+            groups = samples["group"].to_numpy()
+            train = train[~np.isin(groups[train], groups[test])]
+        splits[" + ".join(tested)] = Split(train, test)
+    return splits

@@ -1,0 +1,95 @@
+"""Variants of a study's models that an analysis needs, evaluated under the real labels only."""
+
+from collections.abc import Iterator
+
+from mmray.common.errors import InputError
+from mmray.common.names import match_name
+from mmray.design.plan import Planner, Series
+from mmray.stats.folds import most_folds
+from mmray.study.extras import Final, LearningCurve, Panels, leading_model
+from mmray.study.loading import LoadedStudy
+from mmray.study.recipe import Recipe
+from mmray.study.schema import Study
+
+_FEWEST_OF_A_CLASS = 5
+_ORDER_MATTERS = "mmray.models.networks."
+
+
+def variant_series(planner: Planner, loaded: LoadedStudy, main: list[Series]) -> Iterator[Series]:
+    yield from _shuffled_features(planner, loaded, main)
+    modalities = list(dict.fromkeys(series.modality for series in main))
+    if final := loaded.study.final:
+        _check_final(final, loaded.study, modalities)
+    for modality in modalities:
+        if panels := loaded.study.panels:
+            yield from _panels(planner, loaded, panels, modality)
+        if curve := loaded.study.learning_curve:
+            yield from _fewer_rows(planner, loaded, curve, modality)
+
+
+def _check_final(final: Final, study: Study, modalities: list[str]) -> None:
+    """A misspelt name is refused now, rather than after the run."""
+    if final.model:
+        match_name(final.model, study.recipes, "model", "the study")
+    if final.panel and (model := (study.panels or Panels()).model) not in study.recipes:
+        raise InputError(f"`final.panel` needs the panels' model: add {model!r} to `models`.")
+    if final.modality:
+        match_name(final.modality, modalities, "modality", "the study")
+
+
+def _panels(
+    planner: Planner, loaded: LoadedStudy, panels: Panels, modality: str
+) -> Iterator[Series]:
+    """Each size, and last the model on all features that they are held against."""
+    study, width = loaded.study, len(planner.task.modalities[modality])
+    whole = _recipes(loaded, panels.model)[panels.model]
+    if whole.members:
+        raise InputError(
+            f"`panels.model` is {panels.model!r}, whose members would each choose other features. "
+            "Name a single model."
+        )
+    sizes = sorted(size for size in set(panels.sizes) if size < width)
+    variants = [(panels.model, {panels.model: panels.recipe(whole, size)}) for size in sizes]
+    against = panels.against or leading_model(study.models)
+    for model, recipes in [*variants, (against, _recipes(loaded, against))]:
+        yield planner.series(
+            model, recipes, modality, study.seeds[0], permutations=0, purpose="panel"
+        )
+
+
+def _fewer_rows(
+    planner: Planner, loaded: LoadedStudy, curve: LearningCurve, modality: str
+) -> Iterator[Series]:
+    """Each share that leaves enough of the rarest class to fit, and last all training rows."""
+    study, task = loaded.study, planner.task
+    model = curve.model or leading_model(study.models)
+    rarest = min(
+        most_folds(task.y[train], None if task.groups is None else task.groups[train])
+        for train, _ in planner.sampler.splits()
+    )
+    for share in [*sorted({s for s in curve.shares if s * rarest >= _FEWEST_OF_A_CLASS}), 1]:
+        fewer = {"train_share": share, "explain": False} if share < 1 else {}
+        recipes = {m: r.model_copy(update=fewer) for m, r in _recipes(loaded, model).items()}
+        yield planner.series(
+            model, recipes, modality, study.seeds[0], permutations=0, purpose="learning_curve"
+        )
+
+
+def _shuffled_features(
+    planner: Planner, loaded: LoadedStudy, main: list[Series]
+) -> Iterator[Series]:
+    """The networks again on the first split, with the features in other orders."""
+    study, widest = loaded.study, main[-1].modality
+    for model, recipe in study.recipes.items():
+        if not recipe.estimator.startswith(_ORDER_MATTERS):
+            continue
+        for order in range(1, study.shuffles + 1):
+            shuffled = {model: recipe.model_copy(update={"feature_order": order})}
+            yield planner.series(
+                model, shuffled, widest, study.seeds[0], splits=1, permutations=0, purpose="shuffle"
+            )
+
+
+def _recipes(loaded: LoadedStudy, model: str) -> dict[str, Recipe]:
+    """The study's own where it has the model, so that the cells are shared."""
+    return loaded.study.recipes if model in loaded.study.recipes else loaded.book.recipes(model)

@@ -1,0 +1,1 @@
+"""From a recipe to a fitted model: preprocessing, selection, searches and ensembles."""

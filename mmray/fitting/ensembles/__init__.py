@@ -1,0 +1,1 @@
+"""Models that combine the predictions of other models."""

@@ -1,0 +1,130 @@
+"""The two ensembles as scikit-learn estimators that fit their own members."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.errors import InputError
+from mmray.fitting.ensembles.explain import MAX_COLUMNS, Explanation, explain
+from mmray.fitting.ensembles.pipeline import fit_ensemble
+from mmray.fitting.ensembles.recipes import recipe_of
+from mmray.fitting.ensembles.stack import Stack
+from mmray.fitting.ensembles.vote import Vote
+from mmray.models.base import Classifier
+from mmray.study.catalogue import catalogue
+from mmray.study.recipe import Recipe
+
+
+class _Ensemble(Classifier):
+    members: Sequence[Any] | None
+    search: bool
+    folds: int
+    random_state: Any
+
+    @abstractmethod
+    def _design(self) -> tuple[str, Vote | Stack, dict[str, Any]]:
+        """The entry in the catalogue, the combiner, and the settings of every member."""
+
+    def learn(self, train: Dataset) -> Self:
+        if self.folds < 2:
+            raise InputError(f"`folds` must be 2 or more, not {self.folds}.")
+        entry, combiner, settings = self._design()
+        combiner.check(np.bincount(train.y))
+        settings |= {"preprocess": {"metabolomics": ["autoscale"]}, "out_of_fold": self.folds}
+        settings |= {} if self.search else {"search": {}}
+        recipes: dict[str, Recipe] = {}
+        for member in self.members or catalogue()[entry]["members"]:
+            name = member if isinstance(member, str) else type(member).__name__
+            name += f"_{len(recipes) + 1}" * (name in recipes)
+            recipes[name] = Recipe(**dict(recipe_of(member)) | settings)
+        self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+        self.ensemble_ = fit_ensemble(combiner, recipes, train, self.seed_)
+        return self
+
+    def probabilities(self, X: Array) -> Array:
+        return self.ensemble_.probabilities(X)
+
+    def decide(self, probabilities: Array) -> Array:
+        return self.ensemble_.model.decide(probabilities)
+
+    def importance(self) -> Array:
+        return self.ensemble_.importance()
+
+    def details(self) -> dict[str, Table]:
+        return self.ensemble_.model.details()
+
+    def row_details(self, X: Array) -> dict[str, Table]:
+        return self.ensemble_.model.row_details(self.ensemble_.prepare(X))
+
+    def shap_values(self, X: ArrayLike, background: ArrayLike) -> Explanation:
+        """Values, (rows, features), and base values that add up to the probability of the second
+        class, or with more than two classes of the predicted one."""
+        rows, target = self._checked(X), np.ones(len(np.asarray(X)), np.int64)
+        if len(self.classes_) > 2:
+            target = self.decide(self.probabilities(rows))
+        found = explain(self.ensemble_, self._checked(background), rows, target, self.seed_)
+        if found is None:
+            raise InputError(f"SHAP values need members that read at most {MAX_COLUMNS} features.")
+        return found
+
+
+class DoubleWeightedVote(_Ensemble):
+    """Members vote by their out-of-fold accuracy and their confidence; see `Vote`.
+
+    `members` holds names in the catalogue, import paths or estimators. `search` tunes the named
+    ones, `genetic_budget` is the number of feature subsets that each tries (0: all features), and
+    SMOTE brings training sets to `smote_rows` balanced rows (None: no SMOTE). The cut-off lies at
+    a probability of one half, as scikit-learn expects.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[Any] | None = None,
+        gate: float = 0.6,
+        sensitivity: float | None = None,
+        search: bool = True,
+        genetic_budget: int = 100,
+        smote_rows: int | None = 100,
+        folds: int = 5,
+        random_state: Any = None,
+    ) -> None:
+        self.members, self.gate, self.sensitivity = members, gate, sensitivity
+        self.search, self.genetic_budget, self.smote_rows = search, genetic_budget, smote_rows
+        self.folds, self.random_state = folds, random_state
+
+    def _design(self) -> tuple[str, Vote, dict[str, Any]]:
+        genetic = {"budget": self.genetic_budget} if self.genetic_budget else None
+        smote = None if self.smote_rows is None else {"rows": self.smote_rows}
+        vote = Vote(self.gate, self.sensitivity, centred=True)
+        return "dweml", vote, {"genetic": genetic, "smote": smote}
+
+
+class TopStack(_Ensemble):
+    """The `top` members, each on the `n_features` that `ranker` puts first (None: all), feed a
+    `meta` model; see `Stack`. `members` and `meta` are names in the catalogue, import paths or
+    estimators, and `search` tunes the named members."""
+
+    def __init__(
+        self,
+        members: Sequence[Any] | None = None,
+        top: int = 3,
+        meta: Any = "random_forest",
+        n_features: int | None = 10,
+        ranker: str = "random_forest",
+        smote: bool = True,
+        search: bool = True,
+        folds: int = 5,
+        random_state: Any = None,
+    ) -> None:
+        self.members, self.top, self.meta = members, top, meta
+        self.n_features, self.ranker, self.smote = n_features, ranker, smote
+        self.search, self.folds, self.random_state = search, folds, random_state
+
+    def _design(self) -> tuple[str, Stack, dict[str, Any]]:
+        select = self.n_features and {"top": self.n_features, "by": self.ranker}
+        return "stacking", Stack(self.top, meta=self.meta), {"select": select, "smote": self.smote}

@@ -1,0 +1,169 @@
+"""Fit a recipe on training rows: preprocessing, selection, SMOTE, the searches and the model."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mmray.common.arrays import Array, Columns, Dataset, Table
+from mmray.common.imports import resolve
+from mmray.fitting.pipeline import Pipeline
+from mmray.fitting.search.candidates import best, draw_candidates
+from mmray.fitting.search.genes import Expression, Genome, View
+from mmray.fitting.search.genetic import Evolution
+from mmray.fitting.search.inner import Fold, candidate_merits, inner_splits
+from mmray.fitting.selection import Selector, ranker_recipe
+from mmray.models.base import Classifier
+from mmray.preprocess.blocks import Preprocessing, Preprocessor
+from mmray.stats.folds import kfold
+from mmray.study.recipe import Recipe
+
+
+def build_model(recipe: Recipe) -> Classifier:
+    estimator = resolve(recipe.estimator)(**recipe.params)
+    if isinstance(estimator, Classifier):
+        return estimator
+    return resolve("mmray.models.foreign.Foreign")(estimator)
+
+
+class _Prepared(NamedTuple):
+    """Training rows after preprocessing, selection (the `kept` columns) and SMOTE."""
+
+    preprocessor: Preprocessor
+    kept: Array | None
+    train: Dataset
+    tables: dict[str, Table]
+
+
+class Trainer:
+    """A recipe laid out over some columns once, to be fitted many times.
+
+    `fits` counts the models made so far: one per candidate and fold, and one per final fit. Rankers
+    and the refits inside a calibration are not counted.
+    """
+
+    def __init__(self, recipe: Recipe, columns: Columns) -> None:
+        self.recipe, self.fits, self._names = recipe, 0, columns.names
+        self._numeric = ~columns.categorical
+        self._model = build_model(recipe)
+        indicators = not self._model.reads_categories
+        self._preprocessing = Preprocessing(recipe.preprocess, columns, recipe.logged, indicators)
+        self._selector = None
+        if recipe.select:
+            ranker = build_model(ranker_recipe(recipe.select))
+            self._selector = Selector(recipe, ranker, self._preprocessing, columns)
+
+    def fit(self, train: Dataset, seed: int, choice: str = "") -> Pipeline:
+        """The genetic search picks features with the recipe's `params`; the hyperparameter search
+        then runs on those. An earlier pipeline's `choice` stands in for both."""
+        rng, model = np.random.default_rng(seed), self._model.seeded(seed)
+        candidates = draw_candidates(self.recipe.search, rng)
+        preprocessor, kept, prepared, tables = self._prepare(train, seed)
+        chosen, genome = json.loads(choice) if choice else (0, None)
+        if not choice and (len(candidates) > 1 or self.recipe.genetic):
+            folds: Iterable[Fold] = self.folds(train, seed, rng)
+            if self.recipe.genetic:
+                genome, folds = self._evolve(model, list(folds), prepared.columns, seed, tables)
+            if len(candidates) > 1:
+                chosen = self._choose(model, candidates, folds, tables)
+        view = self._view(prepared.columns, genome)
+        model = model.varied(candidates[chosen])
+        model.learn(prepared if view is None else view.of(prepared))
+        self.fits += 1
+        if kept is not None:
+            view = View(kept) if view is None else view.within(kept)
+        choice = json.dumps([chosen, genome]) if genome else f"[{chosen}, null]"
+        return Pipeline(preprocessor, view, model, len(train.columns), tables, choice)
+
+    def out_of_fold(self, train: Dataset, seed: int) -> Array:
+        """(rows, classes), each row predicted by a whole fit, searches too, that never saw it."""
+        probabilities = np.empty((len(train.y), train.n_classes))
+        rng = np.random.default_rng([seed, 1])
+        for split in kfold(train.y, train.groups, self.recipe.out_of_fold, rng):
+            pipeline = self.fit(train.rows(split.train), seed)
+            probabilities[split.test] = pipeline.probabilities(train.X[split.test])
+        return probabilities
+
+    def folds(self, train: Dataset, seed: int, rng: np.random.Generator) -> Iterable[Fold]:
+        """The inner folds, each prepared from its own training rows when it is reached."""
+        for split in inner_splits(train, self.recipe.search, rng):
+            preprocessor, kept, prepared, _ = self._prepare(train.rows(split.train), seed)
+            X = preprocessor.apply(train.X[split.test])
+            yield Fold(prepared, X if kept is None else X.take(kept, axis=1), train.y[split.test])
+
+    def _prepare(self, train: Dataset, seed: int) -> _Prepared:
+        kept, tables = None, {}
+        if self._selector is None:
+            preprocessor, X = self._preprocessing.learn(train.X)
+            train = train.with_columns(X, preprocessor.columns)
+        else:
+            features, importance, preprocessor, X = self._selector.select(train, seed)
+            kept = np.flatnonzero(np.isin(preprocessor.columns.sources, features))
+            train = train.with_columns(X, preprocessor.columns).select(kept)
+            tables["selection"] = {
+                "feature": self._names[features].astype(str),
+                "rank": np.arange(1, len(features) + 1),
+                "importance": importance,
+            }
+        if self.recipe.smote:
+            train = resolve("mmray.fitting.smote.oversample")(train, self.recipe.smote, seed)
+            tables["smote"] = train.table()
+        return _Prepared(preprocessor, kept, train, tables)
+
+    def _evolve(
+        self,
+        model: Classifier,
+        folds: list[Fold],
+        columns: Columns,
+        seed: int,
+        tables: dict[str, Table],
+    ) -> tuple[Genome, list[Fold]]:
+        """The best genome, and the folds as it sees them."""
+        assert self.recipe.genetic
+        expressions = [Expression(fold.train.columns) for fold in folds]
+
+        def seen_by(genome: Genome) -> list[Fold]:
+            views = zip((e.view(genome) for e in expressions), folds, strict=True)
+            return [Fold(view.of(f.train), view.values(f.X), f.y) for view, f in views]
+
+        features = np.unique(columns.sources)
+        numeric = features[self._numeric[features]]
+        evolution = Evolution(self.recipe.genetic, features.tolist(), numeric.tolist(), seed)
+        genome = evolution.run(lambda genome: self._merits(model, [{}], seen_by(genome))[0])
+        tables |= evolution.tables(self._names)
+        return genome, seen_by(genome)
+
+    def _choose(
+        self,
+        model: Classifier,
+        candidates: list[dict[str, Any]],
+        folds: Iterable[Fold],
+        tables: dict[str, Table],
+    ) -> int:
+        merits = self._merits(model, candidates, folds)
+        chosen = best(merits)
+        tables["candidates"] = {
+            "candidate": np.array([described(c) for c in candidates]),
+            "score": merits,
+            "chosen": np.arange(len(merits)) == chosen,
+        }
+        return chosen
+
+    def _merits(
+        self, model: Classifier, candidates: Sequence[Mapping[str, Any]], folds: Iterable[Fold]
+    ) -> Array:
+        merits, fits = candidate_merits(model, candidates, folds, self.recipe.search)
+        self.fits += fits
+        return merits
+
+    def _view(self, columns: Columns, genome: Genome | None) -> View | None:
+        view = Expression(columns).view(genome) if genome else None
+        if shuffle := self.recipe.feature_order:
+            view = view or View(np.arange(len(columns)))
+            return View(np.random.default_rng(shuffle).permutation(view.singles), view.pairs)
+        return view
+
+
+def described(candidate: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in candidate.items())

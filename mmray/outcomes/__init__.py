@@ -1,0 +1,1 @@
+"""The kinds of target that a study can predict, each with its metrics."""

@@ -1,0 +1,1 @@
+"""Finished cells and run folders on disk."""
