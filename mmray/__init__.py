@@ -8,13 +8,12 @@ from mmray.common.imports import resolve
 if TYPE_CHECKING:
     from mmray.api import run
     from mmray.cohorts.simulate import simulate
-    from mmray.results import Results
-    from mmray.store.folder import load
+    from mmray.results import Results, load
 
 __all__ = ["InputError", "Results", "RunError", "load", "run", "simulate"]
 _HOMES = {
     "run": "mmray.api",
-    "load": "mmray.store.folder",
+    "load": "mmray.results",
     "Results": "mmray.results",
     "simulate": "mmray.cohorts.simulate",
 }

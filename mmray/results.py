@@ -1,52 +1,83 @@
-"""What a run hands back."""
+"""The results that users get from `mmray.run` and `mmray.load`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mmray.common.errors import suggest
-from mmray.common.imports import resolve
+from mmray.store.folder import read_run
+from mmray.store.saved_run import SavedRun
+
+if TYPE_CHECKING:
+    from mmray.report import Figure
 
 
-@dataclass(repr=False)
-class Results:
-    """Every table is a DataFrame, as an attribute (`results.summary`) or in `tables`.
+class Results(SavedRun):
+    """A finished run. Every table is a DataFrame, as an attribute or in `tables`.
 
-    `study` is the resolved study, `versions` the software and `inputs` each file's SHA-256.
-    `values(cohort)` gives a cohort's features and spare columns, indexed by sample id.
+    Attributes
+    ----------
+    directory : Path
+        The folder of the results.
+    tables : mapping of str to DataFrame
+        Every table by name; `results.summary` is `results.tables["summary"]`.
+    study : dict
+        The study with every default filled in.
+    versions : dict
+        The versions of mmray and its libraries.
+    inputs : dict
+        For each cohort, the SHA-256 of each input file.
+    values : callable
+        `values(cohort)` returns the cohort's features and spare columns, indexed by sample id.
     """
 
-    directory: Path
-    tables: Mapping[str, pd.DataFrame]
-    study: dict[str, Any]
-    versions: dict[str, str]
-    inputs: dict[str, dict[str, str]]
-    values: Callable[[str], pd.DataFrame]
+    def figure(self, name: str, **choices: Any) -> "Figure":
+        """Return one of the report's figures, for a notebook or a file.
 
-    @property
-    def failures(self) -> list[str]:
-        """A sentence for each reason that cells failed for."""
-        return self.findings.loc[self.findings["code"] == "cells_failed", "message"].tolist()
+        Parameters
+        ----------
+        name : str
+            One of `mmray.report.figure_names(results)`.
+        **choices
+            `cohort` and `task` where there are several, and the figure's drop-downs.
 
-    def figure(self, name: str, **choices: Any) -> Any:
-        """One of the report's figures, for a notebook or a file."""
-        return resolve("mmray.report.figure")(self, name, **choices)
+        Examples
+        --------
+        >>> results.figure("roc", modality="combined").save("roc.pdf")  # doctest: +SKIP
+        """
+        from mmray.report import figure
+
+        return figure(self, name, **choices)
 
     def predict(self, *tables: Any, **options: Any) -> pd.DataFrame:
-        """The final model's predictions for new samples, from files or DataFrames."""
-        return resolve("mmray.final.predict.predict")(self, tables, **options)
+        """Return the final model's predictions for new samples, one row each.
 
-    def __getattr__(self, name: str) -> pd.DataFrame:
-        tables = vars(self).get("tables", {})
-        if name not in tables:
-            raise AttributeError(f"These results have no table {name!r}. {suggest(name, tables)}")
-        return tables[name]
+        Parameters
+        ----------
+        *tables : path or DataFrame
+            The new samples. Several tables are joined on the id.
+        **options
+            `cohort`, `task`, `model` and `modality` choose another model than the saved one.
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.tables]
+        Examples
+        --------
+        >>> results.predict("new_patients.xlsx")  # doctest: +SKIP
+        """
+        from mmray.final.predict import final_model
 
-    def __repr__(self) -> str:
-        return f"Results in {self.directory}, with the tables {', '.join(self.tables)}"
+        return final_model(self, **options).predict(*tables)
+
+
+def load(directory: str | Path) -> Results:
+    """Return the results of the last finished run in a folder.
+
+    Parameters
+    ----------
+    directory : path
+        The `out` of an earlier run.
+
+    Examples
+    --------
+    >>> mmray.load("results").summary  # doctest: +SKIP
+    """
+    return Results(**vars(read_run(Path(directory))))

@@ -20,7 +20,9 @@ from experiments.benchmarks.plain_simca import PlainSIMCA
 from experiments.benchmarks.plain_sweep import TWINS, scored
 from experiments.standard.plain import log_scaled, plain_scores
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.study.catalogue import catalogue
 
 SWEPT = {"max_depth": [2, 3], "learning_rate": [0.1, 0.3], "n_estimators": [25, 50]}
@@ -34,7 +36,7 @@ def cohort(rows, features):
 
 
 def standard(X, y, X_test, y_test, light):
-    plain_scores(Dataset(X, y, ("control", "case"), Columns.of([])), X_test, logged=False)
+    plain_scores(Dataset(X, y, Classes(("control", "case")), Columns.of([])), X_test, logged=False)
 
 
 def multimodal(X, y, X_test, y_test, light):

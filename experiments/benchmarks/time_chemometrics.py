@@ -13,8 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from experiments.benchmarks.harness import SHAPES, Comparison, best_time
 from experiments.benchmarks.plain_simca import PlainSIMCA
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.fitting.trainer import Trainer
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Recipe
 
 COUNTS = [1, 2, 3, 4, 5]
@@ -47,7 +49,9 @@ def comparisons() -> Iterator[Comparison]:
         rng, y = np.random.default_rng(0), np.arange(rows) % 2
         hidden = (rng.normal(size=(rows, 3)) + y[:, None]) @ rng.normal(size=(3, features))
         X = np.exp(8 + 0.3 * hidden + 0.5 * rng.normal(size=(rows, features)))
-        data = Dataset(X, y, ("control", "case"), Columns.of([f"m{j}" for j in range(features)]))
+        data = Dataset(
+            X, y, Classes(("control", "case")), Columns.of([f"m{j}" for j in range(features)])
+        )
         for name, peer, scoring in (
             ("PLSDA", PLSRegression(scale=False), pls_accuracy),
             ("SIMCA", PlainSIMCA(), None),

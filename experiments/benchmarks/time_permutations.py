@@ -31,9 +31,11 @@ from threadpoolctl import threadpool_limits
 
 from experiments.benchmarks.harness import Comparison, best_time, time_command
 from mmray.cohorts.simulate import CLINICAL, simulate
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
 from mmray.fitting.trainer import Trainer
 from mmray.outcomes.class_metrics import auc
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import Split, holdout
 from mmray.study.recipe import Recipe, Search
 
@@ -64,7 +66,7 @@ def fitting() -> Comparison:
     trainer, rng = Trainer(recipe, columns), np.random.default_rng(0)
 
     def ours(y: Array, split: Split) -> Array:
-        train = Dataset(X[split.train], y[split.train], ("control", "case"), columns)
+        train = Dataset(X[split.train], y[split.train], Classes(("control", "case")), columns)
         return trainer.fit(train, 0).probabilities(X[split.test])[:, 1]
 
     contenders = [

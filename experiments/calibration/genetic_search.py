@@ -6,9 +6,11 @@ python -m experiments.calibration.genetic_search
 import numpy as np
 
 from mmray.cohorts.simulate import simulate
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.fitting.trainer import Trainer
 from mmray.outcomes.class_metrics import auc
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Recipe
 
 COHORTS, TRAINING_ROWS, PLANTED = 30, 100, 5
@@ -18,7 +20,9 @@ def found_and_auc(seed: int, method: str, budget: int) -> tuple[int, float]:
     table = simulate(TRAINING_ROWS + 500, 200, informative=PLANTED, seed=seed)
     features = table.filter(like="metabolite_")
     y = (table["label"] == "case").to_numpy(np.int64)
-    data = Dataset(features.to_numpy(), y, ("control", "case"), Columns.of(features.columns))
+    data = Dataset(
+        features.to_numpy(), y, Classes(("control", "case")), Columns.of(features.columns)
+    )
     recipe = Recipe(
         estimator="mmray.models.members.linear.Logistic",
         preprocess={"metabolomics": ["median", "log10", "autoscale"]},

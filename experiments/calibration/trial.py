@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from experiments.calibration.cohorts import LAYOUTS, PLANTED, simulated
+from mmray.analysis.registry import ANALYSES
 from mmray.analysis.run import TaskRun
-from mmray.common.imports import resolve
 from mmray.design.job import prepare
 from mmray.evaluation.serial import evaluate_serially
 from mmray.stats.significance import LEVEL
@@ -49,10 +49,10 @@ def trial(method: Method, question: str, layout: str, shift: float, number: int)
         for series in job.series
         if series.model == method.model
     ]
-    run = TaskRun(job, next(iter(job.tasks.values())), evaluate_serially(job).__getitem__)
+    run = TaskRun.of(job, next(iter(job.tasks.values())), evaluate_serially(job).__getitem__)
 
     def table(name: str) -> Any:
-        return resolve(f"mmray.analysis.{name}.tables")(run)[name]
+        return ANALYSES[name].build(run)[name]
 
     def any_below(values: Any) -> bool:
         return bool((values <= LEVEL).any())

@@ -23,7 +23,9 @@ class Sleeper:
 
 
 class SleepingTrial(PackTrial):
-    evaluator = f"{__name__}.Sleeper"
+    @staticmethod
+    def evaluator_class():
+        return Sleeper
 
 
 class ChattyTrial(SleepingTrial):

@@ -24,10 +24,11 @@ from sklearn.model_selection import StratifiedShuffleSplit
 
 from experiments.standard.cohorts import DESIGN, HELD_OUT, LOGGED, file_order, metabolite_job
 from experiments.standard.plain import plain_scores
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.design.job import Job
 from mmray.design.task import Task
 from mmray.final.refit import refit
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import holdout
 
 FRESH_SEED = 2027

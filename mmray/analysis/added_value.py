@@ -5,21 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.feature_views import feature_views
 from mmray.analysis.run import TaskRun
-from mmray.outcomes.class_metrics import AUC, METRICS
+from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.added_value import added_value_p
 from mmray.stats.arrays import indicators, known_mean, standardised
 from mmray.stats.association import views
 from mmray.stats.intervals import difference
 from mmray.stats.significance import LEVEL, fdr
 
-_BRIER = METRICS.index("brier")
 _GAINS = ["auc_gain", "ci_low", "ci_high", "brier_gain", "brier_low", "brier_high"]
 _COLUMNS = ["block", "baseline", "model", "p_value", "q_value", "baseline_auc", *_GAINS]
 _LITTLE_ROOM = 0.95
 
 
+@analysis(gives=["added_value"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     columns, task = run.data.columns, run.task
     clinical, rows = columns.kinds == "clinical", []
@@ -52,10 +53,10 @@ def _gains(run: TaskRun, baseline: list[str], block: str) -> dict[str, Any]:
     }
     if not pairs:
         return {}
-    aucs = {model: [known_mean(e.values)[AUC] for e in pair] for model, pair in pairs.items()}
+    aucs = {model: [known_mean(e.values)[HEADLINE] for e in pair] for model, pair in pairs.items()}
     model = max(aucs, key=lambda model: np.nansum(aucs[model]))
-    gain = np.array(difference(*pairs[model], run.design)[0])
-    gains = [*gain[:, AUC], *-gain[[0, 2, 1], _BRIER]]
+    gain = np.array(difference(*pairs[model], run.resampling)[0])
+    gains = [*gain[:, HEADLINE], *-gain[[0, 2, 1], run.outcome.metrics.index("brier")]]
     return {"model": model, "baseline_auc": aucs[model][1]} | dict(zip(_GAINS, gains, strict=True))
 
 

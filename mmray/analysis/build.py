@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import pandas as pd
 
+from mmray.analysis.registry import in_order
 from mmray.analysis.run import CellSource, TaskRun
-from mmray.common.imports import resolve
 from mmray.design.job import Job
 
 
@@ -13,16 +13,22 @@ def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
     """Where two analyses give a table of one name, such as `findings`, the rows are joined."""
     parts = defaultdict(list)
     for task in job.tasks.values():
-        run = TaskRun(job, task, source)
-        for analysis in job.study.all_analyses:
-            for name, table in resolve(f"mmray.analysis.{analysis}.tables")(run).items():
-                run.tables[name] = joined([run.tables.get(name, table[:0]), table])
-        for name, table in run.tables.items():
+        for name, table in _task_tables(TaskRun.of(job, task, source)).items():
             lead = pd.DataFrame(
                 {"cohort": task.cohort, "task": task.name}, table.index, dtype="str"
             )
             parts[name].append(pd.concat([lead, table], axis=1))
     return {name: joined(tables) for name, tables in parts.items()}
+
+
+def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    tables: dict[str, pd.DataFrame] = {}
+    for one in in_order(run.settings.all_analyses):
+        needed = {name: tables.get(name, pd.DataFrame()) for name in one.needs}
+        tables = {name: table for name, table in tables.items() if name not in one.replaces}
+        for name, table in one.build(run, **needed).items():
+            tables[name] = joined([tables.get(name, table[:0]), table])
+    return tables
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun, long_frame
 from mmray.common.arrays import Array, Table
 from mmray.evaluation.records import OK, Cell
 from mmray.outcomes.class_metrics import METRICS, class_scores
 
 _Part = tuple[str, dict[str, Any], Table]
-_SCORE_COLUMNS = [*METRICS, *(f"train_{metric}" for metric in METRICS)]
 
 
+@analysis(gives=["scores", "predictions", "class_scores", "importances", "attributions"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     parts = defaultdict(list)
     for result in run.results():
@@ -26,10 +27,11 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 
 
 def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
-    values = np.full(len(_SCORE_COLUMNS), np.nan)
+    columns = [prefix + metric for prefix in ("", "train_") for metric in run.outcome.metrics]
+    values = np.full(len(columns), np.nan)
     if cell.status == OK:
         values = np.concatenate([cell.scores, cell.arrays["train_scores"]])
-    yield "scores", {"status": cell.status}, dict(zip(_SCORE_COLUMNS, values[:, None], strict=True))
+    yield "scores", {"status": cell.status}, dict(zip(columns, values[:, None], strict=True))
     if cell.status != OK:
         return
     test = run.splits[cell.split].test
@@ -41,14 +43,13 @@ def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
 
 
 def _predictions(run: TaskRun, cell: Cell, test: Array) -> Iterator[_Part]:
-    classes, y = np.array(run.task.classes), run.task.y[test]
+    classes, y = np.array(run.task.outcome.outputs), run.task.y[test]
     probabilities, verdicts = cell.arrays["probabilities"], cell.arrays["verdicts"]
-    predicted = classes[verdicts.argmax(axis=1)].astype(object)
-    for row in np.flatnonzero(verdicts.sum(axis=1) != 1):
-        predicted[row] = " | ".join(classes[verdicts[row]]) or "(none)"
-    shares = {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
-    named = {"id": run.task.ids[test], "label": classes[y], "predicted": predicted}
-    yield "predictions", {}, named | shares
+    yield (
+        "predictions",
+        {},
+        {"id": run.task.ids[test]} | run.outcome.listed(y, probabilities, verdicts),
+    )
     sizes, each = np.bincount(y, minlength=len(classes)), class_scores(y, probabilities, verdicts)
     means = [np.average(each[sizes > 0], 0, weights) for weights in (None, sizes[sizes > 0])]
     rows = {"class": np.append(classes, ["macro mean", "weighted mean"])}
@@ -61,7 +62,7 @@ def _importances(run: TaskRun, cell: Cell, names: Array, test: Array) -> Iterato
     overall = {"train_importance": cell.arrays["importance"][None]}
     for part in ("train", "test"):
         rows: Any = (overall | cell.arrays).get(f"{part}_importance", [])
-        for label, values in zip(("all", *run.task.classes), rows, strict=False):
+        for label, values in zip(("all", *run.task.outcome.outputs), rows, strict=False):
             lead = {"class": label, "part": part}
             yield "importances", lead, {"feature": names, "importance": values}
     if "attributions" in cell.arrays:

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.pca import preprocessed
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.analysis.summary import class_estimates
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.design.tasks import covariate_columns
 from mmray.outcomes.class_metrics import METRICS
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.anova import Term, anova
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Scored
@@ -18,7 +20,12 @@ LABEL = "(class)"
 _RATES = ("sensitivity", "specificity", "accuracy")
 
 
-def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+@analysis(
+    gives=["class_counts", "anova", "molecules", "correlations"], needs=["loadings", "importances"]
+)
+def tables(
+    run: TaskRun, loadings: pd.DataFrame, importances: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
     data = preprocessed(run)
     data = data.select(np.flatnonzero(data.columns.kinds == "metabolomics"))
     covariates = _covariates(run)
@@ -31,7 +38,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     found = {
         "class_counts": _class_counts(run),
         "anova": effects,
-        "molecules": _molecules(run, effects[effects["term"] == LABEL]),
+        "molecules": _molecules(loadings, importances, effects[effects["term"] == LABEL]),
         "correlations": pd.concat(correlations or [effects[:0]], ignore_index=True),
     }
     return {name: table for name, table in found.items() if len(table)}
@@ -39,7 +46,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 
 def _covariates(run: TaskRun) -> dict[str, Term]:
     terms = {}
-    for name, column in covariate_columns(run.cohort, run.study.covariates).items():
+    for name, column in covariate_columns(run.cohort, run.settings.covariates).items():
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         values = column.cat.codes.where(column.notna()) if categorical else column
         terms[str(name)] = Term(values.to_numpy(float)[run.task.rows], categorical)
@@ -56,20 +63,22 @@ def _effects(data: Dataset, terms: dict[str, Term], fields: list[str]) -> pd.Dat
     return long_frame(parts)
 
 
-def _molecules(run: TaskRun, effects: pd.DataFrame) -> pd.DataFrame:
+def _molecules(
+    loadings: pd.DataFrame, importances: pd.DataFrame, effects: pd.DataFrame
+) -> pd.DataFrame:
     """PLS-DA's VIP and first loading, averaged over the splits, beside the class's p-value."""
-    if "loadings" not in run.tables or "importances" not in run.tables:
+    if loadings.empty or importances.empty:
         return pd.DataFrame()
     keys = ["modality", "model", "feature"]
-    loadings = run.tables["loadings"].query("component == 1")
-    vips = run.tables["importances"].query("`class` == 'all' and part == 'train'")
+    loadings = loadings.query("component == 1")
+    vips = importances.query("`class` == 'all' and part == 'train'")
     means = vips.groupby(keys, sort=False).agg(vip=("importance", "mean"))
     means = means.join(loadings.groupby(keys)["loading"].mean(), how="inner").reset_index()
     return means.merge(effects[["feature", "block", "p_value", "q_value"]], on="feature")
 
 
 def _class_counts(run: TaskRun) -> pd.DataFrame:
-    classes, parts = {"class": np.array(run.task.classes)}, []
+    classes, parts = {"class": np.array(run.task.outcome.outputs)}, []
     for key, results in run.by_model().items():
         if fits := run.scored(results):
             parts.append((named(key), classes | _counts(fits, run.task.y) | _rates(run, key)))
@@ -87,7 +96,9 @@ def _counts(fits: list[Scored], y: Array) -> Table:
 
 
 def _rates(run: TaskRun, key: tuple[str, str]) -> Table:
-    by_class = np.reshape(interval(class_estimates(run, key), run.design), (3, -1, len(METRICS)))
+    by_class = np.reshape(
+        interval(class_estimates(run, key), run.resampling), (3, -1, len(METRICS))
+    )
     return {
         rate + end: values[1:-1, METRICS.index(rate)]
         for rate in _RATES

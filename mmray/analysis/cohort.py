@@ -7,28 +7,30 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.data_findings import cohort_findings
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
 from mmray.common.findings import Finding
 from mmray.common.names import counted
 
 
+@analysis(gives=["samples", "classes", "feature_list", "splits", "set_aside", "models"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     task, columns = run.task, run.data.columns
-    labels = pd.Series(np.array(task.classes)[task.y], task.ids)
+    labels = pd.Series(np.array(task.outcome.outputs)[task.y], task.ids)
     samples = run.cohort.samples.iloc[task.rows].assign(label=labels)
-    roles = ["control", "case"] if len(task.classes) == 2 else "class"
+    roles = ["control", "case"] if len(task.outcome.outputs) == 2 else "class"
     findings = [
         *_failures(run),
         *cohort_findings(run.cohort, labels),
         *run.cohort.findings,
-        *run.job.findings[task.key],
+        *run.findings,
     ]
     names = list(task.given) or [str(number + 1) for number in range(len(run.splits))]
     titles = {result.series.model: result.series.recipe.title for result in run.results()}
     return {
         "samples": samples.rename_axis("id").reset_index(),
         "classes": pd.DataFrame(
-            {"class": task.classes, "role": roles, "samples": np.bincount(task.y)}
+            {"class": task.outcome.outputs, "role": roles, "samples": np.bincount(task.y)}
         ),
         "feature_list": pd.DataFrame(
             {

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Table
-from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.intervals import difference
 from mmray.stats.significance import fdr
 
@@ -17,6 +17,7 @@ _COLUMNS = ["metric", "modality_a", "model_a", "modality_b", "model_b"]
 _NUMBERS = ["difference", "ci_low", "ci_high", "p_value"]
 
 
+@analysis(gives=["comparisons"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     table = long_frame(_differences(run)).reindex(columns=[*_COLUMNS, *_NUMBERS])
     return {"comparisons": table.assign(q_value=table.groupby("metric")["p_value"].transform(fdr))}
@@ -28,6 +29,6 @@ def compared(run: TaskRun) -> list[tuple[tuple[str, str], tuple[str, str]]]:
 
 def _differences(run: TaskRun) -> Iterator[tuple[dict[str, Any], Table]]:
     for a, b in compared(run):
-        gap, p = difference(run.estimates[a], run.estimates[b], run.design)
+        gap, p = difference(run.estimates[a], run.estimates[b], run.resampling)
         numbers = dict(zip(_NUMBERS, [*gap, p], strict=True))
-        yield named(a, "_a") | named(b, "_b"), {"metric": np.array(METRICS)} | numbers
+        yield named(a, "_a") | named(b, "_b"), {"metric": np.array(run.outcome.metrics)} | numbers

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array, contrasted
 from mmray.stats.arrays import known_mean
@@ -16,6 +17,7 @@ _FOLD_CHANGE = ["fold_change", "ci_low", "ci_high"]
 _COLUMNS = ["feature", "block", "class", "level", "test", "paired", "direction"]
 
 
+@analysis(gives=["descriptive"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     table = pd.concat(_tests(run), ignore_index=True)
     table["direction"] = np.sign(table["z"]).map({1: "higher", -1: "lower", 0: "equal"})
@@ -24,7 +26,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 
 
 def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
-    X, columns, classes = run.data.X, run.data.columns, run.task.classes
+    X, columns, classes = run.data.X, run.data.columns, run.task.outcome.outputs
     ends = np.fmin.reduce(X), np.fmax.reduce(X)
     two_valued = np.all((ends[0] == X) | (ends[1] == X) | np.isnan(X), axis=0)
     discrete = columns.categorical | (two_valued & (columns.kinds == "clinical"))
@@ -38,7 +40,7 @@ def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
         return pd.DataFrame(names | values)
 
     for k in contrasted(len(classes)):
-        two = sides(scaled, run.task.y == k, run.design.units)
+        two = sides(scaled, run.task.y == k, run.resampling.units)
         lead, shift = {"class": classes[k], "paired": two.paired}, t_test(two)
         sizes = np.array(shift[:3])
         with np.errstate(over="ignore"):
@@ -48,7 +50,7 @@ def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
         yield frame(~discrete, effect | {"test": "mann_whitney", "z": z, "p_value": two_sided(z)})
         yield frame(~discrete, effect | {"test": "t", "z": sizes[0], "p_value": shift.p_value})
         if levels:
-            two = sides(shares, run.task.y == k, run.design.units)
+            two = sides(shares, run.task.y == k, run.resampling.units)
             z, gap = chi_z(two), known_mean(two.cases) - known_mean(two.rest)
             test = {"test": "chi_squared", "level": levels, "z": z, "p_value": two_sided(z)}
             yield frame(sources, lead | test | {"difference": gap})

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.feature_views import feature_views
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun, long_frame, named
@@ -23,6 +24,7 @@ _COLUMNS = [
 _Key = tuple[str, str]
 
 
+@analysis(gives=["features"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     every, columns = rankings(run), run.data.columns
     evidence = {key: _complete(ranking.evidence()) for key, ranking in every.items()}

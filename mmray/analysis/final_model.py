@@ -6,16 +6,18 @@ import re
 import pandas as pd
 
 from mmray.analysis.choice import recommended
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.study.extras import Final, Panels
 
 
-def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    wanted = run.study.final or Final()
+@analysis(gives=["final_model"], needs=["scores"])
+def tables(run: TaskRun, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    wanted = run.settings.final or Final()
     try:
-        modality, model = recommended(run.tables["scores"], wanted)
+        modality, model = recommended(scores, run.outcome, wanted)
     except InputError as error:
         finding = Finding(
             "no_final_model", run.task.name, f"No model was saved. {error}", "warning"
@@ -24,7 +26,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     series = run.by_model()[modality, model][0].series
     width, panel = len(run.task.modalities[modality]), None
     if wanted.panel:
-        panel = run.study.panels or Panels()
+        panel = run.settings.panels or Panels()
         model, width = panel.model, min(wanted.panel, width)
     # The digest keeps the file of an earlier run, on other data or settings, from being used.
     digest = hashlib.sha256(repr([series.key, wanted.panel, panel]).encode()).hexdigest()[:8]

@@ -1,15 +1,17 @@
-"""What an ensemble's members have in common, and the splits in which none of them voted."""
+"""The features that an ensemble's members rely on, and the splits in which none of them voted."""
 
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun, long_frame
 from mmray.common.arrays import Table
 from mmray.common.findings import Finding
 from mmray.fitting.ensembles.pipeline import importance_shares
 
 
-def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+@analysis(gives=["member_features"], needs=["vote_rule"])
+def tables(run: TaskRun, vote_rule: pd.DataFrame) -> dict[str, pd.DataFrame]:
     models = run.by_model()
     parts = []
     for (modality, model), results in models.items():
@@ -17,7 +19,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         members = [models[modality, name] for name in names if (modality, name) in models]
         if ranked := _ranked(run, members):
             parts.append(({"modality": modality, "model": model}, ranked))
-    findings = pd.DataFrame(_silent_votes(run), columns=Finding._fields)
+    findings = pd.DataFrame(_silent_votes(vote_rule), columns=Finding._fields)
     return {"member_features": long_frame(parts), "findings": findings}
 
 
@@ -44,12 +46,12 @@ def _ranked(run: TaskRun, members: list[list[Result]]) -> Table | None:
         "rank": np.arange(1, len(order) + 1),
         "share": means.mean(axis=0)[order],
         "used": (np.vstack(shares) > 0).mean(axis=0)[order],
-        "members": ((places < run.study.top_features) & (means > 0)).sum(axis=0)[order],
+        "members": ((places < run.settings.top_features) & (means > 0)).sum(axis=0)[order],
     }
 
 
-def _silent_votes(run: TaskRun) -> list[Finding]:
-    if "vote_rule" not in run.tables:
+def _silent_votes(vote_rule: pd.DataFrame) -> list[Finding]:
+    if vote_rule.empty:
         return []
     return [
         Finding(
@@ -59,6 +61,6 @@ def _silent_votes(run: TaskRun) -> list[Finding]:
             "fits, which are scored as chance.",
             "warning",
         )
-        for (modality, model), rules in run.tables["vote_rule"].groupby(["modality", "model"])
+        for (modality, model), rules in vote_rule.groupby(["modality", "model"])
         if (silent := (rules["voters"] == 0).sum())
     ]

@@ -4,23 +4,28 @@ from collections import Counter
 
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun
 from mmray.analysis.variants import against_the_last
 from mmray.common.names import counted
+from mmray.outcomes.outcome import Outcome
 from mmray.study.extras import Panels
 
 
+@analysis(gives=["panels", "panel_features"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    tolerance = (run.study.panels or Panels()).tolerance
+    tolerance = (run.settings.panels or Panels()).tolerance
     curves, chosen = [], []
     for results, table in against_the_last(run, "panel"):
         table.insert(2, "features", [_size(result) for result in results])
         table["smallest"] = False
         smaller = table[:-1]
-        near = smaller[(smaller["difference"] >= -tolerance) & (smaller["ci_low"] > 0.5)]
-        if table["ci_low"].iloc[-1] > 0.5:
+        near = smaller[
+            (smaller["difference"] >= -tolerance) & (smaller["ci_low"] > run.outcome.chance)
+        ]
+        if table["ci_low"].iloc[-1] > run.outcome.chance:
             table.loc[near.index[:1], "smallest"] = True
-        curves.append(table.assign(conclusion=_conclusion(table, tolerance)))
+        curves.append(table.assign(conclusion=_conclusion(table, tolerance, run.outcome)))
         for result in results[:-1]:
             picks = Counter(f for cell in result.ok for f in cell.tables["selection"]["feature"])
             chosen += [
@@ -42,16 +47,21 @@ def _size(result: Result) -> int:
     return min(select.top, len(result.features)) if select else len(result.features)
 
 
-def _conclusion(table: pd.DataFrame, tolerance: float) -> str:
+def _conclusion(table: pd.DataFrame, tolerance: float, outcome: Outcome) -> str:
     whole = table.iloc[-1]
-    everything = f"all {counted(whole['features'], 'feature')} (AUC {whole['auc']:.2f})"
-    if whole["ci_low"] <= 0.5:
+
+    def scored(row: pd.Series) -> str:
+        size = counted(row["features"], "feature")
+        return f"{size} ({outcome.title} {row[outcome.headline]:.2f})"
+
+    everything = f"all {scored(whole)}"
+    if whole["ci_low"] <= outcome.chance:
         return f"No panel is named, since the model on {everything} is not clearly above chance."
     if not table["smallest"].any():
         return f"No smaller panel came within {tolerance:g} of {everything}."
     panel = table[table["smallest"]].iloc[0]
     return (
-        f"A panel of {counted(panel['features'], 'feature')} (AUC {panel['auc']:.2f}) is about as "
+        f"A panel of {scored(panel)} is about as "
         f"good as {everything}: the difference is {panel['difference']:+.2f} (95% interval "
         f"{panel['difference_low']:+.2f} to {panel['difference_high']:+.2f}). Its size was picked "
         "from these results, so confirm it on new patients."

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
+from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats.pca import block_contributions, hotelling_ellipse, sum_pca
 
 COMPONENTS = 5
 
 
+@analysis(gives=["pca_scores", "pca_loadings", "pca_components", "pca_ellipses"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     data, parts = preprocessed(run), defaultdict(list)
     for modality in run.task.modalities:

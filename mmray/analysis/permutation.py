@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Array, Table
 from mmray.common.findings import Finding
-from mmray.outcomes.class_metrics import AUC, BETTER, METRICS
+from mmray.outcomes.metrics import HEADLINE
+from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean
 from mmray.stats.significance import FEWEST_PERMUTATIONS, fdr, permutation_p
 
@@ -18,13 +20,21 @@ _GIVEN_SPLITS = Finding(
 )
 
 
+@analysis(gives=["permutation", "permutation_null"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     tests, nulls = [], []
     for key, results in run.by_model().items():
-        null = known_mean(known_mean(np.array([r.null_scores() for r in results])), axis=1)
+        null = known_mean(
+            known_mean(np.array([r.null_scores(len(run.outcome.metrics)) for r in results])), axis=1
+        )
         values = run.estimates[key].values if key in run.estimates else null[:0]
-        tests.append((named(key), _test(known_mean(values), null)))
-        nulls.append((named(key), {"permutation": np.arange(len(null)) + 1, "auc": null[:, AUC]}))
+        tests.append((named(key), _test(known_mean(values), null, run.outcome)))
+        nulls.append(
+            (
+                named(key),
+                {"permutation": np.arange(len(null)) + 1, run.outcome.headline: null[:, HEADLINE]},
+            )
+        )
     table = long_frame(tests)
     table["q_value"] = table.groupby("metric")["p_value"].transform(fdr)
     found = {"permutation": table, "permutation_null": long_frame(nulls)}
@@ -33,12 +43,12 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     return found
 
 
-def _test(observed: Array, null: Array) -> Table:
+def _test(observed: Array, null: Array, outcome: Outcome) -> Table:
     done = np.sum(~np.isnan(null), axis=0)
     low, high = pd.DataFrame(null).quantile([0.025, 0.975]).to_numpy()
-    p = permutation_p(BETTER * observed, BETTER * null)
+    p = permutation_p(outcome.better * observed, outcome.better * null)
     return {
-        "metric": np.array(METRICS),
+        "metric": np.array(outcome.metrics),
         "observed": observed,
         "permutations": done,
         "null_mean": known_mean(null),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.analysis.summary import class_estimates
 from mmray.common.arrays import contrasted
@@ -15,13 +16,14 @@ _COLUMNS = ["modality", "model", "class", "prevalence", "measure", "value", "ci_
 _RATES = [METRICS.index("sensitivity"), METRICS.index("specificity")]
 
 
+@analysis(gives=["predictive_values"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    if (prevalence := run.study.prevalence) is None:
+    if (prevalence := run.settings.prevalence) is None:
         return {}
-    classes, rows = run.task.classes, []
+    classes, rows = run.task.outcome.outputs, []
     for key in run.estimates:
         # Both values rise with both rates, whose joint limits are therefore theirs.
-        limits = np.array(interval(class_estimates(run, key), run.design, LEVEL / 2))
+        limits = np.array(interval(class_estimates(run, key), run.resampling, LEVEL / 2))
         for k in contrasted(len(classes)):
             sensitivity, specificity = limits[:, np.add(_RATES, (k + 1) * len(METRICS))].T
             found, cleared = sensitivity * prevalence, specificity * (1 - prevalence)

@@ -62,5 +62,7 @@ class Ranking:
 
 def rankings(run: TaskRun) -> dict[tuple[str, str], Ranking]:
     """By (modality, model), for those that explain their fits."""
-    every = {key: Ranking(found, run.study.top_features) for key, found in run.by_model().items()}
+    every = {
+        key: Ranking(found, run.settings.top_features) for key, found in run.by_model().items()
+    }
     return {key: ranking for key, ranking in every.items() if len(ranking.importances)}

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mmray.analysis import permutation
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.common.findings import Finding
 from mmray.models.rules.wording import named_rules
@@ -24,12 +24,15 @@ _IDENTITY = ["class", "feature_1", "feature_2", "covers_1", "covers_2"]
 _PAIR = ["feature_1", "feature_2"]
 
 
-def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    # Every split's own rules can come to a million rows. They stay in the store.
-    for name in ("rule_list", "rule_conditions"):
-        run.tables.pop(name, None)
-    if "permutation" not in run.tables:
-        run.tables |= {"permutation": permutation.tables(run)["permutation"]}
+# Every split's own rules can come to a million rows. They stay in the store.
+@analysis(
+    gives=["rules", "rule_summary", "rule_features", "rule_ranges", "rule_pairs", "rule_maps"],
+    needs=["permutation", "scores"],
+    replaces=["rule_list", "rule_conditions"],
+)
+def tables(
+    run: TaskRun, permutation: pd.DataFrame, scores: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
     parts = defaultdict(list)
     findings: list[Any] = []
     for (modality, model), results in run.by_model().items():
@@ -39,7 +42,8 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         sizes, rules = _stacked(fits, "rule_fits"), _rules(fits)
         used = _features_used(fits, rules, mined="rule_list" in set().union(*fits))
         chosen = rules.groupby(_IDENTITY).ngroup() if len(rules) else used["feature"]
-        summary = _scores(run, modality, model) | _sizes(sizes) | _stability(chosen, len(fits))
+        means = _scores(permutation, scores, modality, model, run.outcome.headline)
+        summary = means | _sizes(sizes) | _stability(chosen, len(fits))
         counted = {"rule_features": _frequency(used, ["feature"], len(fits))}
         counted |= _rule_tables(rules, len(fits)) if len(rules) else {}
         for name, table in ({"rule_summary": pd.DataFrame([summary])} | counted).items():
@@ -107,17 +111,19 @@ def _by_bin(rules: pd.DataFrame, side: int) -> pd.DataFrame:
     return rules.assign(**{f"bin_{side}": covers.astype(object).map(bins)}).explode(f"bin_{side}")
 
 
-def _scores(run: TaskRun, modality: str, model: str) -> dict[str, float]:
+def _scores(
+    tests: pd.DataFrame, scores: pd.DataFrame, modality: str, model: str, headline: str
+) -> dict[str, float]:
     tests, scores = (
         table[(table["modality"] == modality) & (table["model"] == model)]
-        for table in (run.tables["permutation"], run.tables["scores"])
+        for table in (tests, scores)
     )
     tests = tests.set_index("metric")
     row: dict[str, Any] = {}
-    for metric in ("f1", "auc"):
+    for metric in ("f1", headline):
         mean, p = tests.loc[metric, ["observed", "p_value"]]
         row |= {metric: mean, f"{metric}_sd": scores[metric].std(), f"{metric}_p_value": p}
-    return row | {"permutations": tests.loc["auc", "permutations"]}
+    return row | {"permutations": tests.loc[headline, "permutations"]}
 
 
 def _sizes(sizes: pd.DataFrame) -> dict[str, float]:

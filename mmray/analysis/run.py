@@ -10,15 +10,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mmray.cohorts.cohort import Cohort
 from mmray.common.arrays import Array, Table
+from mmray.common.findings import Finding
 from mmray.design.job import Job
 from mmray.design.plan import Series
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
-from mmray.outcomes.class_metrics import AUC, METRICS, measures
+from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.folds import Split
-from mmray.stats.jackknife import Design, Estimate, Scored, jackknife
+from mmray.stats.jackknife import Estimate, Resampling, Scored, jackknife
+from mmray.study.schema import AnalysisSettings
 
 CellSource = Callable[[str], pa.Table]
 """A series' key, to its stored cells with one row for each."""
@@ -42,9 +45,9 @@ class Result:
     def ok(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.status == OK]
 
-    def null_scores(self) -> Array:
+    def null_scores(self, metrics: int) -> Array:
         """(permutations, splits, metrics), NaN where a cell failed."""
-        return self._null("scores", SCORE, len(METRICS))
+        return self._null("scores", SCORE, metrics)
 
     def null_evidence(self) -> Array:
         """(permutations, splits, features), NaN where a cell failed or explains nothing."""
@@ -83,20 +86,31 @@ class Result:
         return values
 
 
+@dataclass
 class TaskRun:
-    """`data` holds all the task's raw features; `tables` what earlier analyses have built."""
+    """A task with its cohort, its series and their cells. `findings` are those of its plan."""
 
-    def __init__(self, job: Job, task: Task, source: CellSource) -> None:
-        self.job, self.study, self.task = job, job.study, task
-        self.cohort, self.matrix = job.cohorts[task.cohort], job.matrices[task.cohort]
-        self.data = task.dataset(self.matrix)
-        self.sampler = Sampler(task, self.matrix)
+    task: Task
+    cohort: Cohort
+    matrix: Array
+    series: list[Series]
+    findings: list[Finding]
+    settings: AnalysisSettings
+    source: CellSource
+
+    @classmethod
+    def of(cls, job: Job, task: Task, source: CellSource) -> "TaskRun":
+        series = [one for one in job.series if one.task == task.key]
+        data = job.cohorts[task.cohort], job.matrices[task.cohort]
+        return cls(task, *data, series, job.findings[task.key], job.study, source)
+
+    def __post_init__(self) -> None:
+        self.outcome, self.data = self.task.outcome, self.task.dataset(self.matrix)
+        self.sampler = Sampler(self.task, self.matrix)
         self.splits = self.sampler.splits()
-        self.tables: dict[str, pd.DataFrame] = {}
         self.every_result = [
-            Result(series, task.modalities[series.modality], source)
-            for series in job.series
-            if series.task == task.key
+            Result(series, self.task.modalities[series.modality], self.source)
+            for series in self.series
         ]
 
     def results(self, purpose: str = "main") -> list[Result]:
@@ -110,18 +124,18 @@ class TaskRun:
         return grouped
 
     @cached_property
-    def design(self) -> Design:
-        by_batch = self.task.design.method == "by_batch" and self.cohort.splits is None
-        return Design.of(self.task.y, self.task.groups, self.splits, by_batch)
+    def resampling(self) -> Resampling:
+        by_batch = self.task.splits.method == "by_batch" and self.cohort.splits is None
+        return Resampling.of(self.outcome, self.task.y, self.task.groups, self.splits, by_batch)
 
     def scored(self, results: Iterable[Result]) -> list[Scored]:
         """The test rows of every fit that succeeded."""
         return [scored(cell, self.splits) for result in results for cell in result.ok]
 
     def estimate(self, results: Iterable[Result]) -> Estimate | None:
-        """What `stats.intervals` needs of one model's seeds; None if every fit failed."""
+        """Return the jackknife estimate over one model's seeds; None if every fit failed."""
         fits = self.scored(results)
-        return jackknife(fits, self.design, measures) if fits else None
+        return jackknife(fits, self.resampling) if fits else None
 
     @cached_property
     def estimates(self) -> dict[tuple[str, str], Estimate]:
@@ -133,7 +147,7 @@ class TaskRun:
 def scored(cell: Cell, splits: Sequence[Split]) -> Scored:
     """The test rows of a cell that succeeded."""
     kept = cell.arrays
-    results = kept["probabilities"], kept["verdicts"], kept["train_scores"][AUC]
+    results = kept["probabilities"], kept["verdicts"], kept["train_scores"][HEADLINE]
     return Scored(cell.split, splits[cell.split].test, *results)
 
 

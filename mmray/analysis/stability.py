@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array
-from mmray.outcomes.class_metrics import AUC
+from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.arrays import known_mean
 from mmray.stats.significance import FEWEST_PERMUTATIONS
 from mmray.stats.stability import jaccard, nogueira, spearman, top_features
@@ -18,11 +19,12 @@ _STABILITY = ["top", "jaccard", "nogueira", "null_jaccard", "null_nogueira"]
 _PAIR = ["modality_a", "model_a", "modality_b", "model_b"]
 
 
+@analysis(gives=["stability", "rank_agreement"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     every, rows = rankings(run), []
     for key, estimate in run.estimates.items():
         indices = _indices(every[key]) if key in every else [np.nan] * len(_STABILITY)
-        rows.append([*key, *indices, estimate.train_auc - known_mean(estimate.values)[AUC]])
+        rows.append([*key, *indices, estimate.train_score - known_mean(estimate.values)[HEADLINE]])
     return {
         "stability": pd.DataFrame(
             rows, columns=["modality", "model", *_STABILITY, "train_test_gap"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Array, Table
 from mmray.outcomes.class_metrics import METRICS, class_measures, measures
@@ -17,12 +18,13 @@ WEIGHTED = "weighted mean"
 _NUMBERS = ("mean", "sd", "ci_low", "ci_high")
 
 
+@analysis(gives=["summary", "class_summary"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     summary = long_frame(
         (named(key), _intervals(run, run.estimates.get(key))) for key in run.by_model()
     )
     found = {"summary": summary.assign(method=_method(run))}
-    if len(run.task.classes) > 2:
+    if len(run.task.outcome.outputs) > 2:
         found["class_summary"] = long_frame(_by_class(run))
     return found
 
@@ -38,24 +40,25 @@ def class_estimates(run: TaskRun, key: tuple[str, str]) -> Estimate:
         return np.hstack([overall, each.reshape(len(each), -1), weighted])
 
     with np.errstate(invalid="ignore"):
-        return jackknife(run.scored(run.by_model()[key]), run.design, measure)
+        return jackknife(run.scored(run.by_model()[key]), run.resampling, measure)
 
 
 def _by_class(run: TaskRun) -> Iterator[tuple[dict[str, Any], Table]]:
-    classes = np.repeat([*run.task.classes, WEIGHTED], len(METRICS))
+    classes = np.repeat([*run.task.outcome.outputs, WEIGHTED], len(METRICS))
     for key in run.estimates:
         table = _intervals(run, class_estimates(run, key))
         yield named(key), {"class": classes} | {k: v[len(METRICS) :] for k, v in table.items()}
 
 
 def _intervals(run: TaskRun, estimate: Estimate | None) -> Table:
+    metrics = run.outcome.metrics
     if estimate is None:
-        empty = dict.fromkeys(_NUMBERS, np.full(len(METRICS), np.nan))
-        return {"metric": np.array(METRICS)} | empty | {"splits": np.zeros(len(METRICS), int)}
-    mean, low, high = interval(estimate, run.design)
+        empty = dict.fromkeys(_NUMBERS, np.full(len(metrics), np.nan))
+        return {"metric": np.array(metrics)} | empty | {"splits": np.zeros(len(metrics), int)}
+    mean, low, high = interval(estimate, run.resampling)
     numbers = (mean, np.sqrt(known_variance(estimate.values)), low, high)
     return {
-        "metric": np.resize(METRICS, len(mean)),
+        "metric": np.resize(metrics, len(mean)),
         **dict(zip(_NUMBERS, numbers, strict=True)),
         "splits": np.sum(~np.isnan(estimate.values), axis=0),
     }
@@ -64,6 +67,6 @@ def _intervals(run: TaskRun, estimate: Estimate | None) -> Table:
 def _method(run: TaskRun) -> str:
     if len(run.splits) == 1:
         return "jackknife over the test subjects of one split"
-    if run.design.by_batch:
+    if run.resampling.by_batch:
         return "jackknife over subjects, widened for the variation between batches"
     return "jackknife over subjects, widened for the overlap of the splits"

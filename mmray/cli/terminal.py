@@ -1,4 +1,4 @@
-"""What the command line prints."""
+"""The text that the commands print."""
 
 import shutil
 import textwrap
@@ -8,18 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mmray.api import checked_job
 from mmray.common.errors import InputError
-from mmray.common.imports import resolve
 from mmray.common.names import counted
-from mmray.design.job import prepare
 from mmray.design.plan import with_members
 from mmray.results import Results
 from mmray.store.spreadsheet import write_csv
-from mmray.study.loading import StudySource, load_study
+from mmray.study.loading import StudySource
 
 
 def plan_text(study: StudySource) -> str:
-    job = prepare(load_study(study))
+    job = checked_job(study)
     lines = [f"Protocol: {job.study.protocol}"]
     for key, task in job.tasks.items():
         rows = [
@@ -35,7 +34,7 @@ def plan_text(study: StudySource) -> str:
             if s.task == key and s.purpose == "main"
         ]
         columns = ["modality", "features", "model", "seed", "splits", "permutations"]
-        lines += ["", _heading(*key, list(task.classes), np.bincount(task.y).tolist())]
+        lines += ["", _heading(*key, list(task.outcome.outputs), np.bincount(task.y).tolist())]
         lines.append(pd.DataFrame(rows, columns=columns).to_string(index=False))
         findings = [*job.cohorts[task.cohort].findings, *job.findings[key]]
         lines += [_wrapped(f"- {finding.message}") for finding in findings]
@@ -44,17 +43,21 @@ def plan_text(study: StudySource) -> str:
 
 
 def summary_text(results: Results) -> str:
+    from mmray.report.answers import answers
+
     lines = []
-    for key, answers in resolve("mmray.report.answers.answers")(results).items():
-        classes = _of_task(results.classes, key)
+    for key, said in answers(results).items():
+        classes = results.of_task("classes", *key)
         cohort, task = key
         lines.append(_heading(cohort, task, classes["class"].tolist(), classes["samples"].tolist()))
         if "scores" in results.tables:
-            scores = _of_task(results.scores, key)
-            means = scores.pivot_table("auc", "model", "modality", sort=False, dropna=False)
-            means = means.rename_axis(index=None, columns="mean test AUC")
+            scores, outcome = results.of_task("scores", *key), results.outcome(*key)
+            means = scores.pivot_table(
+                outcome.headline, "model", "modality", sort=False, dropna=False
+            )
+            means = means.rename_axis(index=None, columns=f"mean test {outcome.title}")
             lines += ["", means.to_string(float_format="{:.3f}".format, na_rep="-")]
-        lines += ["", *(_wrapped(str(answer)) for answer in answers), ""]
+        lines += ["", *(_wrapped(str(answer)) for answer in said), ""]
     return "\n".join([*lines, f"Report: {results.directory / 'report.html'}"])
 
 
@@ -81,10 +84,6 @@ def _heading(cohort: str, task: str, classes: list[str], sizes: list[int]) -> st
     named = [f"{name} ({size})" for name, size in zip(classes, sizes, strict=True)]
     sides = f"case {named[1]}, control {named[0]}" if len(named) == 2 else ", ".join(named)
     return f"{cohort}, {task}: {sides}"
-
-
-def _of_task(table: pd.DataFrame, key: tuple[str, str]) -> pd.DataFrame:
-    return table[(table["cohort"] == key[0]) & (table["task"] == key[1])]
 
 
 def _wrapped(text: str) -> str:

@@ -1,8 +1,8 @@
-"""Checked arrays: what every fit works on, so that nothing is validated twice."""
+"""The array types, and the description of a matrix's columns."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,35 +66,9 @@ class Columns:
     def take(self, positions: Array) -> "Columns":
         return Columns(*(getattr(self, field)[positions] for field in self.__slots__))
 
+    def anew(self) -> "Columns":
+        """Return the columns as input features: each is its own source."""
+        return replace(self, sources=np.arange(len(self)))
+
     def __len__(self) -> int:
         return len(self.names)
-
-
-@dataclass(frozen=True, slots=True)
-class Dataset:
-    """Labelled rows.
-
-    `X` is C-ordered float64, (rows, columns); it holds NaN only before preprocessing. `y` holds
-    int64 positions in `classes`; with two classes the second is the case. Rows that share a
-    number in `groups` are never split apart.
-    """
-
-    X: Array
-    y: Array
-    classes: tuple[str, ...]
-    columns: Columns
-    groups: Array | None = None
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.classes)
-
-    def rows(self, positions: Array) -> "Dataset":
-        groups = None if self.groups is None else self.groups[positions]
-        return Dataset(self.X[positions], self.y[positions], self.classes, self.columns, groups)
-
-    def with_columns(self, X: Array, columns: Columns) -> "Dataset":
-        return Dataset(X, self.y, self.classes, columns, self.groups)
-
-    def select(self, positions: Array) -> "Dataset":
-        return self.with_columns(self.X.take(positions, axis=1), self.columns.take(positions))

@@ -1,7 +1,8 @@
 """Objects named by import path, so that a study is checked without loading what it names."""
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -13,12 +14,12 @@ def resolve(path: str) -> Any:
     return getattr(import_module(module), name)
 
 
-def preload(paths: Iterable[str]) -> None:
-    """For a process of mmray's own. What is loaded stays, so the garbage collector can skip it."""
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Pause the garbage collector, and exempt what is loaded meanwhile. For mmray's processes."""
     gc.disable()
     try:
-        for path in paths:
-            resolve(path)
+        yield
     finally:
         gc.freeze()
         gc.enable()

@@ -23,7 +23,7 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
     task = sampler.task
     where = f"task {task.name!r} of cohort {task.cohort!r}"
     units = np.arange(len(task.y)) if task.groups is None else task.groups
-    for position, name in enumerate(task.classes):
+    for position, name in enumerate(task.outcome.outputs):
         if (count := len(set(units[task.y == position]))) < FEWEST_PER_CLASS:
             unit = "sample" if task.groups is None else "group"
             raise InputError(
@@ -36,16 +36,18 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
         split = repr(list(task.given)[number]) if task.given else number + 1
         if np.isin(units[test], units[train]).any():
             raise InputError(f"Split {split} of {where} has a sample or a group on both sides.")
-        if absent := [c for k, c in enumerate(task.classes) if k not in task.y[train]]:
+        if absent := [c for k, c in enumerate(task.outcome.outputs) if k not in task.y[train]]:
             raise InputError(f"Split {split} of {where} has no {absent[0]!r} to train on.")
         if len(set(task.y[test])) < 2:
             raise InputError(
                 f"Split {split} of {where} tests fewer than two classes, so it has no AUC. Use "
                 "other splits."
             )
-        inner = min(inner, most_folds(task.y[train], None if task.groups is None else units[train]))
+        inner = min(
+            inner, most_folds(task.strata[train], None if task.groups is None else units[train])
+        )
     asked = [r.search.folds for r in recipes if r.search.space and isinstance(r.search.folds, int)]
-    outer = task.design.folds if task.design.method == "kfold" and not task.given else 0
+    outer = task.splits.folds if task.splits.method == "kfold" and not task.given else 0
     for kind, wanted, used in (
         ("", outer, sampler.folds),
         ("inner ", max(asked, default=0), inner),
@@ -64,21 +66,23 @@ def check_block_names(recipes: Iterable[Recipe], blocks: Iterable[str]) -> None:
 def check_recipe(name: str, recipe: Recipe, task: Task, matrix: np.ndarray) -> None:
     """Build a model that the user has changed, and fit its preprocessing. This loads
     scikit-learn, so the catalogue's own recipes are spared it."""
+    from mmray.fitting.trainer import Trainer, build_model
+    from mmray.preprocess.blocks import Preprocessing
+
     try:
         estimator = resolve(recipe.estimator)
         known = estimator(**_required(estimator, recipe.params)).get_params()
         for parameter in {*recipe.params, *recipe.search.space}.difference(known):
             raise InputError(f"It has no parameter {parameter!r}. {suggest(parameter, known)}")
-        model = resolve("mmray.fitting.trainer.build_model")(recipe)
+        model = build_model(recipe)
         if hasattr(model, "check"):
-            model.check(np.bincount(task.y[Sampler(task, matrix).split(0).train]))
+            model.check(np.bincount(task.strata[Sampler(task, matrix).split(0).train]))
         data = task.dataset(matrix)
         if hasattr(model, "check_features"):
             model.check_features(data.columns.names)
         if recipe.select:  # Builds the model that ranks the features.
-            resolve("mmray.fitting.trainer.Trainer")(recipe, data.columns)
-        preprocessing = resolve("mmray.preprocess.blocks.Preprocessing")
-        preprocessing(recipe.preprocess, data.columns, task.logged).learn(data.X)
+            Trainer(recipe, data.columns)
+        Preprocessing(recipe.preprocess, data.columns, task.logged).learn(data.X)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"The model {name!r} cannot be set up. {error}") from None
 

@@ -43,7 +43,8 @@ def prepare(loaded: LoadedStudy) -> Job:
         if study.subgroup:
             subgroup_levels(cohort, study.subgroup)
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
-        for task in cohort_tasks(cohort, columns, study):
+        specs = study.cohorts[name].tasks
+        for task in cohort_tasks(cohort, columns, specs, study.splits, study.preprocess):
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
     return job

@@ -18,7 +18,9 @@ from mmray.study.steps import ALL_BLOCKS
 
 _PACKAGE = Path(__file__).parents[1]
 _SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
-_NOT_DECISIVE = {"analysis", "cli", "cohorts", "final", "report", "results", "runtime", "study"}
+_NOT_DECISIVE = {
+    *("analysis", "cli", "cohorts", "final", "report", "results", "runtime", "store", "study")
+}
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,11 @@ class Planner:
     def _data_key(self, modality: str | None) -> str:
         if modality not in self._data_keys:
             task, data = self.task, self.task.dataset(self._matrix, modality)
-            design = task.design.model_dump(exclude={"repeats"})
-            if modality and task.design.method == "kennard_stone":
+            design = task.splits.model_dump(exclude={"repeats"})
+            if modality and task.splits.method == "kennard_stone":
                 design["chosen_on"] = [self._data_key(None), task.preprocess, task.logged]
             described = [getattr(data.columns, name).tolist() for name in data.columns.__slots__]
-            rows = [data.X, task.y, task.classes, task.groups, task.batches]
+            rows = [data.X, task.y, task.outcome.outputs, task.groups, task.batches]
             self._data_keys[modality] = _digest([rows, described, task.given or design])
         return self._data_keys[modality]
 

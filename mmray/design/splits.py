@@ -5,7 +5,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.common.imports import resolve
 from mmray.design.permutations import Exchange
 from mmray.design.task import Task
 from mmray.stats.folds import Split, holdout, kfold, most_folds
@@ -16,9 +15,9 @@ class Sampler:
     them and more repeats leave the earlier ones as they were. Permutation 0 is the real labels."""
 
     def __init__(self, task: Task, matrix: Array) -> None:
-        self.task, self._matrix, design = task, matrix, task.design
+        self.task, self._matrix, design = task, matrix, task.splits
         self._given = list(task.given.values())
-        self.folds = min(design.folds, most_folds(task.y, task.groups))
+        self.folds = min(design.folds, most_folds(task.strata, task.groups))
         per_repeat = self.folds if design.method == "kfold" else 1
         drawn = 1 if design.method == "kennard_stone" else design.repeats * per_repeat
         self.count = len(self._given) or drawn
@@ -27,16 +26,18 @@ class Sampler:
     def split(self, number: int, permutation: int = 0) -> Split:
         if self._given:
             return self._given[number]
-        task, design, y = self.task, self.task.design, self.draw(permutation)[0]
+        task, design = self.task, self.task.splits
+        strata = task.outcome.strata(self.draw(permutation)[0])
         if design.method == "kennard_stone":
-            choose = resolve("mmray.design.kennard_stone.kennard_stone_split")
-            return choose(*self._preprocessed, y, task.groups, design.test_size)
+            from mmray.design.kennard_stone import kennard_stone_split
+
+            return kennard_stone_split(*self._preprocessed, strata, task.groups, design.test_size)
         repeat, fold = divmod(number, self.folds if design.method == "kfold" else 1)
         rng = np.random.default_rng([design.seed, permutation, repeat + 1])
         if design.method == "kfold":
-            folds = kfold(y, task.groups, self.folds, rng)
+            folds = kfold(strata, task.groups, self.folds, rng)
             return folds[fold % len(folds)]  # Permuted groups may allow fewer folds.
-        return holdout(y, task.groups, design.test_size, rng)
+        return holdout(strata, task.groups, design.test_size, rng)
 
     def splits(self) -> list[Split]:
         return [self.split(number) for number in range(self.count)]
@@ -50,7 +51,7 @@ class Sampler:
         """The labels, and the order of the features' rows where those move instead."""
         if not permutation:
             return self.task.y, None
-        rng = np.random.default_rng([self.task.design.seed, permutation, 0])
+        rng = np.random.default_rng([self.task.splits.seed, permutation, 0])
         if self._given:
             return self.task.y, self._exchange.rows(rng)
         return self._exchange.labels(rng), None
@@ -61,7 +62,8 @@ class Sampler:
 
     @cached_property
     def _preprocessed(self) -> tuple[Array, Array]:
+        from mmray.preprocess.blocks import Preprocessing
+
         data, task = self.task.dataset(self._matrix), self.task
-        preprocessing = resolve("mmray.preprocess.blocks.Preprocessing")
-        fitted, X = preprocessing(task.preprocess, data.columns, task.logged).learn(data.X)
+        fitted, X = Preprocessing(task.preprocess, data.columns, task.logged).learn(data.X)
         return X, fitted.columns.blocks

@@ -1,11 +1,13 @@
-"""A task: the samples and classes of one comparison, and the columns of each modality."""
+"""A task: the samples and the outcome of one comparison, and the columns of each modality."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
+from mmray.outcomes.dataset import Dataset
+from mmray.outcomes.outcome import Outcome
 from mmray.stats.folds import Split
 from mmray.study.schema import Splits
 from mmray.study.steps import StepSpec
@@ -21,13 +23,13 @@ class Task:
     ids: Array
     rows: Array
     y: Array
-    classes: tuple[str, ...]
+    outcome: Outcome
     groups: Array | None
     batches: Array | None
     columns: Columns
     modalities: dict[str, Array]
     adjusters: Array
-    design: Splits
+    splits: Splits
     given: dict[str, Split] = field(default_factory=dict)
     """Splits that are not drawn, by name."""
     preprocess: dict[str, list[StepSpec]] = field(default_factory=dict)
@@ -39,20 +41,26 @@ class Task:
         return self.cohort, self.name
 
     @property
+    def strata(self) -> Array:
+        return self.outcome.strata(self.y)
+
+    @property
     def features(self) -> Array:
         return np.setdiff1d(np.arange(len(self.columns)), self.adjusters)
 
     def blocks(self, modality: str) -> list[str]:
         return list(dict.fromkeys(self.columns.blocks[self.modalities[modality]]))
 
+    def inputs(self, modality: str) -> Array:
+        """Return the positions in the matrix of a modality's features and of the adjusters."""
+        return np.concatenate([self.modalities[modality], self.adjusters])
+
     def dataset(self, matrix: Array, modality: str | None = None) -> Dataset:
         """A modality's raw features followed by the adjusters, or else all the features alone."""
-        positions = self.features
-        if modality is not None:
-            positions = np.concatenate([self.modalities[modality], self.adjusters])
-        columns = replace(self.columns.take(positions), sources=np.arange(len(positions)))
+        positions = self.features if modality is None else self.inputs(modality)
+        columns = self.columns.take(positions).anew()
         X = matrix[np.ix_(self.rows, positions)]
-        return Dataset(X, self.y, self.classes, columns, self.groups)
+        return Dataset(X, self.y, self.outcome, columns, self.groups)
 
     def subset(self, name: str, rows: Array) -> "Task":
         """The same task on some of its rows, with splits drawn from those."""

@@ -1,6 +1,6 @@
 """From a cohort to its matrix and its tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +13,11 @@ from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.common.names import listed, match_name
 from mmray.design.task import Task
+from mmray.outcomes.classes import Classes
 from mmray.stats.folds import Split
 from mmray.study.cohort import TaskSpec
-from mmray.study.schema import Adjust, Study
+from mmray.study.schema import Adjust, Splits
+from mmray.study.steps import StepSpec
 
 COMBINED = "combined"
 
@@ -39,15 +41,20 @@ def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
             values[:, j] = np.where(codes < 0, np.nan, codes)
         parts.append(values)
         described.append(Columns.of(frame.columns.tolist(), block, kind, levels))
-    columns = Columns.joined(described)
-    return np.hstack(parts), replace(columns, sources=np.arange(len(columns)))
+    return np.hstack(parts), Columns.joined(described).anew()
 
 
-def cohort_tasks(cohort: Cohort, columns: Columns, study: Study) -> Iterator[Task]:
+def cohort_tasks(
+    cohort: Cohort,
+    columns: Columns,
+    specs: Mapping[str, TaskSpec],
+    splits: Splits,
+    preprocess: dict[str, list[StepSpec]],
+) -> Iterator[Task]:
+    """Yield the task of each of `specs`, or without any the one that compares all classes."""
     labels = cohort.samples["label"]
-    specs = study.cohorts[cohort.name].tasks or _default_task(cohort)
     logged = {name: True for name, block in cohort.blocks.items() if block.logged}
-    for name, spec in specs.items():
+    for name, spec in (specs or _default_task(cohort)).items():
         classes, class_of = _classes(spec, sorted(set(labels)), f"task {name!r}")
         rows = np.flatnonzero(labels.isin(class_of))
         samples = cohort.samples.iloc[rows]
@@ -57,22 +64,22 @@ def cohort_tasks(cohort: Cohort, columns: Columns, study: Study) -> Iterator[Tas
             ids=samples.index.to_numpy(str),
             rows=rows,
             y=samples["label"].map(class_of).to_numpy(np.int64),
-            classes=classes,
+            outcome=Classes(classes),
             groups=_numbered(samples, "group"),
             batches=_numbered(samples, "batch"),
             columns=columns,
             modalities=_modalities(columns),
             adjusters=np.flatnonzero(np.isin(columns.kinds, ("covariate", "batch"))),
-            design=study.splits,
-            preprocess=study.preprocess,
+            splits=splits,
+            preprocess=preprocess,
             logged=logged,
         )
-        task = replace(task, given=_given_splits(cohort, samples, study))
+        task = replace(task, given=_given_splits(cohort, samples, splits))
         yield task
-        if study.splits.method == "kennard_stone" and study.splits.repeats and not task.given:
+        if splits.method == "kennard_stone" and splits.repeats and not task.given:
             # Kennard-Stone's test rows lie inside the training rows, so its figures lean high.
-            random = study.splits.model_copy(update={"method": "holdout"})
-            yield replace(task, name=f"{name}_random_splits", design=random)
+            random = splits.model_copy(update={"method": "holdout"})
+            yield replace(task, name=f"{name}_random_splits", splits=random)
 
 
 def covariate_columns(cohort: Cohort, names: list[str]) -> pd.DataFrame:
@@ -142,7 +149,7 @@ def _numbered(samples: pd.DataFrame, column: str) -> Array | None:
     return pd.factorize(samples[column])[0] if column in samples else None
 
 
-def _given_splits(cohort: Cohort, samples: pd.DataFrame, study: Study) -> dict[str, Split]:
+def _given_splits(cohort: Cohort, samples: pd.DataFrame, splits: Splits) -> dict[str, Split]:
     if cohort.splits is not None:
         return {
             str(name): Split(
@@ -153,16 +160,16 @@ def _given_splits(cohort: Cohort, samples: pd.DataFrame, study: Study) -> dict[s
             )
             for name, p in cohort.splits.groupby("split", sort=False)
         }
-    if study.splits.method != "by_batch":
+    if splits.method != "by_batch":
         return {}
     batch = _batch_column(cohort, "Splitting by batch")[samples.index]
     known = sorted(set(batch))
-    external = [match_name(name, known, "batch") for name in study.splits.test_batches]
-    splits = {}
+    external = [match_name(name, known, "batch") for name in splits.test_batches]
+    given = {}
     for tested in [external] if external else [[name] for name in known]:
         train, test = Split.testing(batch.isin(tested).to_numpy())
         if "group" in samples:  # A subject who is in a tested batch cannot be trained on.
             groups = samples["group"].to_numpy()
             train = train[~np.isin(groups[train], groups[test])]
-        splits[" + ".join(tested)] = Split(train, test)
-    return splits
+        given[" + ".join(tested)] = Split(train, test)
+    return given

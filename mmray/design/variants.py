@@ -64,7 +64,7 @@ def _fewer_rows(
     study, task = loaded.study, planner.task
     model = curve.model or leading_model(study.models)
     rarest = min(
-        most_folds(task.y[train], None if task.groups is None else task.groups[train])
+        most_folds(task.strata[train], None if task.groups is None else task.groups[train])
         for train, _ in planner.sampler.splits()
     )
     for share in [*sorted({s for s in curve.shares if s * rarest >= _FEWEST_OF_A_CLASS}), 1]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.design.plan import Series
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
@@ -17,7 +17,7 @@ from mmray.evaluation.explanations import keep_predictions, keep_reasons
 from mmray.evaluation.records import Cell
 from mmray.fitting.trainer import Trainer
 from mmray.models.base import Classifier
-from mmray.outcomes.class_metrics import scores
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import holdout
 
 
@@ -58,7 +58,7 @@ class Evaluator:
         if not np.isfinite(probabilities).all():
             raise ValueError("The model gave probabilities that are not finite.")
         verdicts = model.verdicts(test.X, probabilities)
-        cell.scores = scores(test.y, probabilities, verdicts)
+        cell.scores = test.outcome.scores(test.y, probabilities, verdicts)
         if not cell.permutation or "out_of_fold" in cell.arrays:
             cell.arrays["probabilities"] = probabilities
         if not cell.permutation:
@@ -71,12 +71,13 @@ class Evaluator:
         train, test = self._sampler.split(cell.split, cell.permutation)
         if (share := series.recipe.train_share) < 1:
             groups = None if data.groups is None else data.groups[train]
-            train = train[holdout(y[train], groups, 1 - share, np.random.default_rng(seed)).train]
+            strata, rng = data.outcome.strata(y[train]), np.random.default_rng(seed)
+            train = train[holdout(strata, groups, 1 - share, rng).train]
 
         def part(rows: Array) -> Dataset:
             X = data.X[rows if order is None else order[rows]]
             groups = None if data.groups is None else data.groups[rows]
-            return Dataset(X, y[rows], data.classes, data.columns, groups)
+            return Dataset(X, y[rows], data.outcome, data.columns, groups)
 
         return part(train), part(test)
 
@@ -88,9 +89,9 @@ class Evaluator:
             self._trainers = {series.key: Trainer(series.recipe, train.columns)}
         trainer, count = self._trainers[series.key], len(self._task.modalities[series.modality])
         trainer.fits = 0
-        pipeline = trainer.fit(train, seed)
-        if series.recipe.out_of_fold:
-            cell.arrays["out_of_fold"] = trainer.out_of_fold(train, seed)
+        pipeline, held_out = trainer.fit_member(train, seed)
+        if len(held_out):
+            cell.arrays["out_of_fold"] = held_out
         cell.fits = trainer.fits
         if series.recipe.explain:
             cell.evidence = pipeline.by_feature(pipeline.model.evidence())[:count]

@@ -4,14 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmray.common.arrays import Dataset
 from mmray.design.plan import Series
 from mmray.design.task import Task
 from mmray.evaluation.ensemble_shap import keep_shap_values
 from mmray.evaluation.records import OK, Cell
-from mmray.fitting.ensembles.pipeline import importance_shares, say_of_members, stacked
+from mmray.fitting.ensembles.pipeline import (
+    fit_combiner,
+    pooled_importance,
+    say_of_members,
+    stacked,
+)
 from mmray.fitting.trainer import build_model
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 
 
 class MemberFailedError(RuntimeError):
@@ -35,7 +40,8 @@ def combine_members(
     def side_by_side(rows: Dataset, kept: str) -> Dataset:
         return stacked(rows, {name: member.arrays[kept] for name, member in members.items()})
 
-    combiner = build_model(series.recipe).seeded(seed).learn(side_by_side(train, "out_of_fold"))
+    held_out = {name: member.arrays["out_of_fold"] for name, member in members.items()}
+    combiner = fit_combiner(build_model(series.recipe), held_out, train, seed)
     cell.fits = 1
     if series.recipe.explain:
         _pool_reasons(cell, series, members, task, combiner)
@@ -51,15 +57,12 @@ def _pool_reasons(
 ) -> None:
     """Each member counts by its say. Importances are first made shares, as their scales differ."""
     positions = task.modalities[series.modality]
-    evidence, importance = np.zeros((2, len(positions)))
-    says = say_of_members(combiner, len(members))
-    for say, (name, member) in zip(says, members.items(), strict=True):
-        if not len(member.evidence):
-            continue
-        own = positions.searchsorted(task.modalities[series.members[name].modality])
-        evidence[own] += say * member.evidence
-        if not cell.permutation:
-            importance[own] += say * importance_shares(member.arrays["importance"])
-    cell.evidence = evidence
+    evidence, importance = np.zeros((2, len(members), len(positions)))
+    for row, (name, member) in enumerate(members.items()):
+        if len(member.evidence):
+            own = positions.searchsorted(task.modalities[series.members[name].modality])
+            evidence[row, own] = member.evidence
+            importance[row, own] = member.arrays.get("importance", 0)
+    cell.evidence = say_of_members(combiner, len(members)) @ evidence
     if not cell.permutation:
-        cell.arrays["importance"] = importance
+        cell.arrays["importance"] = pooled_importance(combiner, list(importance))

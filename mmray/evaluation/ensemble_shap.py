@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmray.common.arrays import Dataset
 from mmray.design.plan import Series
 from mmray.evaluation.explanations import keep_attributions
 from mmray.evaluation.records import Cell
@@ -13,6 +12,7 @@ from mmray.fitting.ensembles.explain import explain
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
 from mmray.fitting.trainer import Trainer
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 
 
 def keep_shap_values(

@@ -1,12 +1,12 @@
-"""What a cell under the real labels keeps of its predictions and of the model's reasons."""
+"""The predictions, importances and attributions that a cell keeps under the real labels."""
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.evaluation.records import Cell
 from mmray.fitting.pipeline import Pipeline
 from mmray.models.base import Classifier
-from mmray.outcomes.class_metrics import scores
+from mmray.outcomes.dataset import Dataset
 
 ATTRIBUTED_FEATURES = 30
 """How many features' attributions are kept for each test row."""
@@ -17,7 +17,7 @@ def keep_predictions(cell: Cell, model: Classifier, train: Dataset, X_test: Arra
     sees them. `probabilities` and `verdicts` for the test rows are there already."""
     probabilities = model.probabilities(train.X)
     cell.arrays["train_probabilities"] = probabilities
-    cell.arrays["train_scores"] = scores(
+    cell.arrays["train_scores"] = train.outcome.scores(
         train.y, probabilities, model.verdicts(train.X, probabilities)
     )
     cell.tables |= model.details() | model.row_details(X_test)

@@ -18,11 +18,11 @@ from sklearn.base import BaseEstimator
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.imports import resolve
+from mmray.store.migrations import current_path
 
 FORMAT = 1
 _OWN = tuple(
-    f"mmray.{package}."
-    for package in ("dataset", "ensembles", "final", "models", "preprocess", "search", "training")
+    f"mmray.{package}." for package in ("common.arrays", "final", "fitting", "models", "preprocess")
 )
 _COLLECTIONS = {"list": list, "tuple": tuple}
 _XGBOOST = ("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier", "builtins.bytearray")
@@ -105,7 +105,7 @@ def _decoded(node: Any, arrays: Any, trusted: Sequence[str]) -> Any:
         case ["dict", pairs]:
             return dict(each(pairs))
         case ["own", path, state]:
-            return _rebuilt(path, dict(zip(state, each(state.values()), strict=True)))
+            return _rebuilt(current_path(path), dict(zip(state, each(state.values()), strict=True)))
         case ["skops", name]:
             return _foreign(arrays[name].tobytes(), trusted)
     return node

@@ -16,6 +16,7 @@ from mmray.final import archive
 from mmray.final.unusual import UsualRange
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
 from mmray.fitting.pipeline import Pipeline
+from mmray.outcomes.classes import Classes
 from mmray.study.cohort import TableSpec
 
 Source: TypeAlias = str | Path | pd.DataFrame | TableSpec
@@ -69,8 +70,7 @@ class FinalModel:
         table = pd.DataFrame(
             {
                 "id": ids,
-                "predicted": [self._named(claims) for claims in verdicts],
-                **{f"p_{name}": p for name, p in zip(self.classes, probabilities.T, strict=True)},
+                **Classes(self.classes).predicted(probabilities, verdicts),
                 "unusual": [bool(reason) for reason in reasons],
                 "reason": reasons,
             }
@@ -105,6 +105,3 @@ class FinalModel:
             )
             findings.append(Finding("not_corrected", self.cohort, message, "warning"))
         return ids, X, findings
-
-    def _named(self, claims: Array) -> str:
-        return " | ".join(self.classes[k] for k in np.flatnonzero(claims)) or "(none)"

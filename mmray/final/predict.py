@@ -1,24 +1,17 @@
 """Predictions for new samples from a run's results."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from mmray.analysis.choice import recommended
 from mmray.common.errors import InputError
-from mmray.common.imports import resolve
 from mmray.common.names import listed, match_name
-from mmray.final.model import FinalModel, Source
-from mmray.results import Results
+from mmray.final.model import FinalModel
+from mmray.store.saved_run import SavedRun
 from mmray.study.extras import Final
 
 
-def predict(results: Results, tables: Sequence[Source], **choice: str | None) -> pd.DataFrame:
-    return final_model(results, **choice).predict(*tables)
-
-
 def final_model(
-    results: Results,
+    results: SavedRun,
     cohort: str | None = None,
     task: str | None = None,
     model: str | None = None,
@@ -31,8 +24,12 @@ def final_model(
         asked = model in (None, saved.model) and modality in (None, saved.modality)
         if asked and (saved.cohort, saved.task) == (cohort, task):
             return FinalModel.load(results.directory / saved.file)
-    chosen = recommended(scores, Final(model=model, modality=modality))
-    return resolve("mmray.final.saving.fit_final")(results, cohort, task, *chosen)
+    chosen = recommended(
+        scores, results.outcome(cohort, task), Final(model=model, modality=modality)
+    )
+    from mmray.final.saving import fit_final
+
+    return fit_final(results, cohort, task, *chosen)
 
 
 def _only(scores: pd.DataFrame, column: str, name: str | None) -> pd.DataFrame:

@@ -14,13 +14,13 @@ from mmray.design.tasks import cohort_matrix, cohort_tasks
 from mmray.final.model import FinalModel
 from mmray.final.refit import refit
 from mmray.final.unusual import UsualRange
-from mmray.results import Results
+from mmray.store.saved_run import SavedRun
 from mmray.study.cohort import CohortSpec, TaskSpec
 from mmray.study.extras import Panels
 from mmray.study.schema import Splits, Study
 
 
-def save_final(results: Results) -> None:
+def save_final(results: SavedRun) -> None:
     """Write each file that the table `final_model` names."""
     for row in results.tables.get("final_model", pd.DataFrame()).itertuples():
         panel = results.study["final"]["panel"]
@@ -29,7 +29,7 @@ def save_final(results: Results) -> None:
 
 
 def fit_final(
-    results: Results, cohort: str, name: str, modality: str, model: str, panel: int | None = None
+    results: SavedRun, cohort: str, name: str, modality: str, model: str, panel: int | None = None
 ) -> FinalModel:
     """Refit a model of the run on all the samples of the task `name`."""
     study = Study.model_validate(results.study)
@@ -44,7 +44,7 @@ def fit_final(
         task=name,
         modality=modality,
         name=model,
-        classes=task.classes,
+        classes=task.outcome.outputs,
         columns=data.columns,
         reading=_reading(spec),
         pipeline=refit(series, task, matrix),
@@ -52,12 +52,11 @@ def fit_final(
     )
 
 
-def _task(results: Results, study: Study, cohort: str, name: str) -> tuple[Task, Array]:
+def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task, Array]:
     """The task as the run saw it, from the results alone: the input files may be gone."""
 
     def own(table: str) -> pd.DataFrame:
-        rows = results.tables[table]
-        return rows[(rows["cohort"] == cohort) & (rows["task"] == name)]
+        return results.of_task(table, cohort, name)
 
     spec, samples = study.cohorts[cohort], own("samples").set_index("id").dropna(axis=1, how="all")
     values = results.values(cohort).loc[samples.index]
@@ -68,8 +67,7 @@ def _task(results: Results, study: Study, cohort: str, name: str) -> tuple[Task,
     rebuilt = Cohort(cohort, samples, blocks, annotations=values, set_aside=pd.DataFrame())
     matrix, columns = cohort_matrix(rebuilt, study.adjust)
     tasks = {name: TaskSpec(classes=own("classes")["class"].tolist())}
-    only = {"cohorts": {cohort: spec.model_copy(update={"tasks": tasks})}, "splits": Splits()}
-    return next(cohort_tasks(rebuilt, columns, study.model_copy(update=only))), matrix
+    return next(cohort_tasks(rebuilt, columns, tasks, Splits(), study.preprocess)), matrix
 
 
 def _narrowed(task: Task, matrix: Array, study: Study, modality: str, size: int) -> Task:

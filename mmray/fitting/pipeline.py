@@ -19,9 +19,9 @@ class Pipeline:
     model: Classifier
     n_features: int
     tables: dict[str, Table] = field(default_factory=dict)
-    """What the searches tried."""
+    """The tables of what the searches tried."""
     choice: str = ""
-    """What they chose, from which `Trainer.fit` makes this pipeline again without searching."""
+    """The searches' winner as JSON. Given it, `Trainer.fit` repeats this fit without searching."""
 
     @property
     def columns(self) -> Columns:

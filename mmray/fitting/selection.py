@@ -5,8 +5,9 @@ from collections import OrderedDict
 import numpy as np
 from xxhash import xxh3_128
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.study.recipe import Recipe, Select
 
@@ -44,7 +45,7 @@ class Selector:
         """The best of the raw rows' features, best first, with their importances; then a fitted
         preprocessing that gives at least those, and the rows after it."""
         digest = self._settings.copy()
-        digest.update(repr([seed, train.n_classes, train.X.shape]).encode())
+        digest.update(repr([seed, train.outcome, train.X.shape]).encode())
         for values in (train.X, train.y, train.groups):
             digest.update(b"" if values is None else np.ascontiguousarray(values).data)
         key, whole = digest.digest(), None

@@ -6,7 +6,8 @@ import numpy as np
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 from sklearn import config_context
 
-from mmray.common.arrays import Array, Columns, Dataset, Table
+from mmray.common.arrays import Table
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Smote
 
 
@@ -16,11 +17,6 @@ class Oversampled(Dataset):
 
     real: int = 0
     neighbours: int = 0
-
-    def with_columns(self, X: Array, columns: Columns) -> "Oversampled":
-        return Oversampled(
-            X, self.y, self.classes, columns, self.groups, self.real, self.neighbours
-        )
 
     def table(self) -> Table:
         counts = {"rows": self.real, "synthetic": len(self.y) - self.real}
@@ -48,4 +44,4 @@ def oversample(train: Dataset, smote: Smote, seed: int) -> Oversampled:
     if groups is not None:
         groups = np.concatenate([groups, groups.max() + 1 + np.arange(len(y) - len(groups))])
     X = np.ascontiguousarray(X, np.float64)
-    return Oversampled(X, y, train.classes, train.columns, groups, len(train.y), neighbours)
+    return Oversampled(X, y, train.outcome, train.columns, groups, len(train.y), neighbours)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, Dataset, Table
+from mmray.common.arrays import Array, Columns, Table
 from mmray.common.imports import resolve
 from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.search.candidates import best, draw_candidates
@@ -15,6 +15,8 @@ from mmray.fitting.search.genetic import Evolution
 from mmray.fitting.search.inner import Fold, candidate_merits, inner_splits
 from mmray.fitting.selection import Selector, ranker_recipe
 from mmray.models.base import Classifier
+from mmray.models.foreign import Foreign
+from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.stats.folds import kfold
 from mmray.study.recipe import Recipe
@@ -24,7 +26,7 @@ def build_model(recipe: Recipe) -> Classifier:
     estimator = resolve(recipe.estimator)(**recipe.params)
     if isinstance(estimator, Classifier):
         return estimator
-    return resolve("mmray.models.foreign.Foreign")(estimator)
+    return Foreign(estimator)
 
 
 class _Prepared(NamedTuple):
@@ -76,11 +78,16 @@ class Trainer:
         choice = json.dumps([chosen, genome]) if genome else f"[{chosen}, null]"
         return Pipeline(preprocessor, view, model, len(train.columns), tables, choice)
 
+    def fit_member(self, train: Dataset, seed: int) -> tuple[Pipeline, Array]:
+        """Return the fit, and the out-of-fold predictions if the recipe asks for them."""
+        pipeline = self.fit(train, seed)
+        return pipeline, self.out_of_fold(train, seed) if self.recipe.out_of_fold else np.empty(0)
+
     def out_of_fold(self, train: Dataset, seed: int) -> Array:
         """(rows, classes), each row predicted by a whole fit, searches too, that never saw it."""
-        probabilities = np.empty((len(train.y), train.n_classes))
+        probabilities = np.empty((len(train.y), len(train.outcome.outputs)))
         rng = np.random.default_rng([seed, 1])
-        for split in kfold(train.y, train.groups, self.recipe.out_of_fold, rng):
+        for split in kfold(train.strata, train.groups, self.recipe.out_of_fold, rng):
             pipeline = self.fit(train.rows(split.train), seed)
             probabilities[split.test] = pipeline.probabilities(train.X[split.test])
         return probabilities
@@ -107,7 +114,9 @@ class Trainer:
                 "importance": importance,
             }
         if self.recipe.smote:
-            train = resolve("mmray.fitting.smote.oversample")(train, self.recipe.smote, seed)
+            from mmray.fitting.smote import oversample
+
+            train = oversample(train, self.recipe.smote, seed)
             tables["smote"] = train.table()
         return _Prepared(preprocessor, kept, train, tables)
 

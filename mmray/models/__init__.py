@@ -1,7 +1,15 @@
 """scikit-learn estimators that need no Ray. Each is imported when it is first asked for."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mmray.fitting.ensembles.estimators import DoubleWeightedVote, TopStack  # noqa: F401
+    from mmray.models.networks import CNN1D, CNN2D  # noqa: F401
+    from mmray.models.plsda import PLSDA  # noqa: F401
+    from mmray.models.rules import RuleClassifier  # noqa: F401
+    from mmray.models.simca import SIMCA  # noqa: F401
+    from mmray.models.trees import RandomForest  # noqa: F401
 
 _HOMES = {
     "PLSDA": "mmray.models.plsda",

@@ -12,9 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mmray.common.arrays import Array, Columns, Dataset, Table, all_finite
+from mmray.common.arrays import Array, Columns, Table, all_finite
 from mmray.common.errors import InputError
 from mmray.common.threads import one_thread
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -119,7 +121,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"y holds one class, {self.classes_[0]!r}; at least two are needed.")
         names = getattr(self, "feature_names_in_", None)
         columns = _unnamed_columns(values.shape[1]) if names is None else Columns.of(names)
-        return Dataset(values, codes, tuple(map(str, self.classes_)), columns)
+        return Dataset(values, codes, Classes(tuple(map(str, self.classes_))), columns)
 
     def _checked(self, X: ArrayLike) -> Array:
         values = self._ready(X)

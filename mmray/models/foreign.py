@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.members.calibration import calibrate, calibrated
-from mmray.models.members.member import Member, Shared
+from mmray.models.members.member import Member, Reusable
+from mmray.outcomes.dataset import Dataset
 
 
 class Foreign(Member):
@@ -28,7 +29,7 @@ class Foreign(Member):
         estimator = clone(self.estimator).set_params(**inner)
         return super().varied({"estimator": estimator, "random_state": seed})
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self.estimator_ = self._fitted(train.X, train.y)
         if not hasattr(self.estimator_, "predict_proba"):
             self.sigmoids_ = calibrate(

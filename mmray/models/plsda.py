@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.models.base import Classifier, at_least_one, most_gained
 from mmray.models.pls_kernels import class_probabilities, components
+from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.profile import Profile
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.pca import principal_axes
 
 _MOST_FREEDOM = 250

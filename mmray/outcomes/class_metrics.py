@@ -1,4 +1,4 @@
-"""The metrics, which mean the same for every model. To add one, extend `METRICS` and `_formulas`.
+"""The metrics of classes. To add one, extend `OF_CLASSES` and `_formulas`.
 
 Rows have weights, (draws, rows), since that is what a jackknife or a bootstrap varies. What is
 undefined is NaN.
@@ -10,15 +10,10 @@ import numpy as np
 from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.outcomes.metrics import OF_CLASSES
 
-METRICS = (
-    *("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1"),
-    *("mcc", "brier"),
-)
-AUC, _ACCURACY, _BALANCED = map(METRICS.index, ("auc", "accuracy", "balanced_accuracy"))
-LOWEST = np.array([-1.0 if metric == "mcc" else 0.0 for metric in METRICS])
-BETTER = np.array([-1.0 if metric == "brier" else 1.0 for metric in METRICS])
-"""The sign of an improvement."""
+METRICS = tuple(metric.name for metric in OF_CLASSES)
+_ACCURACY, _BALANCED = map(METRICS.index, ("accuracy", "balanced_accuracy"))
 _COUNT = len(METRICS)
 
 
@@ -40,11 +35,6 @@ def _formulas(
         (tp * tn - fp * fn) / np.sqrt(margins) if margins else 0.0,
         squares / (cases + rest),
     )
-
-
-def scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
-    """`measures` with every row counted once."""
-    return measures(y, probabilities, verdicts, np.ones((1, len(y))))[0]
 
 
 def class_scores(y: Array, probabilities: Array, verdicts: Array) -> Array:

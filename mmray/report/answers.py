@@ -1,24 +1,19 @@
 """The first screen: what a researcher asks of a run, answered in sentences with their numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from mmray.common.imports import resolve
 from mmray.common.names import counted
 from mmray.report.cautions import cautions
-from mmray.report.task import Task, tasks
+from mmray.report.exhibits.sweep import sweep_answer
+from mmray.report.task import TaskView, tasks
 from mmray.report.wording import chance, decimal, estimate, joined
 from mmray.stats.significance import LEVEL
-
-if TYPE_CHECKING:
-    from mmray.results import Results
+from mmray.store.saved_run import SavedRun
 
 NOTHING = "Nothing found."
-_CLEAR_AUC, _USEFUL_AUC = 0.6, 0.75
 
 
 class Answer(NamedTuple):
@@ -36,12 +31,12 @@ class Answer(NamedTuple):
         return "\n  - ".join([line, *self.points])
 
 
-def answers(results: Results) -> dict[tuple[str, str], list[Answer]]:
+def answers(results: SavedRun) -> dict[tuple[str, str], list[Answer]]:
     """The answers for each cohort and task."""
     return {(task.cohort, task.name): task_answers(task) for task in tasks(results)}
 
 
-def task_answers(task: Task) -> list[Answer]:
+def task_answers(task: TaskView) -> list[Answer]:
     if "summary" not in task or not task.best:
         return [_unscored(task), _distrust(task)]
     apart = _told_apart(task)
@@ -49,16 +44,16 @@ def task_answers(task: Task) -> list[Answer]:
     return [apart, *_added(task), _model(task, found), _features(task, found), _distrust(task)]
 
 
-def _unscored(task: Task) -> Answer:
+def _unscored(task: TaskView) -> Answer:
     if task.study["sweep"]:
-        words = resolve("mmray.report.exhibits.sweep.sweep_answer")(task)
+        words = sweep_answer(task)
         return Answer("Which settings work best?", "", words)
-    return Answer("Can the groups be told apart?", "Unknown.", "No model was scored.", "caution")
+    return Answer(task.outcome.question, "Unknown.", "No model was scored.", "caution")
 
 
-def _told_apart(task: Task) -> Answer:
+def _told_apart(task: TaskView) -> Answer:
     """Yes needs both the best model's corrected interval and its permutation test."""
-    scored = task.rows("summary", metric="auc", **task.best).iloc[0]
+    scored = task.rows("summary", metric=task.headline, **task.best).iloc[0]
     low, high = scored["ci_low"], scored["ci_high"]
     detail = (
         f"{_named(task, **task.best)} has a{'' if task.case else ' macro'} test AUC of "
@@ -68,8 +63,8 @@ def _told_apart(task: Task) -> Answer:
         if best.candidates > 1:
             low, fair = best.ci_low, estimate(best.corrected, best.ci_low, best.ci_high)
             detail += f" Allowing for it being the best of {best.candidates}, expect {fair}."
-    tests = task.rows("permutation", metric="auc")
-    runs = task.rows("permutation", metric="auc", **task.best).itertuples()
+    tests = task.rows("permutation", metric=task.headline)
+    runs = task.rows("permutation", metric=task.headline, **task.best).itertuples()
     own = [row for row in runs if pd.notna(row.p_value)]
     for row in own:
         detail += f" Against {row.permutations:,} label permutations, {chance(row.p_value)}."
@@ -80,21 +75,25 @@ def _told_apart(task: Task) -> Answer:
         detail += f" {other} beats permuted labels ({chance(row['p_value'])})."
     elif not own:
         detail += " This model was not tested against permuted labels."
-    question, see = "Can the groups be told apart?", ["heatmap", "permutations"]
-    if low > 0.5 and all(row.p_value <= LEVEL for row in own):
+    question, see = task.outcome.question, ["heatmap", "permutations"]
+    if low > task.outcome.chance and all(row.p_value <= LEVEL for row in own):
         if len(task.rows("findings", code="label_leak", level="warning")):
             return Answer(question, "Yes, but a column may give the label away.", detail, "caution")
         return Answer(
-            question, "Yes." if low >= _CLEAR_AUC else "Yes, though weakly.", detail, "yes", see
+            question,
+            "Yes." if low >= task.outcome.clear else "Yes, though weakly.",
+            detail,
+            "yes",
+            see,
         )
-    if low > 0.5 or len(passed):
+    if low > task.outcome.chance or len(passed):
         return Answer(question, "Perhaps: the evidence is weak.", detail, "caution", see)
-    if high >= _USEFUL_AUC:
+    if high >= task.outcome.useful:
         detail += " There are too few samples to rule out a real difference."
     return Answer(question, NOTHING, f"No model does clearly better than chance. {detail}", see=see)
 
 
-def _added(task: Task) -> Iterator[Answer]:
+def _added(task: TaskView) -> Iterator[Answer]:
     table, question = task["added_value"], "Does {} add to the clinical data?"
     if table.empty:
         why = "That takes a clinical block, evaluated both alone and with another block."
@@ -110,7 +109,7 @@ def _added(task: Task) -> Iterator[Answer]:
         yield Answer(question.format(row.block), verdict, row.conclusion, tone, ["differences"])
 
 
-def _model(task: Task, found: bool) -> Answer:
+def _model(task: TaskView, found: bool) -> Answer:
     question = "Which model should I use?"
     if not found:
         return Answer(
@@ -125,7 +124,7 @@ def _model(task: Task, found: bool) -> Answer:
     modality, model = chosen = preferred[0]
     calls = task.rows("summary", modality=modality, model=model).set_index("metric")["mean"]
     detail = "Its AUC is {}, its sensitivity {} and its specificity {}.".format(
-        *map(decimal, calls[["auc", "sensitivity", "specificity"]])
+        *map(decimal, calls[[task.headline, "sensitivity", "specificity"]])
     )
     others = [rival for rival in dict.fromkeys([*asked, best, *level]) if rival != chosen]
     if models := [task.title(other) for data, other in others if data == best[0]]:
@@ -137,23 +136,23 @@ def _model(task: Task, found: bool) -> Answer:
     for final in saved:
         detail += f" {'It' if final == chosen else _named(task, *final)} is saved for new samples."
     if len(panel := task.rows("panels", modality=modality, smallest=True)):
-        size, auc = panel[["features", "auc"]].iloc[0]
+        size, auc = panel[["features", task.headline]].iloc[0]
         detail += f" A panel of {counted(int(size), 'feature')} reaches {decimal(auc)}."
     see = ["score_intervals", "panel_curve"]
     return Answer(question, f"{_named(task, *chosen)}.", detail, "yes", see)
 
 
-def _rivals(task: Task) -> dict[tuple[str, str], Any]:
+def _rivals(task: TaskView) -> dict[tuple[str, str], Any]:
     """Each comparison with the best modality and model, by the other one."""
     best, rivals = (task.best["modality"], task.best["model"]), {}
-    for row in task.rows("comparisons", metric="auc").itertuples():
+    for row in task.rows("comparisons", metric=task.headline).itertuples():
         a, b = (row.modality_a, row.model_a), (row.modality_b, row.model_b)
         if best in (a, b):
             rivals[b if a == best else a] = row
     return rivals
 
 
-def _features(task: Task, found: bool) -> Answer:
+def _features(task: TaskView, found: bool) -> Answer:
     question, ranking, see = "Which features hold up?", task.ranking, ["rank_products", "changes"]
     if ranking.empty:
         return Answer(question, "Not tested.", "No model ranked the features.")
@@ -176,7 +175,7 @@ def _features(task: Task, found: bool) -> Answer:
     return Answer(question, verdict, detail, "yes" if found else "caution", see)
 
 
-def _distrust(task: Task) -> Answer:
+def _distrust(task: TaskView) -> Answer:
     warnings, reminder = cautions(task)
     if not warnings:
         return Answer("What should I distrust?", "No warning.", reminder, see=["findings"])
@@ -185,5 +184,5 @@ def _distrust(task: Task) -> Answer:
     return Answer("What should I distrust?", verdict, reminder, "caution", ["findings"], points)
 
 
-def _named(task: Task, modality: str, model: str) -> str:
+def _named(task: TaskView, modality: str, model: str) -> str:
     return f"{task.title(model)} on {modality} data"

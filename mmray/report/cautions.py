@@ -1,6 +1,6 @@
 """Reasons to distrust a task's results."""
 
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.wording import joined
 
 _GRAVEST = ["label_leak", "gap_leak", "batch_confounded", "duplicate_samples", "cells_failed"]
@@ -13,7 +13,7 @@ _LIMITS = {
 }
 
 
-def cautions(task: Task) -> tuple[list[str], str]:
+def cautions(task: TaskView) -> tuple[list[str], str]:
     """The warnings, gravest first, and the limit that the design sets in any case."""
     found = task.rows("findings", level="warning").itertuples()
     ranked = sorted(found, key=lambda row: [*_GRAVEST, row.code].index(row.code))

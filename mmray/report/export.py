@@ -1,23 +1,20 @@
 """Figures outside the page: in a notebook, and as files for a journal."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mmray.common.errors import InputError, suggest
 from mmray.report.encoding import plain_columns
-from mmray.report.exhibit import Drawing, drawings, exhibits
+from mmray.report.exhibit import Drawing
+from mmray.report.registry import drawings, exhibits
 from mmray.report.style import CONFIG
-from mmray.report.task import Task, tasks
+from mmray.report.task import TaskView, tasks
 from mmray.report.vega import Spec
-
-if TYPE_CHECKING:
-    from mmray.results import Results
+from mmray.store.saved_run import SavedRun
 
 FORMATS = ("svg", "pdf", "png")
 DOTS_PER_INCH = 300
@@ -62,13 +59,15 @@ class Figure:
         return f"<Figure: {self.title}>"
 
 
-def figure_names(results: Results, cohort: str | None = None, task: str | None = None) -> list[str]:
+def figure_names(
+    results: SavedRun, cohort: str | None = None, task: str | None = None
+) -> list[str]:
     found = drawings(_one_task(results, cohort, task))
     return [exhibit.name for exhibit, drawing in found if drawing.spec]
 
 
 def figure(
-    results: Results, name: str, cohort: str | None = None, task: str | None = None, **choices: Any
+    results: SavedRun, name: str, cohort: str | None = None, task: str | None = None, **choices: Any
 ) -> Figure:
     """One figure of the report. `choices` set its drop-downs, such as `modality="combined"`."""
     view, exhibit = _one_task(results, cohort, task), exhibits().get(name)
@@ -84,7 +83,7 @@ def figure(
     return _chosen(exhibit.title, drawing, choices)
 
 
-def write_figures(results: Results) -> Path:
+def write_figures(results: SavedRun) -> Path:
     """Every figure as the page first shows it, with its table and caption, in `figures/`."""
     import pyarrow as pa
 
@@ -122,7 +121,7 @@ def _chosen(title: str, drawing: Drawing, choices: dict[str, Any]) -> Figure:
     return Figure(title, drawing.caption + shown, table.reset_index(drop=True), drawing.spec or {})
 
 
-def _one_task(results: Results, cohort: str | None, name: str | None) -> Task:
+def _one_task(results: SavedRun, cohort: str | None, name: str | None) -> TaskView:
     everything = tasks(results)
     found = [t for t in everything if cohort in (None, t.cohort) and name in (None, t.name)]
     if len(found) != 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mmray.common.names import counted
 from mmray.report.recipes import models_text, preprocessing_text
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.wording import joined, metric_title
 
 _STATISTICS = {
@@ -22,14 +22,14 @@ _LIBRARIES = {"python": "Python", "ray": "Ray", "numpy": "NumPy", "scipy": "SciP
 _LIBRARIES |= {"numba": "Numba", "scikit-learn": "scikit-learn", "tensorflow": "TensorFlow"}
 
 
-def methods(task: Task) -> list[str]:
+def methods(task: TaskView) -> list[str]:
     models = _sweep(task) if "sweep_winner" in task else models_text(task)
     parts = [_data(task), _design(task), preprocessing_text(task), models]
     paragraphs = (" ".join(part) for part in [*parts, _statistics(task), _software(task)])
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def _data(task: Task) -> Iterator[str]:
+def _data(task: TaskView) -> Iterator[str]:
     yield f"We analysed {task.size}"
     spec = task.study["cohorts"][task.cohort]
     if "set_aside" in task:
@@ -53,7 +53,7 @@ def _data(task: Task) -> Iterator[str]:
         yield "Each class was scored against the rest, and macro means are reported."
 
 
-def _design(task: Task) -> Iterator[str]:
+def _design(task: TaskView) -> Iterator[str]:
     splits = task.study["splits"]
     count = task["splits"]["split"].nunique() if "splits" in task else splits["repeats"]
     test = 100 * splits["test_size"]
@@ -74,7 +74,7 @@ def _design(task: Task) -> Iterator[str]:
     )
 
 
-def _sweep(task: Task) -> Iterator[str]:
+def _sweep(task: TaskView) -> Iterator[str]:
     sweep, winner = task.study["sweep"], task["sweep_winner"].iloc[0]
     method = "Optuna" if sweep["method"] == "optuna" else f"{sweep['method']} search"
     method += " with successive halving" * bool(sweep["halving"])
@@ -89,7 +89,7 @@ def _sweep(task: Task) -> Iterator[str]:
         yield "The winner's score was corrected for its selection by bootstrapping the predictions."
 
 
-def _statistics(task: Task) -> Iterator[str]:
+def _statistics(task: TaskView) -> Iterator[str]:
     if "summary" in task:
         method = task["summary"]["method"].iloc[0]
         yield f"Scores are means over the test sets, with 95% confidence intervals from a {method}."
@@ -109,7 +109,7 @@ def _statistics(task: Task) -> Iterator[str]:
         yield f"Predictive values and net benefit assume a prevalence of {100 * prevalence:.3g}%."
 
 
-def _software(task: Task) -> Iterator[str]:
+def _software(task: TaskView) -> Iterator[str]:
     versions, study = task.results.versions, task.study
     unused = set() if "epochs" in task else {"tensorflow"}
     used = [name for name in _LIBRARIES if name in versions and name not in unused]

@@ -1,28 +1,25 @@
 """`report.html`: one file that holds its text, its tables and the program that draws them."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from contextlib import suppress
 from importlib.metadata import version
 from os import getpid
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmray.report.answers import task_answers
 from mmray.report.encoding import plain_columns
-from mmray.report.exhibit import SECTIONS, Exhibit, exhibits
+from mmray.report.exhibit import SECTIONS, Exhibit
 from mmray.report.methods import methods
+from mmray.report.registry import exhibits
 from mmray.report.style import CONFIG, PHONE
-from mmray.report.task import Task, tasks
+from mmray.report.task import TaskView, tasks
 from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
-
-if TYPE_CHECKING:
-    from mmray.results import Results
+from mmray.store.saved_run import SavedRun
 
 
-def write_report(results: Results) -> Path:
+def write_report(results: SavedRun) -> Path:
     """Write `report.html` and `tables.xlsx` into the results' folder; returns the page."""
     from mmray.report.workbook import write_workbook
 
@@ -32,7 +29,7 @@ def write_report(results: Results) -> Path:
     return path
 
 
-def page(results: Results) -> str:
+def page(results: SavedRun) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("mmray.report", "assets")
@@ -52,7 +49,7 @@ def page(results: Results) -> str:
     )
 
 
-def _chapter(task: Task, anchor: str) -> dict[str, Any]:
+def _chapter(task: TaskView, anchor: str) -> dict[str, Any]:
     shown = {name: one for name, exhibit in exhibits().items() if (one := _shown(exhibit, task))}
     for kind in ("Figure", "Table"):
         for number, one in enumerate((one for one in shown.values() if one["kind"] == kind), 1):
@@ -71,7 +68,7 @@ def _chapter(task: Task, anchor: str) -> dict[str, Any]:
     }
 
 
-def _shown(exhibit: Exhibit, task: Task) -> dict[str, Any] | None:
+def _shown(exhibit: Exhibit, task: TaskView) -> dict[str, Any] | None:
     about = {"section": exhibit.section, "title": exhibit.title, "kind": "Figure", "data": None}
     try:
         drawing = exhibit.of(task)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from mmray.report.task import Task
+from mmray.outcomes.metrics import BY_NAME
+from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.study.steps import ALL_BLOCKS, step_parts
 
@@ -30,7 +31,7 @@ STEP_WORDS = {
 _DEFAULTS = {"share": 0.3, "limit": 2.5}
 
 
-def preprocessing_text(task: Task) -> Iterator[str]:
+def preprocessing_text(task: TaskView) -> Iterator[str]:
     known = task.study["recipes"]
     used = list(known)
     if "sweep_winner" in task:
@@ -69,7 +70,7 @@ def _step(spec: str | dict[str, Any]) -> str:
     return words.format(**_DEFAULTS | settings) + (f" ({_settings(others)})" if others else "")
 
 
-def models_text(task: Task) -> Iterator[str]:
+def models_text(task: TaskView) -> Iterator[str]:
     recipes, asked = task.study["recipes"], task.study["models"]
     members: dict[str, str] = {}
 
@@ -107,7 +108,7 @@ def _own(recipe: dict[str, Any]) -> Iterator[str]:
     if space and search["method"] != "none":
         folds = "leave-one-out" if search["folds"] == "leave_one_out" else f"{search['folds']}-fold"
         ranges = joined(f"{key} from {{{', '.join(map(str, space[key]))}}}" for key in space)
-        metric = search["metric"].replace("_", " ").replace("auc", "AUC")
+        metric = BY_NAME[search["metric"]].title
         yield f"{ranges} by {search['method']} search on {folds} {metric}"
 
 

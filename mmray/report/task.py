@@ -1,38 +1,38 @@
-"""One task's share of the results: what every figure and sentence is made from."""
-
-from __future__ import annotations
+"""One task's share of the results, from which every figure and sentence is made."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from mmray.common.arrays import Array
 from mmray.report import style
 from mmray.report.vega import Spec, coloured
 from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
-
-if TYPE_CHECKING:
-    from mmray.results import Results
+from mmray.store.saved_run import SavedRun
 
 CONSENSUS = "consensus"
 SERIES = ["modality", "model"]
 _MODELS_AT_ONCE = 16
 
 
-class Task:
-    def __init__(self, results: Results, cohort: str, name: str) -> None:
+class TaskView:
+    """One task's rows of a run's tables: `task["summary"]`."""
+
+    def __init__(self, results: SavedRun, cohort: str, name: str) -> None:
         self.results, self.cohort, self.name = results, cohort, name
         self.study: dict[str, Any] = results.study
+        self.outcome = results.outcome(cohort, name)
+        self.headline = self.outcome.headline
         self._tables: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         """The task's rows of a table; none if the run has no such table."""
         if name not in self._tables:
-            table = self.results.tables.get(name, pd.DataFrame(columns=["cohort", "task"]))
-            rows = table[(table["cohort"] == self.cohort) & (table["task"] == self.name)]
+            rows = self.results.of_task(name, self.cohort, self.name)
             self._tables[name] = rows.drop(columns=["cohort", "task"]).reset_index(drop=True)
         return self._tables[name]
 
@@ -49,6 +49,11 @@ class Task:
     @cached_property
     def classes(self) -> list[str]:
         return list(self["classes"]["class"])
+
+    @cached_property
+    def y(self) -> Array:
+        """The outcome of each row of `samples`."""
+        return pd.Index(self.classes).get_indexer(self["samples"]["label"])
 
     @cached_property
     def case(self) -> str | None:
@@ -114,10 +119,10 @@ class Task:
 
     @cached_property
     def best(self) -> dict[str, str]:
-        """The modality and the model with the highest AUC; empty if nothing was scored."""
+        """The modality and the model with the best score; empty if nothing was scored."""
         table = self["best_model"]
         if table.empty and "scores" in self:
-            means = self["scores"].groupby(["modality", "model"], sort=False)["auc"].mean()
+            means = self["scores"].groupby(["modality", "model"], sort=False)[self.headline].mean()
             table = means.dropna().nlargest(1).reset_index()
         return table.iloc[0][["modality", "model"]].to_dict() if len(table) else {}
 
@@ -170,6 +175,6 @@ class Task:
         return self.results.values(self.cohort).loc[self["samples"]["id"]]
 
 
-def tasks(results: Results) -> list[Task]:
+def tasks(results: SavedRun) -> list[TaskView]:
     pairs = results.tables["classes"][["cohort", "task"]].drop_duplicates()
-    return [Task(results, cohort, name) for cohort, name in pairs.itertuples(index=False)]
+    return [TaskView(results, cohort, name) for cohort, name in pairs.itertuples(index=False)]

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 
 LEFT_TO_AUTHORS = (
     "Only the authors can answer the rest: the title, abstract and aims (1 to 4), the setting and "
@@ -24,7 +24,7 @@ class Item(NamedTuple):
     note: str = ""
 
 
-def checklist(task: Task, shown: Container[str]) -> list[Item]:
+def checklist(task: TaskView, shown: Container[str]) -> list[Item]:
     smote = any(recipe["smote"] for recipe in task.study["recipes"].values())
     batches = ["train_test"] if task.design == "by_batch" else []
     saved = ", ".join(task["final_model"].get("file", []))

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-METRIC_TITLES = {"auc": "AUC", "f1": "F1", "mcc": "MCC", "brier": "Brier score"}
+from mmray.outcomes.metrics import BY_NAME
 
 
 def metric_title(metric: str) -> str:
-    return METRIC_TITLES.get(metric, metric.replace("_", " ").capitalize())
+    title = BY_NAME[metric].title
+    return title[0].upper() + title[1:]
 
 
 def joined(items: Iterable[object], most: int = 8) -> str:

@@ -1,4 +1,4 @@
-"""What is checked before a study runs on a cluster, or asks for more than one CPU a cell."""
+"""The checks before a study runs on a cluster, or asks for more than one CPU a cell."""
 
 import os
 import socket
@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mmray.common.errors import InputError, RunError
-from mmray.common.imports import resolve
 from mmray.design.plan import Series
+from mmray.store.provenance import versions
 
 _JOB_MARK = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _UPLOADS = "runtime_resources"
@@ -55,7 +55,7 @@ def check_versions(expected: Mapping[str, str] | None) -> None:
     """Called in each of a cluster's processes, so that a node that joins late is checked too."""
     if expected is None:
         return
-    found = resolve("mmray.store.provenance.versions")()
+    found = versions()
     differences = [
         f"{name} {found.get(name, 'missing')} instead of {version}"
         for name, version in expected.items()

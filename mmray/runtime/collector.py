@@ -14,19 +14,18 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError, RunError
-from mmray.common.imports import preload, resolve
+from mmray.common.imports import lasting_imports
 from mmray.design.job import Job
 from mmray.design.task import Task
 from mmray.runtime.cluster import check_versions
 from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
 
 _MOST_RESTARTS = 20
-_TABULATE = "mmray.analysis.tabulate.tabulate"
 
 
 @dataclass(frozen=True)
-class Shared:
-    """What every worker needs, and fetches once."""
+class WorkerInputs:
+    """The tasks and the data that every worker fetches once."""
 
     tasks: dict[tuple[str, str], Task]
     blocks: dict[str, ray.ObjectRef]
@@ -37,12 +36,11 @@ class Shared:
 class Collector:
     """It holds no result that the store does not, so Ray can restart it at any moment."""
 
-    def __init__(self, store: str, analyses: list[str], versions: dict[str, str] | None) -> None:
+    def __init__(self, store: str, versions: dict[str, str] | None) -> None:
         check_versions(versions)
         self._store = Store(store)
         self._left: dict[str, int] = {}
-        paths = [_TABULATE, *(f"mmray.analysis.{name}.tables" for name in analyses)]
-        self._loading = Thread(target=preload, args=[paths], daemon=True)
+        self._loading = Thread(target=_import_analyses, daemon=True)
 
     def add(self, cells: pa.Table) -> None:
         self._store.add(cells)
@@ -69,10 +67,17 @@ class Collector:
         if self._loading.is_alive():
             self._loading.join()
         self._store.refresh()
-        resolve(_TABULATE)(job, self._store, directory, extra)
+        from mmray.analysis.tabulate import tabulate
+
+        tabulate(job, self._store, directory, extra)
 
 
-def start_collector(store: str, analyses: list[str], versions: dict[str, str] | None) -> Any:
+def _import_analyses() -> None:
+    with lasting_imports():
+        import mmray.analysis.tabulate  # noqa: F401
+
+
+def start_collector(store: str, versions: dict[str, str] | None) -> Any:
     """On the driver's node, whose disk holds the output folder, and taking none of its CPUs."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor = ray.remote(Collector).options(
@@ -82,11 +87,11 @@ def start_collector(store: str, analyses: list[str], versions: dict[str, str] | 
         max_concurrency=REQUESTS_AT_ONCE if is_remote(store) else 1,
         scheduling_strategy=here,
     )
-    return actor.remote(store, analyses, versions)
+    return actor.remote(store, versions)
 
 
 def answer(call: ray.ObjectRef) -> Any:
-    """What the collector returns. An error meant for the user comes without Ray's wrapping."""
+    """Return the collector's result. An error meant for the user comes without Ray's wrapping."""
     try:
         return ray.get(call)
     except RayTaskError as error:

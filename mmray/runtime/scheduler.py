@@ -18,7 +18,7 @@ from ray.tune.search import Searcher
 from mmray.common.errors import RunError
 from mmray.evaluation.records import Cell, to_arrow
 from mmray.runtime.backlog import Backlog
-from mmray.runtime.collector import Shared, answer, cause_of, last_line
+from mmray.runtime.collector import WorkerInputs, answer, cause_of, last_line
 from mmray.runtime.dispatcher import DIED, Dispatcher
 from mmray.runtime.progress import Progress
 from mmray.runtime.scratch import scratch_folder
@@ -29,7 +29,11 @@ TRIALS_PER_TUNER = 5000
 
 
 def run_trials(
-    stages: Iterator[Backlog], collector: Any, shared: Shared, progress: Progress, on_cluster: bool
+    stages: Iterator[Backlog],
+    collector: Any,
+    shared: WorkerInputs,
+    progress: Progress,
+    on_cluster: bool,
 ) -> None:
     dispatcher = Dispatcher(stages, _Witness(collector), progress, _count_cpus, on_cluster)
     trial = tune.with_parameters(PackTrial, collector=collector, shared=shared)

@@ -11,19 +11,22 @@ import pandas as pd
 import pyarrow as pa
 
 from mmray.common.errors import RunError
-from mmray.common.imports import resolve
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
-from mmray.results import Results
+from mmray.results import Results, load
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.cluster import check_resources, cluster_address
 from mmray.runtime.progress import Progress
 from mmray.runtime.start import ray_started
 from mmray.store.cells import Store, is_remote
 from mmray.store.claim import claimed
-from mmray.store.folder import CELLS, load
+from mmray.store.folder import CELLS
+from mmray.store.provenance import versions
 
-_NEEDED_LATER = ("mmray.runtime.scheduler", "mmray.report")
+
+def _import_the_rest() -> None:
+    import mmray.report
+    import mmray.runtime.scheduler  # noqa: F401
 
 
 class Session:
@@ -80,10 +83,13 @@ class Session:
         job = self.job if series is None else replace(self.job, series=list(series))
         directory = self.directory.absolute()
         if self._collector:
-            call = self._collector.tabulate.remote(job, directory, extra or {})
-            resolve("mmray.runtime.collector.answer")(call)
+            from mmray.runtime.collector import answer
+
+            answer(self._collector.tabulate.remote(job, directory, extra or {}))
         else:
-            resolve("mmray.analysis.tabulate.tabulate")(job, self._store, directory, extra or {})
+            from mmray.analysis.tabulate import tabulate
+
+            tabulate(job, self._store, directory, extra or {})
         self._collector = None
         self._ray.close()
         return load(self.directory)
@@ -97,7 +103,9 @@ class Session:
             if not self._collector:
                 self._start()
             if not self._address:
-                check_resources(with_members(stage), resolve("ray.cluster_resources")())
+                import ray
+
+                check_resources(with_members(stage), ray.cluster_resources())
             yield backlog
             self._stale = True
 
@@ -109,20 +117,21 @@ class Session:
 
     def _start(self) -> None:
         try:
-            started = ray_started(self._cpus, self._address, _NEEDED_LATER)
+            started = ray_started(self._cpus, self._address, _import_the_rest)
             embedded = self._ray.enter_context(started)
         except Exception as error:  # Ray raises the bare class, for one on an overloaded machine.
             what = f"reach the cluster at {self._address}" if self._address else "start Ray"
             raise RunError(f"Cannot {what}. {error}") from error
         from mmray.runtime.cohorts import cohort_blocks
-        from mmray.runtime.collector import Shared, start_collector
+        from mmray.runtime.collector import WorkerInputs, start_collector
         from mmray.runtime.scheduler import ready_workers_used
 
         if embedded:
             self._ray.enter_context(ready_workers_used())
-        study = self.job.study
-        versions = resolve("mmray.store.provenance.versions")() if self._address else None
-        self._collector = start_collector(self._store_address, study.all_analyses, versions)
+        expected = versions() if self._address else None
+        self._collector = start_collector(self._store_address, expected)
         self._collector.load_analyses.remote()
         blocks = cohort_blocks(self.job)
-        self._shared = Shared(self.job.tasks, blocks, 60 * study.cell_minutes, versions)
+        self._shared = WorkerInputs(
+            self.job.tasks, blocks, 60 * self.job.study.cell_minutes, expected
+        )

@@ -8,9 +8,8 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from typing import Any
 from unittest import mock
 
@@ -53,11 +52,13 @@ _WATCH_SECONDS = 5.0
 
 @contextmanager
 def ray_started(
-    cpus: int | None = None, address: str | None = None, meanwhile: Iterable[str] = ()
+    cpus: int | None = None,
+    address: str | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Iterator[bool]:
     """An embedded Ray, the cluster at `address`, or the Ray that the program has started itself.
 
-    Yields whether it is embedded. The modules in `meanwhile` are imported while that one starts.
+    Yields whether it is embedded. `meanwhile` is called while that one starts.
     """
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _QUIET | ({} if address else _EMBEDDED)))
@@ -86,7 +87,7 @@ def ray_started(
         yield embedded
 
 
-def _start_embedded(cpus: int | None, scratch: str, meanwhile: Iterable[str]) -> None:
+def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None]) -> None:
     import ray
     from ray._private import node, ray_constants
 
@@ -96,8 +97,7 @@ def _start_embedded(cpus: int | None, scratch: str, meanwhile: Iterable[str]) ->
         with mock.patch.dict(os.environ, _OF_WORKERS):
             start_processes(head)
         deadline = time.monotonic() + _WATCH_SECONDS
-        for module in meanwhile:
-            import_module(module)
+        meanwhile()
         # Ray's own wait, which follows and reports a failure, looks only once a second.
         while time.monotonic() < deadline and not head.get_gcs_client().get_all_node_info():
             time.sleep(0.02)

@@ -12,12 +12,12 @@ import ray
 from ray import tune
 
 from mmray.common.errors import RunError
-from mmray.common.imports import preload, resolve
+from mmray.common.imports import lasting_imports
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
 from mmray.runtime.backlog import Pack
 from mmray.runtime.cluster import check_versions
 from mmray.runtime.cohorts import matrix_of
-from mmray.runtime.collector import Shared, answer
+from mmray.runtime.collector import WorkerInputs, answer
 from mmray.runtime.dispatcher import resources_of
 
 GIVEN_UP = "Not tried, as this model's first cells each ended their worker."
@@ -46,7 +46,11 @@ class Parcel:
 class PackTrial(tune.Trainable):
     """Each step reports how many more of the pack's cells are durable. Actors are reused."""
 
-    evaluator = "mmray.evaluation.cell.Evaluator"
+    @staticmethod
+    def evaluator_class() -> type:
+        from mmray.evaluation.cell import Evaluator
+
+        return Evaluator
 
     @classmethod
     def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
@@ -54,13 +58,14 @@ class PackTrial(tune.Trainable):
 
     def setup(self, config: dict[str, Any], collector: Any = None, shared: Any = None) -> None:
         self._collector = collector
-        self._shared: Shared = shared
+        self._shared: WorkerInputs = shared
         self._fault: Exception | None = None  # Tune would not pass on an error raised from here.
         self._evaluator = lru_cache(4)(self._new_evaluator)
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         try:
             check_versions(shared.versions)
-            preload([self.evaluator])  # Imported here, it counts toward no cell's time.
+            with lasting_imports():  # Imported here, it counts toward no cell's time.
+                self.evaluator_class()
             self.reset_config(config)
         except Exception as error:
             self._fault = error
@@ -120,4 +125,4 @@ class PackTrial(tune.Trainable):
     def _new_evaluator(self, key: tuple[str, str]) -> Any:
         task = self._shared.tasks[key]
         matrix = matrix_of(ray.get(self._shared.blocks[task.cohort]))
-        return resolve(self.evaluator)(task, matrix)
+        return self.evaluator_class()(task, matrix)

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from mmray.common.arrays import Array
-from mmray.outcomes.class_metrics import AUC, LOWEST, METRICS
+from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.arrays import known_mean, known_variance, ratio
-from mmray.stats.jackknife import Design, Estimate
+from mmray.stats.jackknife import Estimate, Resampling
 from mmray.stats.significance import LEVEL
 
 # Set by simulation; experiments/calibration checks them.
@@ -32,22 +32,23 @@ class Interval(NamedTuple):
     high: Array
 
 
-def interval(estimate: Estimate, design: Design, level: float = LEVEL) -> Interval:
+def interval(estimate: Estimate, design: Resampling, level: float = LEVEL) -> Interval:
     """Wilson's interval at the effective sample size, which stays inside each metric's range.
 
     The estimate's columns are the metrics in their usual order, once or several times over.
     """
-    lowest = np.resize(LOWEST, estimate.values.shape[1])
+    metrics = np.resize(design.outcome.metrics, estimate.values.shape[1])
+    lowest = np.resize(design.outcome.lowest, estimate.values.shape[1])
     mean, inflation = known_mean(estimate.values), _inflation(design, instability(estimate))
     variance, freedom = _variance(estimate, design, inflation)
     if not design.by_batch:
         variance = variance + _TRAINING_SHARE * _unexplained_spread(estimate)
     # How sure a fit is varies with its training rows, and only the Brier score feels that.
-    variance *= np.where(np.resize(METRICS, len(mean)) == "brier", _BRIER_FACTOR, 1)
+    variance *= np.where(metrics == "brier", _BRIER_FACTOR, 1)
     share = np.clip((mean - lowest) / (1 - lowest), 0, 1)
     size = ratio(share * (1 - share) * (1 - lowest) ** 2, variance, 0.0)
     # Where no subject changes the score, or one decides it, only their number is left to go by.
-    counted = design.rarest * np.where(np.arange(len(mean)) % len(LOWEST) == AUC, 2, 1) / inflation
+    counted = design.rarest * np.where(metrics == design.outcome.headline, 2, 1) / inflation
     flat = (variance < 1e-20) | (size == 0)
     size = np.where(flat, counted, np.where(estimate.fragile, np.minimum(size, counted), size))
     z = np.where(flat, ndtri(1 - level / 2), stdtrit(freedom, 1 - level / 2))
@@ -57,7 +58,7 @@ def interval(estimate: Estimate, design: Design, level: float = LEVEL) -> Interv
     return Interval(mean, np.minimum(low, mean), np.maximum(high, mean))
 
 
-def difference(a: Estimate, b: Estimate, design: Design) -> tuple[Interval, Array]:
+def difference(a: Estimate, b: Estimate, design: Resampling) -> tuple[Interval, Array]:
     """The paired difference `a - b`, and its two-sided p-value."""
     paired = a.minus(b)
     mean = known_mean(paired.values)
@@ -66,7 +67,7 @@ def difference(a: Estimate, b: Estimate, design: Design) -> tuple[Interval, Arra
     variance, freedom = _variance(paired, design, inflation)
     error = np.maximum(np.sqrt(variance), 0.5 / design.rarest)
     half = stdtrit(freedom, 1 - LEVEL / 2) * error
-    reach = 1 - np.resize(LOWEST, len(mean))
+    reach = 1 - np.resize(design.outcome.lowest, len(mean))
     low, high = np.clip([mean - half, mean + half], -reach, reach)
     return Interval(mean, low, high), 2 * stdtr(freedom, -np.abs(mean) / error)
 
@@ -76,13 +77,15 @@ def instability(estimate: Estimate) -> float:
 
     The test AUC is taken two standard errors down, lest a lucky one pass for stability.
     """
-    influence = _mean_influences(estimate)[:, AUC]
-    test = known_mean(estimate.values)[AUC] - 2 * np.sqrt(influence @ influence)
-    lost = 1 - ndtri(np.clip(test, 0.01, 0.999)) / ndtri(np.clip(estimate.train_auc, 0.501, 0.999))
+    influence = _mean_influences(estimate)[:, HEADLINE]
+    test = known_mean(estimate.values)[HEADLINE] - 2 * np.sqrt(influence @ influence)
+    lost = 1 - ndtri(np.clip(test, 0.01, 0.999)) / ndtri(
+        np.clip(estimate.train_score, 0.501, 0.999)
+    )
     return float(np.clip(np.nan_to_num(lost, nan=1.0), *_INSTABILITY_RANGE))
 
 
-def _inflation(design: Design, instability: float) -> float:
+def _inflation(design: Resampling, instability: float) -> float:
     return 1 + min(design.reciprocity, _MOST_RECIPROCITY) * instability
 
 
@@ -97,7 +100,7 @@ def _unexplained_spread(estimate: Estimate) -> Array:
     return np.maximum(np.nan_to_num(known_variance(estimate.values) - explained), 0)
 
 
-def _variance(estimate: Estimate, design: Design, inflation: float) -> tuple[Array, Array]:
+def _variance(estimate: Estimate, design: Resampling, inflation: float) -> tuple[Array, Array]:
     """The variance of the mean over splits, and Satterthwaite's degrees of freedom."""
     squares = _mean_influences(estimate) ** 2
     variance = inflation * squares.sum(axis=0)

@@ -1,4 +1,4 @@
-"""How much a score that is averaged over overlapping splits owes to each subject."""
+"""The jackknife: each subject's influence on a score that is averaged over overlapping splits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,34 +7,36 @@ from typing import NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean, numbered
 
 _MOST_BLOCKS = 200
 """Past this many subjects, they are left out a few at a time."""
 
 Measure = Callable[[Array, Array, Array, Array], Array]
-"""Labels, probabilities, verdicts and (draws, rows) weights, to (draws, metrics)."""
+"""Labels, predictions, verdicts and (draws, rows) weights, to (draws, metrics)."""
 
 
 class Scored(NamedTuple):
-    """One fit's test rows: their positions in the cohort, and (rows, classes) results."""
+    """One fit's test rows: their positions in the cohort, and (rows, outputs) results."""
 
     split: int
     rows: Array
-    probabilities: Array
+    predictions: Array
     verdicts: Array
-    train_auc: float = np.nan
+    train_score: float = np.nan
 
 
 @dataclass(frozen=True)
-class Design:
-    """What the statistics need to know of the labels and the splits.
+class Resampling:
+    """The outcome, the subjects and the overlap of the splits, as the intervals need them.
 
     `units` numbers each row's subject, and `blocks` what is left out together. `rarest` counts
     the subjects of the rarest class that are ever tested. `reciprocity` is the correlation between
     "i is tested on a fit that saw j" and the reverse: 0 for one split, 1 for k-fold.
     """
 
+    outcome: Outcome
     y: Array
     units: Array
     blocks: Array
@@ -46,11 +48,12 @@ class Design:
     @classmethod
     def of(
         cls,
+        outcome: Outcome,
         y: Array,
         groups: Array | None,
         splits: Sequence[tuple[Array, Array]],
         by_batch: bool = False,
-    ) -> "Design":
+    ) -> "Resampling":
         """`splits` holds the training and the test rows of each split."""
         units = numbered(groups, len(y))
         train, test = np.zeros((2, len(splits), len(y)))
@@ -58,11 +61,11 @@ class Design:
             train[position, train_rows] = test[position, test_rows] = 1
         crossed = test @ train.T
         reciprocity = np.sum(crossed * crossed.T) / np.sum((test @ test.T) * (train @ train.T))
-        tested = test.any(axis=0)
-        rarest = min(len(np.unique(units[tested & (y == k)])) for k in np.unique(y[tested]))
+        tested, strata = test.any(axis=0), outcome.strata(y)
+        rarest = min(len(np.unique(units[tested & (strata == k)])) for k in set(strata[tested]))
         blocks = np.zeros(len(y), int)
         blocks[tested] = numbered(units[tested], 0) % _MOST_BLOCKS
-        return cls(y, units, blocks, len(splits), rarest, float(reciprocity), by_batch)
+        return cls(outcome, y, units, blocks, len(splits), rarest, float(reciprocity), by_batch)
 
 
 class Estimate(NamedTuple):
@@ -73,7 +76,7 @@ class Estimate(NamedTuple):
     values: Array
     influences: Array
     fragile: Array
-    train_auc: float
+    train_score: float
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The paired difference, over the splits that both have."""
@@ -82,15 +85,17 @@ class Estimate(NamedTuple):
         return Estimate(values, influences, self.fragile | other.fragile, np.nan)
 
 
-def jackknife(fits: Sequence[Scored], design: Design, measure: Measure) -> Estimate:
+def jackknife(
+    fits: Sequence[Scored], design: Resampling, measure: Measure | None = None
+) -> Estimate:
     """Measure each fit with all its test subjects, and without each in turn."""
-    measured = []
+    measure, measured = measure or design.outcome.measures, []
     for fit in fits:
         blocks = design.blocks[fit.rows]
         present = np.unique(blocks)
         weights = (blocks != np.append(present, -1)[:, None]).astype(float)
         measured.append(
-            (present, measure(design.y[fit.rows], fit.probabilities, fit.verdicts, weights))
+            (present, measure(design.y[fit.rows], fit.predictions, fit.verdicts, weights))
         )
     width = measured[0][1].shape[1]
     seeds = np.bincount([fit.split for fit in fits], minlength=design.splits)
@@ -103,5 +108,5 @@ def jackknife(fits: Sequence[Scored], design: Design, measure: Measure) -> Estim
         values[fit.split] += whole / seeds[fit.split]
         influences[fit.split, present] += scale * np.nan_to_num(known_mean(without) - without)
         fragile |= np.isnan(without).any(axis=0) & ~np.isnan(whole)
-    train_auc = float(known_mean(np.array([fit.train_auc for fit in fits])))
-    return Estimate(values, influences, fragile, train_auc)
+    train_score = float(known_mean(np.array([fit.train_score for fit in fits])))
+    return Estimate(values, influences, fragile, train_score)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.outcomes.class_metrics import BETTER, LOWEST, METRICS, measures
 from mmray.stats.arrays import known_mean
 from mmray.stats.intervals import interval
-from mmray.stats.jackknife import Design, Scored, jackknife
+from mmray.stats.jackknife import Resampling, Scored, jackknife
 
 
 class Best(NamedTuple):
@@ -24,7 +23,7 @@ class Best(NamedTuple):
 
 
 def best_corrected(
-    candidates: Sequence[Sequence[Scored]], design: Design, metric: str = "auc", draws: int = 200
+    candidates: Sequence[Sequence[Scored]], design: Resampling, metric: str, draws: int = 200
 ) -> Best:
     """Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018), without refitting.
 
@@ -32,31 +31,32 @@ def best_corrected(
     those left out. The real winner's mean lead there is what it owes to being picked; that is taken
     off its score and off the lower end of its interval.
     """
-    column = METRICS.index(metric)
+    column = design.outcome.metrics.index(metric)
+    better, lowest = design.outcome.better[column], design.outcome.lowest[column]
     count = design.units.max() + 1
     drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), draws)
     weights = np.vstack([np.ones(count), drawn, drawn == 0])
     merits = np.array([_scores(fits, design, weights, column) for fits in candidates])
-    merits *= BETTER[column]
+    merits *= better
     whole, inside, outside = merits[:, 0], merits[:, 1 : draws + 1], merits[:, draws + 1 :]
     best = int(np.nan_to_num(whole, nan=-np.inf).argmax())
     picks = np.nan_to_num(inside, nan=-np.inf).argmax(axis=0)
     lead = known_mean(outside[best] - outside[picks, np.arange(draws)])
-    optimism = BETTER[column] * max(float(np.nan_to_num(lead)), 0.0)
+    optimism = better * max(float(np.nan_to_num(lead)), 0.0)
 
-    own = interval(jackknife(candidates[best], design, measures), design)
+    own = interval(jackknife(candidates[best], design), design)
     observed, low, high = (float(values[column]) for values in own)
     ends = [observed - optimism, min(low, low - optimism), max(high, high - optimism)]
-    corrected, low, high = np.clip(ends, LOWEST[column], 1).tolist()
+    corrected, low, high = np.clip(ends, lowest, 1).tolist()
     return Best(best, observed, corrected, low, high, float(np.mean(picks == best)))
 
 
-def _scores(fits: Sequence[Scored], design: Design, weights: Array, column: int) -> Array:
+def _scores(fits: Sequence[Scored], design: Resampling, weights: Array, column: int) -> Array:
     """The mean score over the fits for each row of `weights`, (draws, subjects)."""
     scores = [
-        measures(
+        design.outcome.measures(
             design.y[fit.rows],
-            fit.probabilities,
+            fit.predictions,
             fit.verdicts,
             weights.take(design.units[fit.rows], axis=1),
         )[:, column]

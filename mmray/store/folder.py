@@ -13,8 +13,9 @@ import yaml
 from pyarrow import feather
 
 from mmray.common.errors import InputError
-from mmray.results import Results
 from mmray.store.claim import MARKER, check_format
+from mmray.store.migrations import current_path
+from mmray.store.saved_run import SavedRun
 from mmray.store.spreadsheet import write_csv
 
 CELLS = "store/cells"
@@ -46,9 +47,8 @@ def save_run(
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def load(directory: str | Path) -> Results:
-    """The results of the last finished run in a folder."""
-    directory = Path(directory)
+def read_run(directory: Path) -> SavedRun:
+    """Return the last finished run in a folder."""
     check_format(directory)
     run = directory / _RUN
     if not (run / "run.json").exists():
@@ -58,8 +58,10 @@ def load(directory: str | Path) -> Results:
     values = {
         c: pd.read_feather(run / f"cohort_{i}.arrow") for i, c in enumerate(record["cohorts"])
     }
+    for recipe in record["study"]["recipes"].values():
+        recipe["estimator"] = current_path(recipe["estimator"])
     described = (record[key] for key in ("study", "versions", "inputs"))
-    return Results(directory, tables, *described, values.__getitem__)  # type: ignore[call-arg]
+    return SavedRun(directory, tables, *described, values.__getitem__)  # type: ignore[call-arg]
 
 
 def _write(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mmray.common.errors import InputError, suggest
+from mmray.common.errors import InputError
 from mmray.study.catalogue import overlaid, protocol
 from mmray.study.recipe import Recipe
 from mmray.study.recipes import RecipeBook
@@ -14,7 +14,6 @@ from mmray.study.text import read_yaml
 from mmray.study.validation import validated
 
 StudySource: TypeAlias = str | Path | Mapping[str, Any]
-_ANALYSES = Path(__file__).parents[1] / "analysis"
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,6 @@ def _check_lists(study: Study) -> None:
     for name, own in study.model_settings.items():
         if not isinstance(own.get("like", ""), str):
             raise InputError(f"The study's `model_settings.{name}.like` must name one model.")
-    known = [
-        file.stem for file in _ANALYSES.glob("*.py") if "def tables(" in file.read_text("utf-8")
-    ]
-    for name in study.analyses:
-        if name not in known:
-            raise InputError(f"There is no analysis {name!r}. {suggest(name, sorted(known))}")
 
 
 def _reconciled(name: str, first: Recipe, second: Recipe) -> Recipe:

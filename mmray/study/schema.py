@@ -48,7 +48,33 @@ class Adjust(Section):
     batch: bool = False
 
 
-class Study(Section):
+class AnalysisSettings(Section):
+    """The keys of a study that the analyses read."""
+
+    panels: Panels | None = None
+    learning_curve: LearningCurve | None = None
+    final: Final | None = None
+    analyses: list[str] = Field(default_factory=list)
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    subgroup: str | None = None
+    covariates: Names = Field(default_factory=list)
+    """Further terms of the chemometrics ANOVA; the numeric ones are also correlated."""
+    top_features: int = Field(10, ge=1)
+    as_published: bool = False
+
+    @property
+    def all_analyses(self) -> list[str]:
+        """In order: those of every run, the named ones, and those that a section asks for."""
+        asked = [name for key, name in _ANALYSIS_OF_SECTION.items() if getattr(self, key)]
+        return list(dict.fromkeys(["cohort", "cells", *self.analyses, *asked]))
+
+    @field_validator("analyses")
+    @classmethod
+    def _statistics_spelt_out(cls, names: list[str]) -> list[str]:
+        return [one for name in names for one in (_STATISTICS if name == "statistics" else [name])]
+
+
+class Study(AnalysisSettings):
     """`recipes` holds every model that the study needs, the ensembles' members too."""
 
     protocol: str
@@ -62,28 +88,7 @@ class Study(Section):
     seeds: list[Annotated[int, Field(ge=0)]] = Field([0], min_length=1)
     adjust: Adjust = Adjust()
     shuffles: int = Field(0, ge=0, le=100)
-    panels: Panels | None = None
-    learning_curve: LearningCurve | None = None
-    final: Final | None = None
     sweep: Sweep | None = None
-    analyses: list[str] = Field(default_factory=list)
-    prevalence: float | None = Field(None, gt=0, lt=1)
-    subgroup: str | None = None
-    covariates: Names = Field(default_factory=list)
-    """Further terms of the chemometrics ANOVA; the numeric ones are also correlated."""
-    top_features: int = Field(10, ge=1)
-    as_published: bool = False
     cell_minutes: float = Field(30, gt=0)
     """A cell that runs for longer is ended, and recorded as failed."""
     recipes: dict[str, Recipe] = Field(default_factory=dict)
-
-    @property
-    def all_analyses(self) -> list[str]:
-        """In order: those of every run, the named ones, and those that a section asks for."""
-        asked = [name for key, name in _ANALYSIS_OF_SECTION.items() if getattr(self, key)]
-        return list(dict.fromkeys(["cohort", "cells", *self.analyses, *asked]))
-
-    @field_validator("analyses")
-    @classmethod
-    def _statistics_spelt_out(cls, names: list[str]) -> list[str]:
-        return [one for name in names for one in (_STATISTICS if name == "statistics" else [name])]

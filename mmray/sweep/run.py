@@ -11,9 +11,9 @@ import pandas as pd
 from mmray.analysis.build import build_tables, joined
 from mmray.analysis.run import CellSource
 from mmray.common.errors import InputError
-from mmray.common.imports import resolve
 from mmray.design.job import prepare
 from mmray.design.plan import Series
+from mmray.report import write_report
 from mmray.results import Results
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
@@ -72,5 +72,5 @@ def sweep(
         session.job = replace(planned.job, tasks={})  # Its parts of tasks get no tables.
         results = session.finish(extra=planned.tables(session.cells))
         session.progress.say("Writing the report")
-        resolve("mmray.report.write_report")(results)
+        write_report(results)
     return results

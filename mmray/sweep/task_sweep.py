@@ -17,9 +17,8 @@ from mmray.design.checks import check_recipe, check_splits
 from mmray.design.plan import Planner, Series, with_members
 from mmray.design.task import Task
 from mmray.evaluation.records import OK, Cell
-from mmray.outcomes.class_metrics import METRICS
 from mmray.stats.folds import holdout
-from mmray.stats.jackknife import Design
+from mmray.stats.jackknife import Resampling
 from mmray.stats.selection import Best, best_corrected
 from mmray.study.loading import LoadedStudy
 from mmray.study.sweep import Sweep
@@ -36,12 +35,17 @@ class TaskSweep:
 
     def __init__(self, loaded: LoadedStudy, sweep: Sweep, task: Task, matrix: Array) -> None:
         self.task, self._sweep, self._seeds = task, sweep, loaded.study.seeds
-        self._configurer, self._metric = Configurer(loaded, sweep), METRICS.index(sweep.metric)
+        self._configurer, self._metric = (
+            Configurer(loaded, sweep),
+            task.outcome.metrics.index(sweep.metric),
+        )
         widest = list(task.modalities)[-1]
         self._modality = match_name(sweep.modality or widest, task.modalities, "modality")
         self._planner, self._judge = Planner(task, matrix), None
         if sweep.adapts:
-            split = holdout(task.y, task.groups, sweep.hold_out, np.random.default_rng(self._seeds))
+            split = holdout(
+                task.strata, task.groups, sweep.hold_out, np.random.default_rng(self._seeds)
+            )
             self._planner = Planner(task.subset(f"{task.name} (swept rows)", split.train), matrix)
             judged = replace(task, name=f"{task.name} (held out)", given={"held out": split})
             self._judge = Planner(judged, matrix)
@@ -63,7 +67,9 @@ class TaskSweep:
             yield [series for own in planned for series in own]
             for configuration, own in zip(batch, planned, strict=True):
                 scores = [
-                    cell.scores if cell.status == OK else np.full(len(METRICS), np.nan)
+                    cell.scores
+                    if cell.status == OK
+                    else np.full(len(self.task.outcome.metrics), np.nan)
                     for cell in self._read(own, source)
                 ]
                 self._note(configuration, np.mean(scores, axis=0))
@@ -75,7 +81,7 @@ class TaskSweep:
         winner, best = ranked[0], self._honest(ranked, source)
         board = pd.DataFrame([self._row(c) for c in ranked])
         board.insert(0, "rank", np.arange(1, len(board) + 1))
-        board[list(METRICS)] = np.array([self._means[c.number] for c in ranked])
+        board[list(self.task.outcome.metrics)] = np.array([self._means[c.number] for c in ranked])
         work = pd.DataFrame(self._work.values(), columns=["model", "cells", "fits", "seconds"])
         failed = [
             Finding("cells_failed", model, f"Cells of {model} failed. {reason}", "warning")
@@ -110,7 +116,7 @@ class TaskSweep:
             values = configuration.values.items()
             self._values += [(number, name, _text(value), score) for name, value in values]
         self._tried[number], self._means[number] = configuration, means
-        configuration.merit = -score if self._sweep.metric == "brier" else score
+        configuration.merit = score * self.task.outcome.better[self._metric]
 
     def _series(self, planner: Planner, configuration: Configuration, splits: int) -> list[Series]:
         model, recipes = self._sweep.model, self._configurer.recipes(configuration.values)
@@ -150,8 +156,8 @@ class TaskSweep:
         ]
         if not candidates[0]:
             raise RunError(f"The sweep's winner failed on all rows. {list(self._failures)[-1][1]}")
-        by_batch = task.design.method == "by_batch" and not self._judge
-        design = Design.of(task.y, task.groups, splits, by_batch)
+        by_batch = task.splits.method == "by_batch" and not self._judge
+        design = Resampling.of(task.outcome, task.y, task.groups, splits, by_batch)
         return best_corrected(candidates, design, self._sweep.metric)
 
     def _row(self, configuration: Configuration) -> dict[str, Any]:

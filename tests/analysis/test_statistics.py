@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mmray.analysis import registry
 from mmray.analysis.run import TaskRun
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.imports import resolve
@@ -34,8 +35,8 @@ def evaluated(entry, **settings):
 
 
 def built(job, cells):
-    run = TaskRun(job, next(iter(job.tasks.values())), cells.__getitem__)
-    found = [resolve(f"mmray.analysis.{name}.tables")(run) for name in ANALYSES]
+    run = TaskRun.of(job, next(iter(job.tasks.values())), cells.__getitem__)
+    found = [registry.ANALYSES[name].build(run) for name in ANALYSES]
     return {name: table for tables in found for name, table in tables.items()}
 
 

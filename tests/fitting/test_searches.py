@@ -9,12 +9,14 @@ from sklearn.feature_selection import SelectFromModel
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.fitting import selection
 from mmray.fitting.smote import oversample
 from mmray.fitting.trainer import Trainer
 from mmray.models.members.svm import KernelSVM
 from mmray.outcomes.class_metrics import auc
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Recipe, Smote
 
 BAYES = "mmray.models.members.simple.NaiveBayes"
@@ -25,7 +27,7 @@ def cohort(rows=60, width=30, shift=1.5, seed=0):
     y = (np.arange(rows) % 3 == 0).astype(np.int64)
     X = np.random.default_rng(seed).normal(size=(rows, width))
     X[:, 1] += shift * y
-    return Dataset(X, y, ("a", "b"), Columns.of([f"m{j}" for j in range(width)]))
+    return Dataset(X, y, Classes(("a", "b")), Columns.of([f"m{j}" for j in range(width)]))
 
 
 def trainer(data, estimator=BAYES, **settings):

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models.plsda import PLSDA
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 def dataset(rows=60, width=12, classes=2, seed=0, shift=1.0):
@@ -17,7 +19,7 @@ def dataset(rows=60, width=12, classes=2, seed=0, shift=1.0):
     X = rng.normal(size=(rows, width))
     X[:, :classes] += shift * np.eye(classes)[y] * np.arange(1, classes + 1)
     names = Columns.of([f"x{j}" for j in range(width)])
-    return Dataset(X * rng.uniform(1, 9, width), y, tuple("abcd"[:classes]), names)
+    return Dataset(X * rng.uniform(1, 9, width), y, Classes(tuple("abcd"[:classes])), names)
 
 
 def test_matches_ropls_on_sacurine(shared):

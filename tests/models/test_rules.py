@@ -11,7 +11,7 @@ from scipy.stats import chi2, chi2_contingency, pearsonr
 from sklearn import feature_selection
 from sklearn.linear_model import LogisticRegression
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models import RuleClassifier
 from mmray.models.rules import classifier
@@ -19,11 +19,13 @@ from mmray.models.rules.binning import Bins
 from mmray.models.rules.miner import mine
 from mmray.models.rules.penalty import brier_scores, halves
 from mmray.models.rules.screening import chi_squared
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 def dataset(X, y, groups=None):
     names = [f"x{j}" for j in range(X.shape[1])]
-    return Dataset(X, y, tuple(map(str, range(y.max() + 1))), Columns.of(names), groups)
+    return Dataset(X, y, Classes(tuple(map(str, range(y.max() + 1)))), Columns.of(names), groups)
 
 
 def brute_force(codes, counts, ordered, y, paired, min_size, min_z):

@@ -5,9 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiments.benchmarks.plain_simca import PlainSIMCA
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models.simca import SIMCA
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 def simulated(rows=60, features=8, classes=2, shift=3.0):
@@ -15,7 +17,9 @@ def simulated(rows=60, features=8, classes=2, shift=3.0):
     X = np.random.default_rng(rows).normal(size=(rows, features))
     X[:, :3] *= 3
     X[:, -1] += shift * y
-    return Dataset(X, y, tuple("abc"[:classes]), Columns.of([f"x{j}" for j in range(features)]))
+    return Dataset(
+        X, y, Classes(tuple("abc"[:classes])), Columns.of([f"x{j}" for j in range(features)])
+    )
 
 
 def test_it_reproduces_mdatools(shared):
@@ -24,7 +28,7 @@ def test_it_reproduces_mdatools(shared):
 
     barolo, wines = (read(name).iloc[:, 1:] for name in ("wines_baro.csv", "wines_full.csv"))
     X, names = barolo.iloc[:, 1:].to_numpy(float), barolo.columns[1:]
-    model = SIMCA(6).learn(Dataset(X, np.zeros(59, int), ("Barolo",), Columns.of(names)))
+    model = SIMCA(6).learn(Dataset(X, np.zeros(59, int), Classes(("Barolo",)), Columns.of(names)))
     limits = pd.DataFrame(model.details()["simca_limits"]).iloc[0]
     assert (limits.score_freedom, limits.residual_freedom) == (7, 6)
     assert limits.critical == pytest.approx(22.3620315, abs=1e-6)
@@ -81,7 +85,7 @@ def test_a_feature_that_one_class_lacks_still_tells_them_apart():
 def test_tiny_and_absent_classes_and_too_many_components(sizes):
     data = simulated(sum(sizes), 4, 3)
     model = SIMCA(50).learn(
-        Dataset(data.X, np.repeat([0, 1, 2], sizes), data.classes, data.columns)
+        Dataset(data.X, np.repeat([0, 1, 2], sizes), data.outcome, data.columns)
     )
     probabilities = model.probabilities(data.X + 0.1)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)

@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models.trees import DecisionTree, ExtraTrees, RandomForest
 from mmray.models.trees.draws import SAMPLE
 from mmray.models.trees.growing import Forest
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 def simulate(rows, features, classes=2, seed=0, decimals=6):
@@ -18,7 +20,9 @@ def simulate(rows, features, classes=2, seed=0, decimals=6):
     X = rng.normal(size=(rows, features))
     X[:, 0] += 1.5 * y
     names = [f"x{j}" for j in range(features)]
-    return Dataset(X.round(decimals), y, tuple(map(str, range(classes))), Columns.of(names))
+    return Dataset(
+        X.round(decimals), y, Classes(tuple(map(str, range(classes)))), Columns.of(names)
+    )
 
 
 def derived(key, counter):
@@ -182,7 +186,7 @@ def test_equal_features_share_importance_whatever_their_position():
 
 def test_constant_features_and_an_empty_class_do_no_harm():
     X = np.zeros((8, 40))
-    data = Dataset(X, np.repeat([0, 2], 4), ("a", "b", "c"), Columns.of(["x"] * 40))
+    data = Dataset(X, np.repeat([0, 2], 4), Classes(("a", "b", "c")), Columns.of(["x"] * 40))
     np.testing.assert_array_equal(DecisionTree().learn(data).probabilities(X[:1]), [[0.5, 0, 0.5]])
     X[4:, 37] = 5e-324
     for kind in (RandomForest, ExtraTrees):

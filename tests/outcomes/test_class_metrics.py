@@ -10,8 +10,10 @@ from mmray.outcomes.class_metrics import (
     class_scores,
     measures,
     merits,
-    scores,
 )
+from mmray.outcomes.classes import Classes
+
+scores = Classes(()).scores
 
 
 @given(st.integers(0, 999), st.integers(2, 4), st.booleans())

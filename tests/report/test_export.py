@@ -1,6 +1,5 @@
 import csv
 from dataclasses import replace
-from importlib import import_module
 from xml.etree import ElementTree
 
 import openpyxl
@@ -8,7 +7,8 @@ import pytest
 
 from mmray.common.errors import InputError
 from mmray.report import figure_names, write_figures, write_report
-from mmray.report.exhibit import MODULES, Exhibit, exhibits
+from mmray.report.exhibit import Exhibit
+from mmray.report.registry import MODULES, exhibits
 from mmray.report.task import tasks
 from tests.report.names import CLASSES, FEATURES
 
@@ -92,5 +92,5 @@ def test_a_broken_figure_is_named_and_spares_the_others(reported, tmp_path):
 
 
 def test_no_two_exhibits_share_a_name():
-    found = [one for name in MODULES for one in vars(import_module(name)).values()]
+    found = [one for module in MODULES for one in vars(module).values()]
     assert sum(isinstance(one, Exhibit) for one in found) == len(exhibits())

@@ -3,11 +3,13 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
-from mmray.outcomes.class_metrics import AUC, METRICS, measures
+from mmray.outcomes.class_metrics import METRICS, measures
+from mmray.outcomes.classes import Classes
 from mmray.stats.intervals import difference, interval
-from mmray.stats.jackknife import Design, Scored, jackknife
+from mmray.stats.jackknife import Resampling, Scored, jackknife
 from mmray.stats.selection import best_corrected
 
+TWO, AUC = Classes(("control", "case")), METRICS.index("auc")
 Y = np.arange(160) % 2
 EVERYONE = np.arange(160)
 FOLDS = [
@@ -28,7 +30,7 @@ def fits(scores, splits):
 
 
 def estimated(scores, splits=FOLDS[:1], groups=None, by_batch=False, y=Y):
-    design = Design.of(y, groups, splits, by_batch)
+    design = Resampling.of(TWO, y, groups, splits, by_batch)
     return jackknife(fits(scores, splits), design, measures), design
 
 
@@ -38,7 +40,7 @@ def width(*arguments, **options):
 
 
 def test_reciprocity_is_none_for_one_split_and_full_for_folds():
-    assert [Design.of(Y, None, s).reciprocity for s in (FOLDS[:1], FOLDS)] == [0, 1]
+    assert [Resampling.of(TWO, Y, None, s).reciprocity for s in (FOLDS[:1], FOLDS)] == [0, 1]
 
 
 def test_one_split_has_delongs_variance_and_wilsons_interval():
@@ -96,9 +98,9 @@ def test_a_difference_is_paired_over_the_splits_that_both_have():
 
 
 def test_the_best_of_many_useless_models_is_brought_back_to_chance():
-    design = Design.of(Y, None, FOLDS)
+    design = Resampling.of(TWO, Y, None, FOLDS)
     cohorts = [[fits(score(0, 30 * c + k), FOLDS) for k in range(30)] for c in range(6)]
-    best = [best_corrected(candidates, design, draws=60) for candidates in cohorts]
+    best = [best_corrected(candidates, design, "auc", draws=60) for candidates in cohorts]
     assert np.mean([b.observed for b in best]) > 0.56
     assert np.mean([b.corrected for b in best]) == pytest.approx(0.5, abs=0.04)
     clear = best_corrected([*cohorts[0][:3], fits(score(3), FOLDS)], design, "brier")

@@ -49,7 +49,6 @@ def test_folds_imply_one_round_of_cross_validation():
         {"preprocess": {"clinical": [{"ratio": "Trp"}]}},
         {"splits": 10},
         {"seeds": [-1]},
-        {"analyses": ["sumary"]},
         {"cohorts": {"c": "table.csv"}},
     ],
     ids=str,

@@ -7,10 +7,11 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.models.base import most_gained
 from mmray.models.members.member import from_logits
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import ON_BLOCK
 
 # No member is believed to be surer than this, so one confident mistake cannot decide a row.

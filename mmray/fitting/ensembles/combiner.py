@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.base import Classifier
-from mmray.outcomes.class_metrics import merits
+from mmray.outcomes.dataset import Dataset
 
 
 class Combiner(Classifier):
@@ -22,7 +22,7 @@ class Combiner(Classifier):
         return X.reshape(len(X), len(self.members_), self.n_classes_).transpose(1, 0, 2)
 
     def _merits(self, metric: str, train: Dataset) -> Array:
-        return merits(metric, train.y, self._by_member(train.X))
+        return train.outcome.merits(metric, train.y, self._by_member(train.X))
 
     def importance(self) -> Array:
         return np.repeat(self.weights_ / self.n_classes_, self.n_classes_)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.explain import MAX_COLUMNS, Explanation, explain
 from mmray.fitting.ensembles.pipeline import fit_ensemble
@@ -16,6 +16,7 @@ from mmray.fitting.ensembles.recipes import recipe_of
 from mmray.fitting.ensembles.stack import Stack
 from mmray.fitting.ensembles.vote import Vote
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 from mmray.study.catalogue import catalogue
 from mmray.study.recipe import Recipe
 

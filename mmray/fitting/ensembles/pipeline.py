@@ -2,21 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
 from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.trainer import Trainer
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Recipe
 
 
 @dataclass
-class EnsemblePipeline:
-    """A member is None where the combiner never reads it."""
+class OnColumns:
+    """A member that reads only some of its ensemble's columns, as under late fusion."""
 
-    members: dict[str, Pipeline | None]
+    positions: Array
+    pipeline: Pipeline
+
+    def probabilities(self, X: Array) -> Array:
+        return self.pipeline.probabilities(X.take(self.positions, axis=1))
+
+
+@dataclass
+class EnsemblePipeline:
+    """A member is a `Pipeline`, an `OnColumns`, or None where the combiner never reads it."""
+
+    members: dict[str, Any]
     model: Classifier
     n_classes: int
 
@@ -35,10 +48,9 @@ class EnsemblePipeline:
 
 
 def stacked(train: Dataset, probabilities: Mapping[str, Array]) -> Dataset:
-    """What a combiner learns from, given each member's out-of-fold probabilities."""
+    """Return the rows with the members' probabilities, side by side, as their columns."""
     parts = [Columns.of([f"{m}: {k}" for k in train.classes], m) for m in probabilities]
-    columns = Columns.joined(parts)
-    columns.sources[:] = np.arange(len(columns))
+    columns = Columns.joined(parts).anew()
     return train.with_columns(np.hstack(list(probabilities.values())), columns)
 
 
@@ -57,11 +69,24 @@ def pooled_importance(combiner: Classifier, importances: Sequence[Array]) -> Arr
     return say_of_members(combiner, len(importances)) @ importance_shares(np.array(importances))
 
 
+def fit_combiner(
+    combiner: Classifier, held_out: Mapping[str, Array], train: Dataset, seed: int
+) -> Classifier:
+    """Return a copy of `combiner`, fitted on each member's out-of-fold predictions."""
+    return combiner.seeded(seed).learn(stacked(train, held_out))
+
+
 def fit_ensemble(
-    combiner: Classifier, members: Mapping[str, Recipe], train: Dataset, seed: int
+    combiner: Classifier,
+    members: Mapping[str, Recipe],
+    train: Dataset,
+    seed: int,
+    inputs: Mapping[str, Array] | None = None,
 ) -> EnsemblePipeline:
-    trainers = {name: Trainer(recipe, train.columns) for name, recipe in members.items()}
-    held_out = {name: trainer.out_of_fold(train, seed) for name, trainer in trainers.items()}
-    combiner = combiner.seeded(seed).learn(stacked(train, held_out))
-    fitted = {name: trainer.fit(train, seed) for name, trainer in trainers.items()}
-    return EnsemblePipeline(dict(fitted), combiner, train.n_classes)
+    """Fit the members and their combiner. `inputs` gives each member's columns; by default all."""
+    fitted, held_out = dict[str, Any](), {}
+    for name, recipe in members.items():
+        own = train.narrowed(inputs[name]) if inputs else train
+        pipeline, held_out[name] = Trainer(recipe, own.columns).fit_member(own, seed)
+        fitted[name] = OnColumns(inputs[name], pipeline) if inputs else pipeline
+    return EnsemblePipeline(fitted, fit_combiner(combiner, held_out, train, seed), train.n_classes)

@@ -4,11 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.fitting.ensembles.recipes import recipe_of
 from mmray.fitting.trainer import build_model
+from mmray.outcomes.dataset import Dataset
 
 
 class Stack(Combiner):
@@ -40,7 +41,8 @@ class Stack(Combiner):
     def learn(self, train: Dataset) -> Self:
         self.check(np.bincount(train.y))
         self._meet(train)
-        self.merits_, self.auc_ = self._merits(self.metric, train), self._merits("auc", train)
+        self.merits_ = self._merits(self.metric, train)
+        self.auc_ = self._merits(train.outcome.headline, train)
         # Members that separate a small cohort all tie, so the better calibrated go first.
         order = np.lexsort((-self._merits("brier", train), -self.merits_.round(12)))
         self.ranks_ = order.argsort() + 1

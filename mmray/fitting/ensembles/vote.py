@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset, Table, contrasted
+from mmray.common.arrays import Array, Table, contrasted
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.models.members.calibration import calibrated, fit_sigmoids
 from mmray.models.members.member import indicators
+from mmray.outcomes.dataset import Dataset
 
 
 class Vote(Combiner):
@@ -49,7 +50,7 @@ class Vote(Combiner):
         self.prior_, chance = sizes / sizes.sum(), 1 / train.n_classes
         self.gate_ = chance + (2 * self.gate - 1) * (1 - chance)
         self.accuracy_ = self._merits("balanced_accuracy", train)
-        self.auc_ = self._merits("auc", train)
+        self.auc_ = self._merits(train.outcome.headline, train)
         self.weights_ = self.accuracy_ * (self.accuracy_ >= self.gate_ - 1e-12)
         scores = self.scores(train.X)
         self.sigmoids_ = fit_sigmoids(scores, indicators(train))

@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
+from mmray.outcomes.dataset import Dataset
 
 OPERATIONS = {"ratio": 1, "product": 2}
 Gene: TypeAlias = tuple[int, int, int]

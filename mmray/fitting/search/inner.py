@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.base import Classifier
-from mmray.outcomes.class_metrics import merits
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import Split, kfold, leave_one_out
 from mmray.study.recipe import Search
 
@@ -20,8 +20,8 @@ class Fold(NamedTuple):
 
 def inner_splits(train: Dataset, search: Search, rng: np.random.Generator) -> list[Split]:
     if search.folds == "leave_one_out":
-        return leave_one_out(train.y, train.groups)
-    repeats = (kfold(train.y, train.groups, search.folds, rng) for _ in range(search.repeats))
+        return leave_one_out(train.strata, train.groups)
+    repeats = (kfold(train.strata, train.groups, search.folds, rng) for _ in range(search.repeats))
     return [split for splits in repeats for split in splits]
 
 
@@ -36,7 +36,10 @@ def candidate_merits(
     attempt = model.try_candidates
     if search.metric.endswith("accuracy"):  # Some models may put a row in no class, or in several.
         attempt = getattr(model, "try_verdicts", attempt)
-    scored = [(f.y, attempt(f.train, f.X, candidates)) for f in folds]
+    scored = []
+    for fold in folds:
+        scored.append((fold.y, attempt(fold.train, fold.X, candidates)))
+        merits = fold.train.outcome.merits
     fits = len(scored) * len(candidates)
     if search.folds == "leave_one_out":
         labels, probabilities = zip(*scored, strict=True)

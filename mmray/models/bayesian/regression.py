@@ -4,8 +4,9 @@ from abc import abstractmethod
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
-from mmray.models.members.member import Member, Shared, from_logits, indicators
+from mmray.common.arrays import Array
+from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.outcomes.dataset import Dataset
 
 # No fit is taken to leave less than this share of a class's variance unexplained.
 LEAST_RESIDUAL = 0.01
@@ -33,7 +34,7 @@ class IndicatorRegression(Member):
     def _slopes(self) -> Array:
         """(columns, targets)."""
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         blocks = self._blocks(train)
         self.blind_ = not blocks
         if self.blind_:

@@ -4,9 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.members import boosting_kernel as kernel
-from mmray.models.members.member import Member, Shared, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.outcomes.dataset import Dataset
 
 
 class _Boosted(Member):
@@ -21,7 +22,7 @@ class _Boosted(Member):
     def _turn(self) -> float:
         return -self.n_estimators
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self._require(self.n_estimators >= 1, "n_estimators", "at least 1")
         self._require(1 <= self.max_depth <= 12, "max_depth", "from 1 to 12")
         self._require(0 < self.subsample <= 1, "subsample", "above 0 and at most 1")
@@ -31,7 +32,7 @@ class _Boosted(Member):
         self.features_, self.values_, self.gains_ = (part[: self.n_estimators] for part in trees)
 
     def _grow(
-        self, train: Dataset, shared: Shared, rates: tuple[float, float, float]
+        self, train: Dataset, shared: Reusable, rates: tuple[float, float, float]
     ) -> tuple[Array, ...]:
         def binned() -> tuple[Array, Array]:
             columns = train.X.T.copy()

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.members.member import from_logits, indicators
 from mmray.models.members.solvers import newton
+from mmray.outcomes.dataset import Dataset
 
 FOLDS = 3
 _LEAST_SLOPE = 1e-3

@@ -3,16 +3,17 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.members.calibration import calibrate, calibrated
-from mmray.models.members.member import Member, Shared, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, from_logits, indicators
 from mmray.models.members.solvers import descend, newton
+from mmray.outcomes.dataset import Dataset
 
 
 class Linear(Member):
     """`coef_` is (outputs, features). Importance is a weight's size times the feature's spread."""
 
-    def _centred(self, train: Dataset, shared: Shared) -> Array:
+    def _centred(self, train: Dataset, shared: Reusable) -> Array:
         def centre() -> tuple[Array, Array, Array]:
             mean = train.X.sum(axis=0) / len(train.X)
             X = train.X - mean
@@ -44,7 +45,7 @@ class _Ridged(Linear):
     def _turn(self) -> float:
         return self.C
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self._require(self.C > 0, "C", "above 0")
         X = self._centred(train, shared)
         design = shared.once("design", lambda: _with_ones(_row_span(X) if _wide(X) else X))
@@ -55,7 +56,7 @@ class _Ridged(Linear):
             coef = dual.T @ X
         self._keep(coef, weights[:, -1])
 
-    def _weights(self, design: Array, train: Dataset, shared: Shared) -> Array:
+    def _weights(self, design: Array, train: Dataset, shared: Reusable) -> Array:
         targets = shared.once("targets", lambda: indicators(train))
         weights = shared.once("weights", lambda: np.zeros((len(targets), design.shape[1])))
         newton(design, targets, np.full(len(design), float(self.C)), False, weights)
@@ -69,7 +70,7 @@ class Logistic(_Ridged):
 class LinearSVM(_Ridged):
     """The squared-hinge SVM of LIBLINEAR, each class against the rest, with a free intercept."""
 
-    def _weights(self, design: Array, train: Dataset, shared: Shared) -> Array:
+    def _weights(self, design: Array, train: Dataset, shared: Reusable) -> Array:
         targets = shared.once("targets", lambda: indicators(train))
 
         def without(held: Array) -> Array:
@@ -100,7 +101,7 @@ class ElasticNet(Linear):
     def _turn(self) -> float:
         return self.C
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self._require(self.C > 0, "C", "above 0")
         self._require(0 <= self.l1_ratio <= 1, "l1_ratio", "from 0 to 1")
         X = self._centred(train, shared)
@@ -122,7 +123,7 @@ class LDA(Linear):
     def __init__(self, shrinkage: float | str = "auto") -> None:
         self.shrinkage = shrinkage
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         X = self._centred(train, shared)
         counts, means, within, gram = shared.once("scatter", lambda: _scatter(X, train))
         share = _ledoit_wolf(within, gram) if self.shrinkage == "auto" else self.shrinkage

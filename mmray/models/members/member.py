@@ -6,14 +6,16 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset, contrasted
+from mmray.common.arrays import Array, contrasted
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 T = TypeVar("T")
 
 
-class Shared(dict[Hashable, Any]):
+class Reusable(dict[Hashable, Any]):
     """Results on one set of training rows that later candidates may use again."""
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -26,7 +28,7 @@ class Member(Classifier):
     """Subclasses see at least one column and two classes, each class with a row."""
 
     def learn(self, train: Dataset) -> Self:
-        return self._learn(train, Shared())
+        return self._learn(train, Reusable())
 
     def probabilities(self, X: Array) -> Array:
         if self.blind_:
@@ -44,13 +46,13 @@ class Member(Classifier):
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
     ) -> Array:
-        models, shared = [self.varied(candidate) for candidate in candidates], Shared()
+        models, shared = [self.varied(candidate) for candidate in candidates], Reusable()
         found = np.empty((len(models), len(X), train.n_classes))
         for position in sorted(range(len(models)), key=lambda i: models[i]._turn()):
             found[position] = models[position]._learn(train, shared).probabilities(X)
         return found
 
-    def _learn(self, train: Dataset, shared: Shared) -> Self:
+    def _learn(self, train: Dataset, shared: Reusable) -> Self:
         self.prior_, present = shared.once("classes", lambda: _present_classes(train))
         self.n_features_in_ = train.X.shape[1]
         self.blind_ = present.n_classes < 2 or self.n_features_in_ == 0
@@ -68,7 +70,7 @@ class Member(Classifier):
         return 0.0
 
     @abstractmethod
-    def _fit(self, train: Dataset, shared: Shared) -> None: ...
+    def _fit(self, train: Dataset, shared: Reusable) -> None: ...
 
     @abstractmethod
     def _probabilities(self, X: Array) -> Array: ...
@@ -99,7 +101,7 @@ def _present_classes(train: Dataset) -> tuple[Array, Dataset]:
     if prior.all():
         return prior, train
     present = np.flatnonzero(prior)
-    names = tuple(train.classes[k] for k in present)
+    names = Classes(tuple(train.classes[k] for k in present))
     return prior, Dataset(
         train.X, present.searchsorted(train.y), names, train.columns, train.groups
     )

@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
-from mmray.common.arrays import Array, Dataset
-from mmray.models.members.member import Member, Shared, from_logits, indicators
+from mmray.common.arrays import Array
+from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.outcomes.dataset import Dataset
 
 _BATCH = 200
 
@@ -28,7 +29,7 @@ class MLP(Member):
     def _turn(self) -> float:
         return self.max_iter
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         for parameter in ("hidden_units", "learning_rate_init", "max_iter"):
             self._require(getattr(self, parameter) > 0, parameter, "above 0")
         X, targets, self.spread_ = shared.once("inputs", lambda: _inputs(train))

@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
-from mmray.common.arrays import Array, Dataset
-from mmray.models.members.member import Member, Shared, from_logits
+from mmray.common.arrays import Array
+from mmray.models.members.member import Member, Reusable, from_logits
+from mmray.outcomes.dataset import Dataset
 
 _TILE = 512
 """Rows on each side of a product that stays in the cache."""
@@ -16,7 +17,7 @@ class NaiveBayes(Member):
     def __init__(self, var_smoothing: float = 1e-9) -> None:
         self.var_smoothing = var_smoothing
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self._require(self.var_smoothing > 0, "var_smoothing", "above 0")
         shares, self.theta_, variances, widest = shared.once("moments", lambda: _moments(train))
         self.var_ = variances + self.var_smoothing * widest
@@ -43,7 +44,7 @@ class NearestNeighbours(Member):
     def __init__(self, n_neighbors: int = 5, weights: str = "uniform") -> None:
         self.n_neighbors, self.weights = n_neighbors, weights
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         self._require(self.n_neighbors >= 1, "n_neighbors", "at least 1")
         self._require(self.weights in ("uniform", "distance"), "weights", "uniform or distance")
         self.mean_, self.labels_ = shared.once("origin", lambda: _origin(train.X)), train.y

@@ -3,10 +3,11 @@
 import numpy as np
 from numba import njit
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.models.members.calibration import calibrate, calibrated
-from mmray.models.members.member import Member, Shared, indicators
+from mmray.models.members.member import Member, Reusable, indicators
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.kernels import gaussian_kernel
 
 MAX_ROWS = 15_000
@@ -26,7 +27,7 @@ class KernelSVM(Member):
     def _turn(self) -> float:
         return self.gamma_factor * (1.0 if isinstance(self.gamma, str) else self.gamma)
 
-    def _fit(self, train: Dataset, shared: Shared) -> None:
+    def _fit(self, train: Dataset, shared: Reusable) -> None:
         if len(train.X) > MAX_ROWS:
             raise InputError(f"kernel_svm takes up to {MAX_ROWS:,} rows; use linear_svm.")
         self._require(self.C > 0, "C", "above 0")

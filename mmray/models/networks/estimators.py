@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils import Tags
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.models.networks.architecture import Architecture, line, square
 from mmray.models.networks.explain import expected_gradients, grad_cam
 from mmray.models.networks.passes import forward
 from mmray.models.networks.schedule import Schedule
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import holdout
 
 PATH_DRAWS = 128  # As precise as the shap package's 200 independent draws.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
+from mmray.outcomes.dataset import Dataset
 
 MAX_BINS = 20
 MAX_LEVELS = 8

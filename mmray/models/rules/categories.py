@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.common.arrays import Array, Columns, Dataset
+from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier
+from mmray.outcomes.dataset import Dataset
 
 
 class CategoryClassifier(Classifier):

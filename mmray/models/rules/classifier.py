@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.common.arrays import Array, Dataset, Table
+from mmray.common.arrays import Array, Table
 from mmray.common.errors import InputError
 from mmray.models.members.linear import Logistic
 from mmray.models.rules.binning import Bins
@@ -19,6 +19,7 @@ from mmray.models.rules.penalty import brier_scores, halves
 from mmray.models.rules.screening import chi_squared
 from mmray.models.rules.settings import check_cut_points, check_settings
 from mmray.models.rules.wording import named_rules, rule_tables
+from mmray.outcomes.dataset import Dataset
 
 MAX_VALUES = 100_000_000
 """Training rows times rules: the size of the regression's matrix."""

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.models.members.member import indicators
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import Split, kfold
 
 RUNS, FOLDS = 10, 2

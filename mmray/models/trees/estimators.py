@@ -8,12 +8,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
 from mmray.models.trees.state import Limits
 from mmray.models.trees.walking import accuracy_lost, mean_shares
+from mmray.outcomes.dataset import Dataset
 
 ClassWeight = str | Mapping[Any, float] | None
 

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array, Dataset
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.models.trees.draws import LEFT, RIGHT, derive, draw_rows, kernel, step
 from mmray.models.trees.splitting import best_split
 from mmray.models.trees.state import Limits, Ranked, Scratch
+from mmray.outcomes.dataset import Dataset
 
 MAX_ROWS = np.iinfo(np.uint16).max
 

@@ -1,12 +1,12 @@
 """Whether the rankings repeat: between splits, orders of the columns and models."""
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import banded, layers, mark, number
 
 
 @exhibit("features", "Do the splits agree on the top features", needs=["stability"])
-def rank_stability(task: Task) -> Drawing:
+def rank_stability(task: TaskView) -> Drawing:
     table, lots = task.in_lots(task["stability"].dropna(subset="jaccard"))
     x = number("jaccard", "Overlap between splits (Jaccard)", domain=[0, 1])
     at, size = banded("model", "modality", len(task.modalities))
@@ -26,7 +26,7 @@ def rank_stability(task: Task) -> Drawing:
 
 
 @exhibit("features", "Does the order of the columns matter", needs=["rank_agreement"])
-def feature_order(task: Task) -> Drawing:
+def feature_order(task: TaskView) -> Drawing:
     table = task.rows("rank_agreement", across="feature_order")
     table = table.rename(columns={"modality_a": "modality", "model_a": "model"})
     x = number("spearman", "Rank correlation with the given order", domain={"unionWith": [0, 1]})
@@ -41,7 +41,7 @@ def feature_order(task: Task) -> Drawing:
 
 
 @exhibit("features", "Do the models agree", needs=["rank_agreement"])
-def model_agreement(task: Task) -> Drawing:
+def model_agreement(task: TaskView) -> Drawing:
     table = task.titled(task.rows("rank_agreement", across="models"))
     table = table.rename(columns={"modality_a": "modality"}).sort_values(
         "spearman", ascending=False

@@ -6,7 +6,7 @@ import pandas as pd
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.exhibits.pca import block_colour
 from mmray.report.style import GREY
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import guide, layers, mark, names, number, only, panels
 
 _TOP = 20
@@ -14,7 +14,7 @@ _MOST_MOLECULES = 1000
 
 
 @exhibit("chemometrics", "SIMCA's distances", needs=["simca_distances"])
-def simca_distances(task: Task) -> Drawing:
+def simca_distances(task: TaskView) -> Drawing:
     fit, models = ["split", "seed"], ["modality", "model", "class"]
     limits = task["simca_limits"].drop_duplicates(models)
     rows = task["simca_distances"].merge(limits[models + fit])
@@ -44,7 +44,7 @@ def simca_distances(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "Verdicts by class", needs=["class_counts"])
-def class_counts(task: Task) -> Drawing:
+def class_counts(task: TaskView) -> Drawing:
     counts = task.titled(task["class_counts"])
     table = counts[["modality", "model", "class", "tp", "fn", "fp", "tn", "none", "several"]].round(
         1
@@ -62,7 +62,7 @@ def class_counts(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "VIP beside ANOVA", needs=["molecules"])
-def vip_and_anova(task: Task) -> Drawing:
+def vip_and_anova(task: TaskView) -> Drawing:
     table = _by_vip(task, _MOST_MOLECULES)
     table = table.assign(evidence=-np.log10(table["p_value"].clip(lower=1e-300)))
     dots = mark(
@@ -83,7 +83,7 @@ def vip_and_anova(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "The molecules with the highest VIP", needs=["molecules"])
-def molecules(task: Task) -> Drawing:
+def molecules(task: TaskView) -> Drawing:
     return Drawing(
         _by_vip(task, _TOP),
         None,
@@ -94,7 +94,7 @@ def molecules(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "Correlation with covariates", needs=["correlations"])
-def covariate_correlations(task: Task) -> Drawing:
+def covariate_correlations(task: TaskView) -> Drawing:
     table = task["correlations"].dropna().sort_values("p_value", kind="stable")
     table = table.groupby("term").head(_TOP).rename(columns={"term": "covariate"})
     bars = mark(
@@ -114,6 +114,6 @@ def covariate_correlations(task: Task) -> Drawing:
     )
 
 
-def _by_vip(task: Task, count: int) -> pd.DataFrame:
+def _by_vip(task: TaskView, count: int) -> pd.DataFrame:
     table = task["molecules"].sort_values("vip", ascending=False, kind="stable")
     return task.best_first(table.groupby(["modality", "model"]).head(count))

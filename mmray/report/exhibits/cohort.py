@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import mark, names, number
 
 _MOST_VARIABLES, _MOST_LEVELS = 60, 8
 
 
 @exhibit("cohort", "Samples analysed and set aside")
-def samples(task: Task) -> Drawing:
+def samples(task: TaskView) -> Drawing:
     rows = [("analysed", *row) for row in task["classes"][["class", "samples"]].to_numpy()]
     if "set_aside" in task:
         rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
@@ -25,7 +25,7 @@ def samples(task: Task) -> Drawing:
 
 
 @exhibit("cohort", "What to know about the data", needs=["findings"])
-def findings(task: Task) -> Drawing:
+def findings(task: TaskView) -> Drawing:
     table = task["findings"].sort_values("level", ascending=False, kind="stable")
     caption = (
         "A warning is a reason to distrust the results. A note says what was done to the data."
@@ -34,7 +34,7 @@ def findings(task: Task) -> Drawing:
 
 
 @exhibit("cohort", "Characteristics by class", needs=["samples", "feature_list"])
-def characteristics(task: Task) -> Drawing:
+def characteristics(task: TaskView) -> Drawing:
     measured = task["feature_list"].query("kind != 'clinical'")["feature"]
     labels = task["samples"]["label"].to_numpy()
     rows = [
@@ -69,7 +69,7 @@ def _short(value: float) -> str:
 
 
 @exhibit("cohort", "Missing values", needs=["samples", "feature_list"])
-def missing_values(task: Task) -> Drawing:
+def missing_values(task: TaskView) -> Drawing:
     listed = task["feature_list"]
     values = task.values[listed["feature"]]
     gaps = values.isna().to_numpy(copy=True)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, GREY, INK, WARM
-from mmray.report.task import SERIES, Task
+from mmray.report.task import SERIES, TaskView
 from mmray.report.vega import (
     coloured,
     intervals,
@@ -23,7 +23,7 @@ _TOP = 20
 
 
 @exhibit("ensembles", "The ensembles side by side", needs=["summary"])
-def ensemble_conditions(task: Task) -> Drawing | None:
+def ensemble_conditions(task: TaskView) -> Drawing | None:
     kinds = [name for name in ("vote_rule", "stack_members") if name in task]
     models = {model for name in kinds for model in task[name]["model"]}
     table = task["summary"].query("model in @models and metric in ['auc', 'balanced_accuracy']")
@@ -42,7 +42,7 @@ def ensemble_conditions(task: Task) -> Drawing | None:
 
 
 @exhibit("ensembles", "Members and the gate", needs=["vote_members"])
-def vote_gate(task: Task) -> Drawing:
+def vote_gate(task: TaskView) -> Drawing:
     table = task["vote_members"].merge(task["vote_rule"], on=[*SERIES, "split", "seed"])
     table["member"] = table["member"].map(_plain_titles(task))
     table["verdict"] = np.where(table["passed"], "votes", "kept out")
@@ -63,7 +63,7 @@ def vote_gate(task: Task) -> Drawing:
 
 
 @exhibit("ensembles", "Vote scores by class", needs=["vote_scores"])
-def vote_violins(task: Task) -> Drawing | None:
+def vote_violins(task: TaskView) -> Drawing | None:
     if task.case is None:
         return None
     parts = []
@@ -96,14 +96,14 @@ def vote_violins(task: Task) -> Drawing | None:
 
 
 @exhibit("ensembles", "Candidates for the stack", needs=["stack_members"])
-def stack_candidates(task: Task) -> Drawing:
+def stack_candidates(task: TaskView) -> Drawing:
     table = task["stack_members"].copy()
     table["member"] = table["member"].map(_plain_titles(task))
     table["verdict"] = np.where(table["chosen"], "stacked", "left out")
-    mean = table.groupby([*SERIES, "member"])["auc"].transform("mean")
+    mean = table.groupby([*SERIES, "member"])[task.headline].transform("mean")
     order = np.lexsort((-mean, table.groupby(SERIES, sort=False).ngroup()))
     verdicts = coloured("verdict", {"stacked": ACCENT, "left out": GREY})
-    x = number("auc", "Out-of-fold AUC")
+    x = number(task.headline, "Out-of-fold AUC")
     return Drawing(
         task.titled(table.iloc[order].drop(columns="chosen")),
         mark("point", {"opacity": 0.7}, x=x, y=names("member"), color=verdicts),
@@ -114,7 +114,7 @@ def stack_candidates(task: Task) -> Drawing:
 
 
 @exhibit("ensembles", "Features across the members", needs=["member_features"])
-def features_across_members(task: Task) -> Drawing:
+def features_across_members(task: TaskView) -> Drawing:
     table = task["member_features"].query(f"rank <= {_TOP}")
     x, y = number("share", "Mean share of a member's importance", zero=True), names("feature")
     label = mark("text", {"align": "left", "dx": 4}, x=x, y=y, text={"field": "members"})
@@ -129,7 +129,7 @@ def features_across_members(task: Task) -> Drawing:
 
 
 @exhibit("ensembles", "Progress of the genetic search", needs=["generations"])
-def genetic_progress(task: Task) -> Drawing:
+def genetic_progress(task: TaskView) -> Drawing:
     # Conditions that differ only in the later search share this one, so it is drawn once.
     rows = task["generations"].assign(model=task["generations"]["model"].map(_plain_titles(task)))
     means = rows.groupby([*SERIES, "evaluations"], sort=False)[["best", "mean"]].mean()
@@ -149,7 +149,7 @@ def genetic_progress(task: Task) -> Drawing:
     )
 
 
-def _plain_titles(task: Task) -> Callable[[str], str]:
+def _plain_titles(task: TaskView) -> Callable[[str], str]:
     """Members' titles without the note of the condition, which their ensemble's title gives."""
     suffixes = {recipe["member_suffix"] for recipe in task.study["recipes"].values()}
     titles = task.titles.items()

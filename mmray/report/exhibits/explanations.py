@@ -7,7 +7,7 @@ import pandas as pd
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import DIVERGING, FAINT
 from mmray.report.swarm import sides
-from mmray.report.task import SERIES, Task
+from mmray.report.task import SERIES, TaskView
 from mmray.report.vega import guide, layers, mark, names, number, panels, tiles
 
 _TOP, _MOST_DOTS, _NAMED_TILES, _MOST_TILES = 12, 24_000, 25, 10_000
@@ -20,13 +20,13 @@ def _top(table: pd.DataFrame, size: pd.Series) -> pd.DataFrame:
     return leading.index.to_frame(index=False).merge(table)
 
 
-def _mapped(task: Task) -> list[str]:
+def _mapped(task: TaskView) -> list[str]:
     """The models whose explanations are Grad-CAM maps."""
     return list(task["grad_cam"]["model"].unique()) if "grad_cam" in task else []
 
 
 @exhibit("features", "SHAP values", needs=["attributions", "samples"])
-def beeswarm(task: Task) -> Drawing | None:
+def beeswarm(task: TaskView) -> Drawing | None:
     table = task["attributions"][~task["attributions"]["model"].isin(_mapped(task))]
     if table.empty:
         return None
@@ -80,7 +80,7 @@ def _class_means(rows: pd.DataFrame, within: list[str]) -> pd.DataFrame:
 
 
 @exhibit("features", "Importance for each class", needs=["importances"])
-def class_profiles(task: Task) -> Drawing:
+def class_profiles(task: TaskView) -> Drawing:
     rows = task["importances"][task["importances"]["class"].isin(task.classes)]
     table = _class_means(rows, [*SERIES, "part"]).dropna(subset="importance")
     table = _top(table, table["importance"])
@@ -98,7 +98,7 @@ def class_profiles(task: Task) -> Drawing:
 
 
 @exhibit("features", "Grad-CAM maps", needs=["importances", "grad_cam"])
-def grad_cam(task: Task) -> Drawing | None:
+def grad_cam(task: TaskView) -> Drawing | None:
     rows = task["importances"]
     rows = rows[rows["model"].isin(_mapped(task)) & rows["class"].isin(task.classes)]
     rows = rows[rows["part"] == ("test" if (rows["part"] == "test").any() else "train")]

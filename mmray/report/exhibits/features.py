@@ -5,7 +5,7 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, INK, MUTED
-from mmray.report.task import CONSENSUS, Task
+from mmray.report.task import CONSENSUS, TaskView
 from mmray.report.vega import (
     Spec,
     banded,
@@ -32,7 +32,7 @@ def _evidence(table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
 
 
 @exhibit("features", "Rank products", needs=["features"])
-def rank_products(task: Task) -> Drawing:
+def rank_products(task: TaskView) -> Drawing:
     table = task["features"].dropna(subset="rank_product").sort_values("rank_product")
     table = table.groupby(["modality", "model"]).head(TOP)
     lead = task.ranking.iloc[0]
@@ -63,7 +63,7 @@ def rank_products(task: Task) -> Drawing:
 
 
 @exhibit("features", "Importance across modalities", needs=["features"])
-def importance(task: Task) -> Drawing:
+def importance(task: TaskView) -> Drawing:
     table = task["features"]
     table = table[(table["modality"] != CONSENSUS) & (table["model"] != CONSENSUS)]
     largest = table.groupby(["modality", "model"])["importance"].transform("max")
@@ -90,7 +90,7 @@ def importance(task: Task) -> Drawing:
 
 
 @exhibit("features", "Direction and fold change", needs=["features", "descriptive"])
-def changes(task: Task) -> Drawing:
+def changes(task: TaskView) -> Drawing:
     folds = task["descriptive"].dropna(subset="fold_change").drop_duplicates(["feature", "class"])
     leading = task.ranking["feature"][task.ranking["feature"].isin(folds["feature"])]
     leading = leading[: TOP if task.case else TOP // 2]
@@ -111,7 +111,7 @@ def changes(task: Task) -> Drawing:
 
 
 @exhibit("features", "The features, one by one", needs=["features"])
-def feature_table(task: Task) -> Drawing:
+def feature_table(task: TaskView) -> Drawing:
     table = task.ranking[:_LISTED][
         ["feature", "block", "rank_product", "top_share", "p_value", "q_value"]
     ]
@@ -127,7 +127,7 @@ def feature_table(task: Task) -> Drawing:
 
 
 @exhibit("features", "Tests of single features", needs=["descriptive"])
-def feature_tests(task: Task) -> Drawing:
+def feature_tests(task: TaskView) -> Drawing:
     table = task["descriptive"].sort_values("p_value").groupby(["test", "class"]).head(500)
     table = table.assign(test=table["test"].map(_TESTS)).sort_values(
         "test", key=lambda test: test != _TESTS["mann_whitney"], kind="stable"

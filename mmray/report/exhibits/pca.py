@@ -6,14 +6,14 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import OTHER_MODALITIES
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, panels
 
 _MOST_POINTS = 4000
 _TOP_LOADINGS = 12
 
 
-def block_colour(task: Task) -> Spec:
+def block_colour(task: TaskView) -> Spec:
     """A block has its modality's colour, or a spare one if it was not scored alone."""
     scale = task.modality_colour()["scale"]
     taken = dict(zip(scale["domain"], scale["range"], strict=True))
@@ -23,7 +23,7 @@ def block_colour(task: Task) -> Spec:
 
 
 @exhibit("cohort", "Principal components", needs=["pca_ellipses"])
-def pca_scores(task: Task) -> Drawing:
+def pca_scores(task: TaskView) -> Drawing:
     scores = task["pca_scores"].dropna(subset="pc2")
     stride = 1 + len(scores) // _MOST_POINTS
     shown = scores[scores.groupby("modality").cumcount() % stride == 0]
@@ -49,7 +49,7 @@ def pca_scores(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "What the components are made of", needs=["pca_loadings", "anova"])
-def pca_loadings(task: Task) -> Drawing:
+def pca_loadings(task: TaskView) -> Drawing:
     keys = ["modality", "feature", "block"]
     table = task["pca_loadings"].melt(keys, ["pc1", "pc2"], "component", "loading").dropna()
     table = table.sort_values("loading", key=abs, ascending=False, kind="stable")
@@ -68,7 +68,7 @@ def pca_loadings(task: Task) -> Drawing:
 
 
 @exhibit("chemometrics", "What each block contributes", needs=["pca_components", "anova"])
-def block_contributions(task: Task) -> Drawing:
+def block_contributions(task: TaskView) -> Drawing:
     table = task["pca_components"]
     table = table[table.groupby("modality")["block"].transform("nunique") > 1]
     table = table.assign(

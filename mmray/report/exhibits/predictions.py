@@ -9,7 +9,7 @@ from mmray.common.arrays import Array
 from mmray.report import curves
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import GREY
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import Spec, guide, layers, mark, names, number, tiles
 
 _MOST_MODELS = 12
@@ -18,9 +18,11 @@ _SQUARE = {"width": 300, "height": 300}
 Columns = dict[str, Array]
 
 
-def _series(task: Task) -> Iterator[tuple[dict[str, str], Array, Array, Array]]:
+def _series(task: TaskView) -> Iterator[tuple[dict[str, str], Array, Array, Array]]:
     """For each model, modality and class: the truth, the probability and which fit gave it."""
-    means = task["scores"].groupby(["model", "modality"])["auc"].mean().groupby("model").max()
+    means = (
+        task["scores"].groupby(["model", "modality"])[task.headline].mean().groupby("model").max()
+    )
     table = task["predictions"]
     table = table[table["model"].isin(means.nlargest(_MOST_MODELS).index)]
     fits = table.groupby(["split", "seed"]).ngroup().to_numpy()
@@ -33,7 +35,7 @@ def _series(task: Task) -> Iterator[tuple[dict[str, str], Array, Array, Array]]:
                 yield about, is_case[rows], probability[rows], fits[rows]
 
 
-def _table(task: Task, curve: Callable[[Array, Array, Array], Columns]) -> pd.DataFrame:
+def _table(task: TaskView, curve: Callable[[Array, Array, Array], Columns]) -> pd.DataFrame:
     parts = [pd.DataFrame(about | curve(*arrays)) for about, *arrays in _series(task)]
     return task.best_first(pd.concat(parts), ["model"]) if parts else pd.DataFrame()
 
@@ -45,7 +47,7 @@ def _averaged(curve: Callable[[Array, Array], Array], truth: Array, p: Array, fi
     return np.mean(found, axis=0) if found else np.full(len(curves.GRID), np.nan)
 
 
-def _drawing(task: Task, table: pd.DataFrame, spec: Spec, caption: str) -> Drawing:
+def _drawing(task: TaskView, table: pd.DataFrame, spec: Spec, caption: str) -> Drawing:
     if task["predictions"]["model"].nunique() > _MOST_MODELS:
         caption += f" The {_MOST_MODELS} best models are offered."
     if task.case:
@@ -58,7 +60,7 @@ def _share(field: str, title: str) -> Spec:
 
 
 @exhibit("performance", "ROC curves", needs=["predictions"])
-def roc(task: Task) -> Drawing:
+def roc(task: TaskView) -> Drawing:
     def curve(*arrays: Array) -> Columns:
         found = np.append(0, _averaged(curves.roc, *arrays))
         return {"false_positive_rate": np.append(0, curves.GRID), "sensitivity": found}
@@ -74,7 +76,7 @@ def roc(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Precision and recall", needs=["predictions"])
-def precision_recall(task: Task) -> Drawing:
+def precision_recall(task: TaskView) -> Drawing:
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
         found = _averaged(curves.precision, truth, p, fits)
         return {"recall": curves.GRID, "precision": found, "chance": np.asarray(truth.mean())}
@@ -97,7 +99,7 @@ def precision_recall(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Confusion matrix", needs=["predictions"])
-def confusion(task: Task) -> Drawing:
+def confusion(task: TaskView) -> Drawing:
     table, keys = task["predictions"], ["modality", "model", "label"]
     predicted = table["predicted"].where(table["predicted"].isin([*task.classes, _NONE]), _SEVERAL)
     called = [*task.classes, _NONE, _SEVERAL]
@@ -119,7 +121,7 @@ def confusion(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Calibration", needs=["predictions"])
-def calibration(task: Task) -> Drawing:
+def calibration(task: TaskView) -> Drawing:
     bins = int(np.clip(task["predictions"]["id"].nunique() // 20, 4, 10))
 
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
@@ -138,7 +140,7 @@ def calibration(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Decision curves", needs=["predictions"])
-def decision_curves(task: Task) -> Drawing:
+def decision_curves(task: TaskView) -> Drawing:
     stated = task.study.get("prevalence") if task.case else None
 
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
@@ -170,7 +172,7 @@ def decision_curves(task: Task) -> Drawing:
 
 
 @exhibit("performance", "What a call means", needs=["predictive_values"])
-def predictive_values(task: Task) -> Drawing:
+def predictive_values(task: TaskView) -> Drawing:
     table = task.best_first(task["predictive_values"])
     table["measure"] = table["measure"].str.upper()
     caption = (

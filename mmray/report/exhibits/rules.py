@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.task import SERIES, Task
+from mmray.report.task import SERIES, TaskView
 from mmray.report.vega import Spec, layers, mark, names, number, only, panels
 from mmray.stats.significance import LEVEL
 
@@ -14,8 +14,8 @@ RULES, FEATURES, PAIRED = 10, 20, 15
 
 
 @exhibit("rules", "The rule models compared", needs=["rule_summary"])
-def rule_summary(task: Task) -> Drawing:
-    shown = [*SERIES, "f1", "f1_sd", "f1_p_value", "auc", "auc_p_value", "complexity", "C"]
+def rule_summary(task: TaskView) -> Drawing:
+    shown = [*SERIES, "f1", "f1_sd", "f1_p_value", task.headline, "auc_p_value", "complexity", "C"]
     return Drawing(
         task.titled(task["rule_summary"][[*shown, "stability"]]),
         None,
@@ -27,7 +27,7 @@ def rule_summary(task: Task) -> Drawing:
 
 
 @exhibit("rules", "The most frequent rules", needs=["rules"])
-def frequent_rules(task: Task) -> Drawing:
+def frequent_rules(task: TaskView) -> Drawing:
     table = task["rules"].groupby([*SERIES, "class"], sort=False).head(RULES)
     return Drawing(
         task.best_first(table[[*SERIES, "class", "rule", "frequency", "size", "share", "z"]]),
@@ -40,7 +40,7 @@ def frequent_rules(task: Task) -> Drawing:
 
 
 @exhibit("rules", "How often each feature was used", needs=["rule_features"])
-def rule_features(task: Task) -> Drawing:
+def rule_features(task: TaskView) -> Drawing:
     table = task["rule_features"].groupby(SERIES, sort=False).head(FEATURES)
     spec = mark("bar", x=number("frequency", _SHARE, domain=[0, 1]), y=names("feature"))
     caption = f"Up to {FEATURES} features that most often passed the filter and entered the model."
@@ -48,7 +48,7 @@ def rule_features(task: Task) -> Drawing:
 
 
 @exhibit("rules", "The ranges that rules cover", needs=["rule_ranges"])
-def rule_ranges(task: Task) -> Drawing:
+def rule_ranges(task: TaskView) -> Drawing:
     leading = task["rule_features"].groupby(SERIES, sort=False).head(FEATURES)
     table = leading.drop(columns="frequency").merge(task["rule_ranges"])
     tiles = _tiles(_bin_axis("bin", table, "Bin or level"), names("feature"))
@@ -62,7 +62,7 @@ def rule_ranges(task: Task) -> Drawing:
 
 
 @exhibit("rules", "Pairs of features in rules", needs=["rule_pairs"])
-def rule_pairs(task: Task) -> Drawing:
+def rule_pairs(task: TaskView) -> Drawing:
     rest = [name for name in task.classes if name != task.case]
     sides = f"Below the diagonal: {task.case}. Above it: {rest[0]}." if task.case else None
     parts = [
@@ -87,7 +87,7 @@ def rule_pairs(task: Task) -> Drawing:
 
 
 @exhibit("rules", "The map of a pair", needs=["rule_maps"])
-def rule_maps(task: Task) -> Drawing:
+def rule_maps(task: TaskView) -> Drawing:
     table = task["rule_maps"]
     table = table.assign(pair=table["feature_1"] + " (across), " + table["feature_2"] + " (up)")
     y = _bin_axis("bin_2", table, "Bin of the second feature")
@@ -131,7 +131,7 @@ def _triangles(pairs: pd.DataFrame, below: str | None) -> pd.DataFrame:
     return pd.concat([cells.drop(columns=[*_PAIR, "flip"]), frames])
 
 
-def _caution(task: Task) -> str:
+def _caution(task: TaskView) -> str:
     doubtful = task["rule_summary"][~(task["rule_summary"]["auc_p_value"] <= LEVEL)]
     listed = "; ".join(f"{task.title(model)} on {data}" for data, model in doubtful[SERIES].values)
     return f" Not shown to beat chance, so read nothing into it: {listed}." if listed else ""

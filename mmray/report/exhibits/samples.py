@@ -6,13 +6,13 @@ import pandas as pd
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import INK
 from mmray.report.swarm import sides
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import layers, mark, names, number, panels
 
 _MAPPED, _DRAWN, _COMPONENTS = 1_000, 300, 30
 
 
-def _some(task: Task, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+def _some(task: TaskView, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     """Up to `most` samples, their values, and a sentence if some were left out."""
     samples = task["samples"]
     rows = np.sort(np.random.default_rng(0).permutation(len(samples))[:most])
@@ -21,7 +21,7 @@ def _some(task: Task, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     return samples[["id", "label"]].iloc[rows].reset_index(drop=True), values, note
 
 
-def _leading(task: Task, most: int) -> list[str]:
+def _leading(task: TaskView, most: int) -> list[str]:
     """The leading features that are numbers with more than two values."""
     names = (name for name in task.ranking["feature"][: 4 * most] if name in task.values)
     numeric = (name for name in names if task.values[name].dtype.kind == "f")
@@ -29,7 +29,7 @@ def _leading(task: Task, most: int) -> list[str]:
 
 
 @exhibit("cohort", "t-SNE map of the samples", needs=["samples", "feature_list"])
-def tsne_map(task: Task) -> Drawing | None:
+def tsne_map(task: TaskView) -> Drawing | None:
     from mmray.stats.arrays import normal_scores
     from mmray.stats.pca import pca
     from mmray.stats.tsne import tsne
@@ -61,7 +61,7 @@ def tsne_map(task: Task) -> Drawing | None:
 
 
 @exhibit("cohort", "Parallel coordinates", needs=["samples", "features"])
-def parallel_coordinates(task: Task) -> Drawing | None:
+def parallel_coordinates(task: TaskView) -> Drawing | None:
     samples, values, note = _some(task, _DRAWN)
     if len(leading := _leading(task, 8)) < 2:
         return None
@@ -85,7 +85,7 @@ def parallel_coordinates(task: Task) -> Drawing | None:
 
 
 @exhibit("features", "Values by class", needs=["samples", "features"])
-def values_by_class(task: Task) -> Drawing | None:
+def values_by_class(task: TaskView) -> Drawing | None:
     samples, values, note = _some(task, _DRAWN)
     if not (leading := _leading(task, 9)):
         return None

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mmray.outcomes.metrics import BY_NAME
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import FAINT, INK, MUTED
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import (
     Spec,
     banded,
@@ -25,25 +26,21 @@ from mmray.stats.significance import LEVEL
 _LIMITS = ["ci_low", "ci_high"]
 
 
-def _by_metric(task: Task, table: pd.DataFrame) -> pd.DataFrame:
-    table = table.sort_values("metric", key=lambda metric: metric != "auc", kind="stable")
+def _by_metric(task: TaskView, table: pd.DataFrame) -> pd.DataFrame:
+    table = table.sort_values("metric", key=lambda metric: metric != task.headline, kind="stable")
     return task.titled(table).assign(metric=table["metric"].map(metric_title))
 
 
 @exhibit("performance", "Every model on every modality", needs=["summary"])
-def heatmap(task: Task) -> Drawing | None:
+def heatmap(task: TaskView) -> Drawing | None:
     table = task["summary"].dropna(subset="mean")[["metric", "model", "modality", "mean", *_LIMITS]]
     if table.empty:
         return None
     table, lots = task.in_lots(table)
     # From chance to perfection, so that noise is pale in every metric.
-    sizes = task["classes"]["samples"] / task["classes"]["samples"].sum()
-    share = sizes[task["classes"]["role"] == "case"].sum() or 1 / len(sizes)
-    brier = share * (1 - share) if task.case else (sizes * (1 - sizes)).mean()
-    by_luck = {"mcc": 0, "brier": brier, "accuracy": sizes.max(), "precision": share, "f1": share}
-    by_luck |= dict.fromkeys(["balanced_accuracy", "sensitivity"], 1 / len(sizes))
-    luck = table["metric"].map(by_luck | {"auc": 0.5, "specificity": 1 - 1 / len(sizes)})
-    skill = (table["mean"] - luck) / ((table["metric"] != "brier") - luck)
+    luck = table["metric"].map(task.outcome.by_luck(task.y))
+    perfect = table["metric"].map(lambda metric: BY_NAME[metric].better > 0)
+    skill = (table["mean"] - luck) / (perfect - luck)
     table = table.assign(text=table["mean"].map("{:.3f}".format), skill=skill.clip(0, 1))
     colour = number("skill", domain=[0, 1], interpolate="rgb") | {"legend": None}
     spec = tiles(names("modality"), names("model"), colour, "text", "datum.skill > 0.62")
@@ -56,7 +53,7 @@ def heatmap(task: Task) -> Drawing | None:
 
 
 @exhibit("performance", "Scores with their intervals", needs=["summary"])
-def score_intervals(task: Task) -> Drawing:
+def score_intervals(task: TaskView) -> Drawing:
     table = task["summary"][["metric", "model", "modality", "mean", *_LIMITS, "sd"]]
     table, lots = task.in_lots(table.dropna(subset="mean"))
     caption = (
@@ -68,14 +65,14 @@ def score_intervals(task: Task) -> Drawing:
     return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 
 
-def _dots(task: Task, x: Spec, y: str) -> Spec:
+def _dots(task: TaskView, x: Spec, y: str) -> Spec:
     at, size = banded(y, "modality", len(task.modalities))
     return layers(*intervals(x, **at, color=task.modality_colour()), **size)
 
 
 @exhibit("performance", "Paired differences in AUC", needs=["comparisons"])
-def differences(task: Task) -> Drawing:
-    pairs = task.rows("comparisons", metric="auc")
+def differences(task: TaskView) -> Drawing:
+    pairs = task.rows("comparisons", metric=task.headline)
     swapped = {f"{key}_{a}": f"{key}_{b}" for key in ("modality", "model") for a, b in ("ab", "ba")}
     mirror = pairs.rename(columns=swapped).assign(
         difference=-pairs["difference"], ci_low=-pairs["ci_high"], ci_high=-pairs["ci_low"]
@@ -99,7 +96,7 @@ def differences(task: Task) -> Drawing:
 
 
 @exhibit("performance", "What each block adds to the clinical data", needs=["added_value"])
-def added_value(task: Task) -> Drawing:
+def added_value(task: TaskView) -> Drawing:
     table = task.titled(task["added_value"])
     caption = (
         "p tests whether the block tells of the class among subjects with the same clinical data. "
@@ -111,7 +108,7 @@ def added_value(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Each class against the rest", needs=["class_summary"])
-def class_scores(task: Task) -> Drawing | None:
+def class_scores(task: TaskView) -> Drawing | None:
     if task.case:
         return None
     table = task["class_summary"][["metric", "model", "modality", "class", "mean", *_LIMITS]]
@@ -125,7 +122,7 @@ def class_scores(task: Task) -> Drawing | None:
 
 
 @exhibit("performance", "Performance in subgroups", needs=["subgroups"])
-def subgroups(task: Task) -> Drawing:
+def subgroups(task: TaskView) -> Drawing:
     table = task.best_first(task["subgroups"], ["model"])
     table["subgroup"] = (
         table["variable"] + ": " + table["level"] + table["samples"].map(" (n = {:,})".format)
@@ -135,31 +132,37 @@ def subgroups(task: Task) -> Drawing:
         "everyone. Subgroups are small, so look for intervals that do not overlap. One that holds "
         "a single class has no AUC."
     )
-    spec = _dots(task, number("auc", "Test AUC"), "subgroup")
+    spec = _dots(task, number(task.headline, "Test AUC"), "subgroup")
     return Drawing(table, spec, caption, ["model"])
 
 
 @exhibit("performance", "Against permuted labels", needs=["permutation", "permutation_null"])
-def permutations(task: Task) -> Drawing | None:
+def permutations(task: TaskView) -> Drawing | None:
     edges, parts = np.linspace(0, 1, 41), []
-    nulls = task["permutation_null"].groupby(["modality", "model"])["auc"]
-    for test in task.rows("permutation", metric="auc").itertuples():
+    nulls = task["permutation_null"].groupby(["modality", "model"])[task.headline]
+    for test in task.rows("permutation", metric=task.headline).itertuples():
         if (test.modality, test.model) in nulls.groups:
             counts = np.histogram(nulls.get_group((test.modality, test.model)).dropna(), edges)[0]
             p = chance(test.p_value) if pd.notna(test.p_value) else "too few to test"
-            bars = {"auc": edges[:-1], "auc_to": edges[1:], "permutations": counts}
+            bars = {
+                task.headline: edges[:-1],
+                f"{task.headline}_to": edges[1:],
+                "permutations": counts,
+            }
             about = {"model": test.model, "modality": test.modality, "observed": test.observed}
             panel = f"{test.modality}: {decimal(test.observed)}, {p}"
             parts.append(pd.DataFrame(about | bars | {"panel": panel})[counts > 0])
     if not parts:
         return None
     table = pd.concat(parts)
-    lowest = min(0.3, table["auc"].min(), table["observed"].min())
-    x = number("auc", "Mean test AUC", domain=[float(lowest), 1], nice=False)
+    lowest = min(0.3, table[task.headline].min(), table["observed"].min())
+    x = number(task.headline, "Mean test AUC", domain=[float(lowest), 1], nice=False)
     y = number("permutations", "Permutations", zero=True) | {"axis": {"tickMinStep": 1}}
     real = x | {"field": "observed", "aggregate": "max"}
     spec = layers(
-        mark("rect", {"color": FAINT}, x=x, x2={"field": "auc_to"}, y=y, y2={"datum": 0}),
+        mark(
+            "rect", {"color": FAINT}, x=x, x2={"field": f"{task.headline}_to"}, y=y, y2={"datum": 0}
+        ),
         mark("rule", {"strokeWidth": 3}, x=real, color=task.modality_colour() | {"legend": None}),
     )
     caption = (

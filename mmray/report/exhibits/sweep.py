@@ -4,7 +4,7 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, WARM
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import coloured, layers, mark, names, number, only
 from mmray.report.wording import decimal, estimate, metric_title
 
@@ -12,7 +12,7 @@ _SHOWN = 500
 _MOST_LEVELS = 8
 
 
-def sweep_answer(task: Task) -> str:
+def sweep_answer(task: TaskView) -> str:
     if "sweep_winner" not in task:
         return ""
     winner, board = task["sweep_winner"].iloc[0], task["leaderboard"]
@@ -20,12 +20,9 @@ def sweep_answer(task: Task) -> str:
     how = "corrected for having been picked"
     if winner["method"] == "held_out":
         how = f"on {winner['held_out']} samples that the sweep never used"
-    chance = {"auc": 0.5, "balanced_accuracy": 1 / len(task.classes), "mcc": 0}.get(
-        winner["metric"]
-    )
-    doubt = " That is no better than chance could give." * bool(
-        chance is not None and winner["ci_low"] <= chance
-    )
+    judged = winner["metric"] in (task.headline, "balanced_accuracy", "mcc")
+    lucky = judged and winner["ci_low"] <= task.outcome.by_luck(task.y)[winner["metric"]]
+    doubt = " That is no better than chance could give." * bool(lucky)
     return (
         f"The best of {len(board):,} configurations ({task['sweep_work']['fits'].sum():,} fitted "
         f"models) is {winner['settings']}. {_metric(task)} to report: {honest}, {how}.{doubt} On "
@@ -34,7 +31,7 @@ def sweep_answer(task: Task) -> str:
 
 
 @exhibit("sweep", "The winner among the configurations", needs=["sweep_winner"])
-def sweep_ranking(task: Task) -> Drawing:
+def sweep_ranking(task: TaskView) -> Drawing:
     winner = task["sweep_winner"].iloc[0]
     board = task["leaderboard"].query("status == 'ok'").rename(columns={winner["metric"]: "score"})
     scores = board.iloc[:: 1 + len(board) // _SHOWN][["rank", "settings", "score"]]
@@ -57,8 +54,10 @@ def sweep_ranking(task: Task) -> Drawing:
 
 
 @exhibit("sweep", "Leaderboard", needs=["leaderboard"])
-def leaderboard(task: Task) -> Drawing:
-    metrics = dict.fromkeys([task["sweep_winner"]["metric"].iloc[0], "auc", "balanced_accuracy"])
+def leaderboard(task: TaskView) -> Drawing:
+    metrics = dict.fromkeys(
+        [task["sweep_winner"]["metric"].iloc[0], task.headline, "balanced_accuracy"]
+    )
     return Drawing(
         task["leaderboard"][["rank", "settings", "status", "splits", *metrics]].head(_SHOWN),
         None,
@@ -68,7 +67,7 @@ def leaderboard(task: Task) -> Drawing:
 
 
 @exhibit("sweep", "What each parameter did", needs=["sweep_values"])
-def sweep_parameters(task: Task) -> Drawing:
+def sweep_parameters(task: TaskView) -> Drawing:
     values = task["sweep_values"].dropna(subset="score")
     table = pd.concat(_levels(rows) for _, rows in values.groupby("parameter", sort=False))
     table["setting"] = table["parameter"] + ": " + table["value"]
@@ -85,7 +84,7 @@ def sweep_parameters(task: Task) -> Drawing:
 
 
 @exhibit("sweep", "Models fitted", needs=["sweep_work"])
-def sweep_work(task: Task) -> Drawing:
+def sweep_work(task: TaskView) -> Drawing:
     return Drawing(
         task["sweep_work"],
         None,
@@ -94,7 +93,7 @@ def sweep_work(task: Task) -> Drawing:
     )
 
 
-def _metric(task: Task) -> str:
+def _metric(task: TaskView) -> str:
     return metric_title(task["sweep_winner"]["metric"].iloc[0])
 
 

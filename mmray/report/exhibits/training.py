@@ -4,7 +4,7 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import FAINT, INK, MUTED
-from mmray.report.task import Task
+from mmray.report.task import TaskView
 from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, panels
 from mmray.report.wording import metric_title
 
@@ -12,8 +12,8 @@ _MOST_SPLITS = 20
 
 
 @exhibit("performance", "Training against test scores", needs=["scores"])
-def train_test(task: Task) -> Drawing:
-    keys, metrics = ["model", "modality", "split"], ["auc", "accuracy"]
+def train_test(task: TaskView) -> Drawing:
+    keys, metrics = ["model", "modality", "split"], [task.headline, "accuracy"]
     scores = task["scores"][
         task["scores"]["split"].isin(task["scores"]["split"].unique()[:_MOST_SPLITS])
     ]
@@ -43,7 +43,7 @@ def train_test(task: Task) -> Drawing:
 
 
 @exhibit("performance", "The networks, epoch by epoch", needs=["epochs"])
-def epochs(task: Task) -> Drawing:
+def epochs(task: TaskView) -> Drawing:
     every = max(task["epochs"]["epoch"].max() // 200, 1)
     columns = ["loss", "accuracy", "val_loss", "val_accuracy"]
     means = (
@@ -68,8 +68,8 @@ def epochs(task: Task) -> Drawing:
     return Drawing(task.titled(table.dropna(subset="value")), spec, caption, ["model"])
 
 
-def _band(task: Task, x: Spec) -> list[Spec]:
-    y, colour = number("auc", "Test AUC"), task.modality_colour()
+def _band(task: TaskView, x: Spec) -> list[Spec]:
+    y, colour = number(task.headline, "Test AUC"), task.modality_colour()
     ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
     return [
         mark("area", {"opacity": 0.12, "tooltip": None}, x=x, color=colour, **ends),
@@ -77,13 +77,13 @@ def _band(task: Task, x: Spec) -> list[Spec]:
     ]
 
 
-def _conclusion(task: Task, table: str) -> str:
+def _conclusion(task: TaskView, table: str) -> str:
     row = task.best_first(task[table], ["modality"]).iloc[0]
     return f"On {row['modality']} data: {row['conclusion']}"
 
 
 @exhibit("performance", "How few features are enough", needs=["panels"])
-def panel_curve(task: Task) -> Drawing:
+def panel_curve(task: TaskView) -> Drawing:
     table = task.titled(task["panels"].drop(columns="conclusion"))
     x = number("features", "Features", type="log", nice=False, padding=12)
     x["axis"] = {
@@ -93,7 +93,7 @@ def panel_curve(task: Task) -> Drawing:
         "labelSeparation": 4,
     }
     ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
-    chosen = only("datum.smallest", mark("point", ring, x=x, y=number("auc", "Test AUC")))
+    chosen = only("datum.smallest", mark("point", ring, x=x, y=number(task.headline, "Test AUC")))
     rings = [chosen] if table["smallest"].any() else []
     caption = (
         "The test AUC, with its 95% interval, of panels whose features were picked anew from each "
@@ -104,7 +104,7 @@ def panel_curve(task: Task) -> Drawing:
 
 
 @exhibit("performance", "What goes into the panels", needs=["panel_features"])
-def panel_features(task: Task) -> Drawing:
+def panel_features(task: TaskView) -> Drawing:
     table = task["panel_features"].rename(columns={"features": "size"})
     if "panels" in task:
         smallest = task.rows("panels", smallest=True).set_index("modality")["features"]
@@ -120,7 +120,7 @@ def panel_features(task: Task) -> Drawing:
 
 
 @exhibit("performance", "Would more samples help", needs=["learning_curve"])
-def learning_curve(task: Task) -> Drawing:
+def learning_curve(task: TaskView) -> Drawing:
     table = task.titled(task["learning_curve"].drop(columns="conclusion"))
     x = number("rows", "Training samples", nice=False, padding=12)
     caption = (

@@ -3,13 +3,15 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.fitting.ensembles.blend import LEAST_TOTAL, Blend
 from mmray.fitting.ensembles.pipeline import stacked
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 
 def opinions(y, **log_odds):
-    rows = Dataset(np.empty((len(y), 0)), y, ("control", "case"), Columns.of([]))
+    rows = Dataset(np.empty((len(y), 0)), y, Classes(("control", "case")), Columns.of([]))
     return stacked(rows, {m: expit(np.outer(odds, [-1, 1])) for m, odds in log_odds.items()})
 
 

@@ -7,10 +7,12 @@ from scipy.stats import invgamma
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.models.bayesian import gaussian_process, gibbs, regression
 from mmray.models.bayesian.gaussian_process import NOISE_RATIOS, GaussianProcess
 from mmray.models.bayesian.spike_slab import SpikeSlab
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 from mmray.stats.kernels import gaussian_kernel
 
 MODELS = [GaussianProcess(), SpikeSlab(random_state=0)]
@@ -132,7 +134,7 @@ def test_the_process_learns_a_difference_in_spread():
 def test_weighing_keeps_a_small_block_from_drowning():
     (X, y), (new, labels) = shifted(80, 1_000), shifted(400, 1_000, seed=1)
     columns = Columns.of(list(map(str, range(1_000))), ["small"] * 3 + ["wide"] * 997)
-    train = Dataset(X, y, ("a", "b"), columns)
+    train = Dataset(X, y, Classes(("a", "b")), columns)
     weighed, plain = (
         roc_auc_score(
             labels, GaussianProcess(weigh_blocks=on).learn(train).probabilities(new)[:, 1]
@@ -147,7 +149,9 @@ def test_weighing_keeps_a_small_block_from_drowning():
     "X", [np.ones((4, 2)), np.array([[0.0], [0], [1], [1]]), np.eye(4), np.eye(4)[:, :1]]
 )
 def test_degenerate_rows_and_an_absent_class_give_probabilities(model, X):
-    train = Dataset(X, np.array([0, 0, 2, 2]), tuple("abc"), Columns.of("wxyz"[: X.shape[1]]))
+    train = Dataset(
+        X, np.array([0, 0, 2, 2]), Classes(tuple("abc")), Columns.of("wxyz"[: X.shape[1]])
+    )
     fitted = model.varied({}).learn(train)
     probabilities = fitted.probabilities(X)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)

@@ -19,7 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 from xgboost import XGBClassifier
 
 import mmray.models
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models.foreign import Foreign
 from mmray.models.members.boosting import AdaBoost, GradientBoosting, NewtonBoosting
@@ -28,6 +28,8 @@ from mmray.models.members.linear import LDA, ElasticNet, LinearSVM, Logistic
 from mmray.models.members.mlp import MLP
 from mmray.models.members.simple import NaiveBayes, NearestNeighbours
 from mmray.models.members.svm import KernelSVM
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 ENTRIES = yaml.safe_load((Path(mmray.models.__path__[0]) / "catalogue/members.yaml").read_text())
 
@@ -38,7 +40,9 @@ def cohort(rows=60, width=8, classes=2, shift=1.0):
     X, new = rng.normal(size=(rows, width)), rng.normal(size=(30, width))
     X[:, 2] += shift * y
     X.flags.writeable = new.flags.writeable = False
-    return Dataset(X, y, tuple("abc"[:classes]), Columns.of([f"m{j}" for j in range(width)])), new
+    return Dataset(
+        X, y, Classes(tuple("abc"[:classes])), Columns.of([f"m{j}" for j in range(width)])
+    ), new
 
 
 def member(name):

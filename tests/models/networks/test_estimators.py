@@ -5,11 +5,13 @@ import sys
 import numpy as np
 import pytest
 
-from mmray.common.arrays import Columns, Dataset
+from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.models.networks import CNN1D, CNN2D, estimators, graph
 from mmray.models.networks.architecture import line
 from mmray.models.networks.schedule import Schedule
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
 
 both = pytest.mark.parametrize("network", [CNN1D, CNN2D])
 
@@ -18,7 +20,7 @@ def simulated(rows=60, features=7, classes=("a", "b"), groups=None):
     y = np.arange(rows) * 2 // rows
     X = np.random.default_rng(0).normal(size=(rows, features))
     X[:, -1] += 6 * y
-    return Dataset(X, y, classes, Columns.of([f"x{j}" for j in range(features)]), groups)
+    return Dataset(X, y, Classes(classes), Columns.of([f"x{j}" for j in range(features)]), groups)
 
 
 def test_a_planted_feature_is_learned_and_raises_the_case_class():

@@ -1,0 +1,65 @@
+"""Every analysis, and the order in which a study's are run."""
+
+from collections.abc import Iterable
+
+from mmray.analysis import (
+    added_value,
+    as_published,
+    best_model,
+    cells,
+    chemometrics,
+    cohort,
+    comparisons,
+    descriptive,
+    features,
+    final_model,
+    learning_curve,
+    members,
+    panels,
+    pca,
+    permutation,
+    predictive_values,
+    rules,
+    stability,
+    subgroups,
+    summary,
+)
+from mmray.analysis.declaration import Analysis
+from mmray.common.errors import InputError, suggest
+
+_EVERY = (
+    added_value.tables,
+    as_published.tables,
+    best_model.tables,
+    cells.tables,
+    chemometrics.tables,
+    cohort.tables,
+    comparisons.tables,
+    descriptive.tables,
+    features.tables,
+    final_model.tables,
+    learning_curve.tables,
+    members.tables,
+    panels.tables,
+    pca.tables,
+    permutation.tables,
+    predictive_values.tables,
+    rules.tables,
+    stability.tables,
+    subgroups.tables,
+    summary.tables,
+)
+ANALYSES = {one.name: one for one in _EVERY}
+_GIVERS = {table: one.name for one in _EVERY for table in one.gives}
+
+
+def in_order(names: Iterable[str]) -> list[Analysis]:
+    """Return the named analyses, each after those that give the tables that it needs."""
+    ordered: dict[str, Analysis] = {}
+    for name in names:
+        if name not in ANALYSES:
+            raise InputError(f"There is no analysis {name!r}. {suggest(name, ANALYSES)}")
+        # No analysis declares the tables that models add. They come from `cells`.
+        givers = in_order(_GIVERS.get(table, "cells") for table in ANALYSES[name].needs)
+        ordered |= {one.name: one for one in (*givers, ANALYSES[name])}
+    return list(ordered.values())

@@ -1,0 +1,39 @@
+"""The options and exit statuses that the commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from typer import Argument, Option
+
+from mmray.common.errors import InputError, RunError
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for the results.")]
+Cpus = Annotated[int | None, Option(min=1, help="How many cores to use. By default all.")]
+Address = Annotated[str | None, Option(help="The address of a Ray cluster to run on.")]
+Store = Annotated[str | None, Option(help="A folder or an s3:// address for the finished cells.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Check everything, print the plan and stop.")]
+Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of the classes.")]
+Id = Annotated[str | None, Option(metavar="COLUMN", help="The column of the sample ids.")]
+
+
+@contextmanager
+def exit_status() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _stop(f"Error: {error}", BAD_INPUT)
+    except (RunError, OSError) as error:
+        _stop(f"Error: {error}", FAILED)
+    except KeyboardInterrupt:
+        _stop("Interrupted. The same command goes on from here.", INTERRUPTED)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)

@@ -1,0 +1,75 @@
+"""The commands that fit models: `demo`, `run` and `sweep`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import mmray
+from mmray.cli.options import Address, Cpus, DryRun, Id, Label, Out, Store, exit_status
+from mmray.common.errors import InputError, RunError
+
+
+def demo(out: Out = Path("demo-results"), cpus: Cpus = None) -> None:
+    """Analyse a simulated cohort with planted clinical and metabolite signals."""
+    with exit_status():
+        from mmray.cli.shortcuts import demo_study
+
+        _run(mmray.run, demo_study(), out, cpus=cpus)
+
+
+def run(
+    source: Annotated[Path, Argument(metavar="STUDY.yaml|TABLE")],
+    out: Out = None,
+    label: Label = None,
+    id: Id = None,
+    clinical: Annotated[str | None, Option(metavar="A,B,C", help="The clinical columns.")] = None,
+    ignore: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="The subject or family.")] = None,
+    case: Annotated[str | None, Option(metavar="CLASS", help="Compare it with the rest.")] = None,
+    protocol: Annotated[str | None, Option(help="The workflow. By default, standard.")] = None,
+    cpus: Cpus = None,
+    address: Address = None,
+    store: Store = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Run a study file, or analyse one table. A second run does only what is missing."""
+    columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
+    with exit_status():
+        from mmray.cli.shortcuts import study_of
+        from mmray.cli.terminal import plan_text
+
+        study = study_of(source, **columns, case=case, protocol=protocol)
+        if dry_run:
+            typer.echo(plan_text(study))
+        else:
+            _run(mmray.run, study, out, cpus=cpus, address=address, store=store)
+
+
+def sweep(
+    study: Annotated[Path, Argument(metavar="STUDY.yaml")],
+    out: Out = None,
+    cpus: Cpus = None,
+    address: Address = None,
+    store: Store = None,
+) -> None:
+    """Score the configurations of a study's `sweep:` section, and rank them."""
+    with exit_status():
+        from mmray.sweep.run import sweep
+
+        _run(sweep, study, out, cpus=cpus, address=address, store=store)
+
+
+def _run(
+    runner: Callable[..., "mmray.Results"], study: Any, out: Path | None, **options: Any
+) -> None:
+    from mmray.cli.terminal import summary_text
+
+    if out is None:
+        raise InputError("Name a folder for the results: --out DIR.")
+    results = runner(study, out, **options)
+    typer.echo(summary_text(results))
+    if results.failures:
+        raise RunError("\n".join(results.failures))

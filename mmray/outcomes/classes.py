@@ -1,0 +1,65 @@
+"""Two or more classes as the target. numba is loaded only when something is scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmray.common.arrays import Array, Table
+from mmray.outcomes.metrics import OF_CLASSES
+from mmray.outcomes.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Classes(Outcome):
+    """`y` holds positions in `names`; of two classes, the second is the case. A prediction is a
+    probability per class, and the verdicts mark the classes that claim the row."""
+
+    names: tuple[str, ...]
+
+    measured = OF_CLASSES
+    chance, clear, useful = 0.5, 0.6, 0.75
+    question = "Can the groups be told apart?"
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.names
+
+    def strata(self, y: Array) -> Array:
+        return y
+
+    def measures(self, y: Array, predictions: Array, verdicts: Array, weights: Array) -> Array:
+        from mmray.outcomes.class_metrics import measures
+
+        return measures(y, predictions, verdicts, weights)
+
+    def merits(self, metric: str, y: Array, predictions: Array) -> Array:
+        from mmray.outcomes.class_metrics import merits
+
+        return merits(metric, y, predictions)
+
+    def by_luck(self, y: Array) -> dict[str, float]:
+        shares, even = np.bincount(y) / len(y), 1 / len(self.names)
+        found = shares[1] if len(shares) == 2 else even
+        return {
+            self.headline: self.chance,
+            "accuracy": shares.max(),
+            "balanced_accuracy": even,
+            "sensitivity": even,
+            "specificity": 1 - even,
+            "precision": found,
+            "f1": found,
+            "mcc": 0.0,
+            "brier": np.mean(shares * (1 - shares)),
+        }
+
+    def listed(self, y: Array, predictions: Array, verdicts: Array) -> Table:
+        return {"label": np.array(self.names)[y]} | self.predicted(predictions, verdicts)
+
+    def predicted(self, predictions: Array, verdicts: Array) -> Table:
+        """Return the columns `predicted` and `p_<class>`."""
+        names = np.array(self.names)
+        called = names[verdicts.argmax(axis=1)].astype(object)
+        for row in np.flatnonzero(verdicts.sum(axis=1) != 1):
+            called[row] = " | ".join(names[verdicts[row]]) or "(none)"
+        shares = zip(self.names, predictions.T, strict=True)
+        return {"predicted": called} | {f"p_{name}": column for name, column in shares}

@@ -1,0 +1,28 @@
+"""The names, ranges and directions of the metrics. Their formulas are with each kind of outcome."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    """`title` is the name in a sentence. `better` is the sign of an improvement."""
+
+    name: str
+    title: str
+    lowest: float = 0.0
+    better: float = 1.0
+
+
+OF_CLASSES = (
+    Metric("auc", "AUC"),
+    Metric("accuracy", "accuracy"),
+    Metric("balanced_accuracy", "balanced accuracy"),
+    Metric("sensitivity", "sensitivity"),
+    Metric("specificity", "specificity"),
+    Metric("precision", "precision"),
+    Metric("f1", "F1"),
+    Metric("mcc", "MCC", lowest=-1.0),
+    Metric("brier", "Brier score", better=-1.0),
+)
+BY_NAME = {metric.name: metric for metric in OF_CLASSES}
+HEADLINE = 0
+"""The position of the metric that verdicts rest on, among any outcome's metrics."""
