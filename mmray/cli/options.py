@@ -1,5 +1,6 @@
 """The options and exit statuses that the commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from typer import Argument, Option
 from mmray.common.errors import InputError, RunError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+_LESS_MEMORY = "Close other programs, use fewer `--cpus` or a smaller table, or a larger machine."
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for the results.")]
@@ -30,6 +32,9 @@ def exit_status() -> Iterator[None]:
         _stop(f"Error: {error}", BAD_INPUT)
     except (RunError, OSError) as error:
         _stop(f"Error: {error}", FAILED)
+    except MemoryError:
+        command = " ".join(sys.argv[1:3])
+        _stop(f"Error: Too little memory for `{command}`. {_LESS_MEMORY}", FAILED)
     except KeyboardInterrupt:
         _stop("Interrupted. The same command goes on from here.", INTERRUPTED)
 

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,11 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
+from mmray.design.versions import cell_versions, foreign_modules, foreign_version
 from mmray.study.recipe import ON_BLOCK, Recipe
 from mmray.study.steps import ALL_BLOCKS
 
-_PACKAGE = Path(__file__).parents[1]
 _SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
-_NOT_DECISIVE = {
-    *("analysis", "cli", "cohorts", "final", "report", "results", "runtime", "store", "study")
-}
 
 
 @dataclass(frozen=True)
@@ -47,20 +43,13 @@ class Series:
         return self.splits * (self.permutations + 1)
 
 
-@cache
-def code_version() -> str:
-    """A hash of the source that cells run, so that no result outlives the code that made it."""
-    files = [f.relative_to(_PACKAGE) for f in sorted(_PACKAGE.rglob("*.py"))]
-    decisive = [f for f in files if f.parts[0].removesuffix(".py") not in _NOT_DECISIVE]
-    return _digest([(_PACKAGE / file).read_text("utf-8") for file in decisive])
-
-
 class Planner:
     """Makes the series of one task."""
 
     def __init__(self, task: Task, matrix: Array) -> None:
         self.task, self._matrix = task, matrix
         self.sampler = Sampler(task, matrix)
+        self._foreign_version = cache(foreign_version)
         self._data_keys: dict[str | None, str] = {}
 
     def series(
@@ -95,9 +84,9 @@ class Planner:
             for name in recipe.members
         }
         member_keys = {name: member.key for name, member in members.items()}
-        key = _digest(
-            [code_version(), self._data_key(modality), recipe.decisive(), seed, member_keys]
-        )
+        settings = recipe.decisive()
+        code = [cell_versions(), *map(self._foreign_version, foreign_modules(settings))]
+        key = _digest([code, self._data_key(modality), settings, seed, member_keys])
         identity = (key, self.task.key, modality, model, seed)
         return Series(*identity, recipe, splits, permutations, members, purpose)
 

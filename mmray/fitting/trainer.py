@@ -56,9 +56,10 @@ class Trainer:
             ranker = build_model(ranker_recipe(recipe.select))
             self._selector = Selector(recipe, ranker, self._preprocessing, columns)
 
-    def fit(self, train: Dataset, seed: int, choice: str = "") -> Pipeline:
+    def fit(self, train: Dataset, seed: int, choice: str = "", calls: bool = True) -> Pipeline:
         """The genetic search picks features with the recipe's `params`; the hyperparameter search
-        then runs on those. An earlier pipeline's `choice` stands in for both."""
+        then runs on those. An earlier pipeline's `choice` stands in for both. Without
+        `calls`, only its probabilities are fit for use."""
         rng, model = np.random.default_rng(seed), self._model.seeded(seed)
         candidates = draw_candidates(self.recipe.search, rng)
         preprocessor, kept, prepared, tables = self._prepare(train, seed)
@@ -71,7 +72,10 @@ class Trainer:
                 chosen = self._choose(model, candidates, folds, tables)
         view = self._view(prepared.columns, genome)
         model = model.varied(candidates[chosen])
-        model.learn(prepared if view is None else view.of(prepared))
+        seen = prepared if view is None else view.of(prepared)
+        model.learn(seen)
+        if calls:
+            model.centre_calls(seen.X)
         self.fits += 1
         if kept is not None:
             view = View(kept) if view is None else view.within(kept)
@@ -88,7 +92,7 @@ class Trainer:
         probabilities = np.empty((len(train.y), len(train.outcome.outputs)))
         rng = np.random.default_rng([seed, 1])
         for split in kfold(train.strata, train.groups, self.recipe.out_of_fold, rng):
-            pipeline = self.fit(train.rows(split.train), seed)
+            pipeline = self.fit(train.rows(split.train), seed, calls=False)
             probabilities[split.test] = pipeline.probabilities(train.X[split.test])
         return probabilities
 

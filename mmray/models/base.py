@@ -1,4 +1,4 @@
-"""What every mmray model is: a scikit-learn classifier around methods that trust their input."""
+"""The base of mmray's classifiers: scikit-learn's interface around unchecked methods."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -66,8 +66,17 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return self.importance()
 
     def decide(self, probabilities: Array) -> Array:
-        """The position of each row's class."""
-        return probabilities.argmax(axis=1)
+        """Return the position of each row's class: the most probable, or after `centre_calls`
+        the one that has gained most on its usual probability."""
+        usual = getattr(self, "usual_", None)
+        return probabilities.argmax(axis=1) if usual is None else most_gained(probabilities, usual)
+
+    def centre_calls(self, X: Array) -> Self:
+        """Put the cut-off at the mean probabilities of the training rows `X`, unless the model
+        has a rule of its own. Shrunken probabilities would else all call the largest class."""
+        if type(self).decide is Classifier.decide:
+            self.usual_ = self.probabilities(X).mean(axis=0)
+        return self
 
     def verdicts(self, X: Array, probabilities: Array) -> Array:
         """(rows, classes) booleans: the classes that claim each row. Usually exactly one."""

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from mmray.common.errors import InputError, RunError
 from mmray.design.plan import Series
-from mmray.store.provenance import versions
+from mmray.design.versions import versions
 
 _JOB_MARK = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _UPLOADS = "runtime_resources"

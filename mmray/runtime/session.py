@@ -13,6 +13,7 @@ import pyarrow as pa
 from mmray.common.errors import RunError
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
+from mmray.design.versions import versions
 from mmray.results import Results, load
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.cluster import check_resources, cluster_address
@@ -20,8 +21,7 @@ from mmray.runtime.progress import Progress
 from mmray.runtime.start import ray_started
 from mmray.store.cells import Store, is_remote
 from mmray.store.claim import claimed
-from mmray.store.folder import CELLS
-from mmray.store.provenance import versions
+from mmray.store.folder import CELLS, refuse_inputs_inside
 
 
 def _import_the_rest() -> None:
@@ -41,6 +41,8 @@ class Session:
         store: str | Path | None = None,
     ) -> None:
         self.job, self.directory = job, Path(out)
+        for cohort in job.cohorts.values():
+            refuse_inputs_inside(self.directory, cohort.inputs.items())
         store = str(store or self.directory / CELLS)
         self._store_address = store if "://" in store else str(Path(store).absolute())
         kept = [out] if is_remote(store) else [out, store]

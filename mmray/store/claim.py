@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mmray.common.errors import InputError
+from mmray.store.writing import written
 
 FORMAT = 1
 MARKER = "mmray.json"
@@ -53,8 +54,13 @@ def is_claimed(directory: Path) -> bool:
 def check_format(directory: Path) -> None:
     try:
         found = json.loads((directory / MARKER).read_bytes())["format"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError:
         raise InputError(f"{directory} is not a folder of mmray's results.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{directory / MARKER} is damaged. Copy it from a backup or from another folder of "
+            "results, or run the study into a new folder."
+        ) from None
     if found != FORMAT:
         raise InputError(
             f"{directory} has format {found}, and this mmray reads format {FORMAT}. Upgrade mmray."
@@ -63,6 +69,5 @@ def check_format(directory: Path) -> None:
 
 def write_json(path: Path, content: object) -> None:
     """A reader sees the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(json.dumps(content))
-    partial.replace(path)
+    with written(path) as draft:
+        draft.write_text(json.dumps(content))

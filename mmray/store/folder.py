@@ -1,8 +1,10 @@
 """Saving a run's tables in its folder, and reading them back."""
 
+import hashlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,12 @@ from mmray.store.claim import MARKER, check_format
 from mmray.store.migrations import current_path
 from mmray.store.saved_run import SavedRun
 from mmray.store.spreadsheet import write_csv
+from mmray.store.writing import writing_to
 
 CELLS = "store/cells"
 _RUN, _STAGED, _MOVING = "store/run", "store/staged", "earlier/moving"
-_OF_ONE_RUN = ("tables", "figures", "final", "report.html", "tables.xlsx", "resolved.yaml", _RUN)
+_OF_ONE_RUN = ("figures", "final", "report.html", "tables.xlsx", "resolved.yaml", _RUN)
+_TABLE_START = '\ufeff"cohort","task"'.encode()
 
 
 def save_run(
@@ -34,31 +38,48 @@ def save_run(
     staged = directory / _STAGED
     shutil.rmtree(staged, ignore_errors=True)
     try:
-        _write(staged, tables, values, record | {"tables": list(tables), "cohorts": list(values)})
-        differs = (directory / _RUN).exists() and _record_text(directory) != _record_text(staged)
-        if differs or (directory / _MOVING).exists():
-            _set_aside(directory)
-        if not (directory / _RUN).exists():
-            (staged / _RUN).replace(directory / _RUN)
-        (directory / "tables").mkdir(exist_ok=True)
-        for file in [path for path in staged.rglob("*") if path.is_file()]:
-            file.replace(directory / file.relative_to(staged))
+        with writing_to(directory):
+            listed = {"tables": list(tables), "cohorts": list(values)}
+            _write(staged, tables, values, record | listed)
+            _move_in(staged, directory)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
+
+
+def refuse_inputs_inside(directory: Path, inputs: Iterable[tuple[str, str]]) -> None:
+    """Refuse an input, given by its name and SHA-256, that a run would replace or set aside."""
+    for (name, digest), folder in product(inputs, ("tables", "figures", "final", "store", "")):
+        file = directory / folder / Path(name).name
+        ours = folder or file.name in _OF_ONE_RUN
+        if ours and file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == digest:
+            raise InputError(
+                f"The input {file} lies where mmray keeps its results, which a run replaces. Move "
+                "it elsewhere, or name another folder for the results."
+            )
 
 
 def read_run(directory: Path) -> SavedRun:
     """Return the last finished run in a folder."""
     check_format(directory)
     run = directory / _RUN
-    if not (run / "run.json").exists():
-        raise InputError(f"The run in {directory} has not finished. Run it again to resume it.")
-    record = json.loads(_record_text(directory))
-    tables = {n: pq.ParquetFile(run / f"{n}.parquet").read().to_pandas() for n in record["tables"]}
-    values = {
-        c: pd.read_feather(run / f"cohort_{i}.arrow") for i, c in enumerate(record["cohorts"])
-    }
-    for recipe in record["study"]["recipes"].values():
+    if not (file := run / "run.json").exists():
+        raise InputError(
+            f"The run in {directory} has not finished, or {run} was deleted. Run the study again "
+            "to resume it."
+        )
+    tables, values = {}, {}
+    try:
+        record = json.loads(file.read_bytes())
+        for name in record["tables"]:
+            tables[name] = pq.ParquetFile(file := run / f"{name}.parquet").read().to_pandas()
+        for number, cohort in enumerate(record["cohorts"]):
+            values[cohort] = pd.read_feather(file := run / f"cohort_{number}.arrow")
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{file} is damaged or missing. Run the study again into the same folder, which "
+            "rebuilds it from the stored cells."
+        ) from None
+    for recipe in record["study"].get("recipes", {}).values():
         recipe["estimator"] = current_path(recipe["estimator"])
     described = (record[key] for key in ("study", "versions", "inputs"))
     return SavedRun(directory, tables, *described, values.__getitem__)  # type: ignore[call-arg]
@@ -100,16 +121,43 @@ def _arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table(ordered, metadata=others.schema.metadata)
 
 
+def _move_in(staged: Path, directory: Path) -> None:
+    # Results whose record is gone cannot be shown to be the same, so they are kept too.
+    differs = _record_text(directory) != _record_text(staged)
+    outputs = _outputs(directory, staged)
+    if (differs and outputs) or (directory / _MOVING).exists():
+        _set_aside(directory, outputs)
+    if not (directory / _RUN).exists():
+        (staged / _RUN).replace(directory / _RUN)
+    (directory / "tables").mkdir(exist_ok=True)
+    for file in [path for path in staged.rglob("*") if path.is_file()]:
+        file.replace(directory / file.relative_to(staged))
+
+
 def _record_text(directory: Path) -> bytes:
-    return (directory / _RUN / "run.json").read_bytes()
+    file = directory / _RUN / "run.json"
+    return file.read_bytes() if file.exists() else b""
 
 
-def _set_aside(directory: Path) -> None:
+def _outputs(directory: Path, staged: Path) -> list[Path]:
+    """Return what the last run wrote, and what the staged one would write over. A user's other
+    files in `tables/` stay where they are."""
+
+    def is_output(table: Path) -> bool:
+        twins = directory / _RUN / f"{table.stem}.parquet", staged / "tables" / table.name
+        with table.open("rb") as file:
+            return file.read(len(_TABLE_START)) == _TABLE_START or any(map(Path.exists, twins))
+
+    others = [directory / name for name in _OF_ONE_RUN]
+    return [*filter(is_output, directory.glob("tables/*.csv")), *filter(Path.exists, others)]
+
+
+def _set_aside(directory: Path, outputs: list[Path]) -> None:
     earlier = directory / _MOVING  # It gets its number once it is whole.
     (earlier / "store").mkdir(parents=True, exist_ok=True)
     shutil.copy(directory / MARKER, earlier)
-    for name in _OF_ONE_RUN:
-        if (directory / name).exists():
-            (directory / name).replace(earlier / name)
+    (earlier / "tables").mkdir(exist_ok=True)
+    for path in outputs:
+        path.replace(earlier / path.relative_to(directory))
     taken = [int(path.name) for path in directory.glob("earlier/*") if path.name.isdecimal()]
     earlier.replace(earlier.with_name(str(max(taken, default=0) + 1)))

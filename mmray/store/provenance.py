@@ -1,7 +1,5 @@
-"""What a run was made from: the resolved study, the software and the inputs."""
+"""The record of a run's origin: the resolved study, the software and the inputs."""
 
-import platform
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import pandas as pd
@@ -9,22 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from mmray.cohorts.cohort import Cohort
 from mmray.design.job import Job
-from mmray.design.plan import code_version
-
-_LIBRARIES = (
-    *("mmray", "ray", "numpy", "pandas", "pyarrow", "scipy", "numba", "scikit-learn"),
-    *("imbalanced-learn", "tensorflow", "tensorflow-cpu"),
-)
-
-
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version(), "code": code_version()}
-    for library in _LIBRARIES:
-        try:
-            found[library.removesuffix("-cpu")] = version(library)
-        except PackageNotFoundError:
-            continue
-    return found
+from mmray.design.versions import versions
 
 
 def provenance(job: Job) -> dict[str, Any]:

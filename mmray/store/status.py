@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
+from mmray.common.errors import RunError
 from mmray.store.claim import check_format, is_claimed, write_json
 
 _FILE = "status.json"
@@ -27,7 +28,7 @@ class Status:
     ends_at: float = 0.0
 
     def save(self, directory: Path) -> None:
-        with suppress(OSError):  # A full disk is for the store to report.
+        with suppress(RunError):  # A full disk is for the store to report.
             write_json(directory / _FILE, asdict(self))
 
     def time_left(self) -> timedelta:

@@ -4,8 +4,8 @@ import pytest
 
 from mmray.common.errors import InputError, RunError
 from mmray.design.job import prepare
+from mmray.design.versions import versions
 from mmray.runtime.cluster import check_resources, check_versions, cluster_address
-from mmray.store.provenance import versions
 from mmray.study.loading import load_study
 from tests.runtime.lab import ADDRESS, Lab, why_not
 from tests.runtime.studies import (

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import mmray
+from mmray import load
 from mmray.common.errors import InputError
 from mmray.store.claim import MARKER, claimed
-from mmray.store.folder import load, save_run
+from mmray.store.folder import save_run
 from mmray.store.status import Status, status_text
 from tests.runtime.studies import study_file
 
@@ -86,7 +87,7 @@ def test_saving_that_is_cut_short_at_any_move_can_be_done_again(tmp_path, monkey
     ("name", "content", "cause"),
     [
         ("notes.txt", "mine", "holds files that are not mmray's"),
-        (MARKER, "mine", "is not a folder of mmray's"),
+        (MARKER, "mine", "mmray.json is damaged"),
         (MARKER, '{"format": 99}', "Upgrade mmray"),
     ],
 )

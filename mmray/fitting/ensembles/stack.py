@@ -52,7 +52,8 @@ class Stack(Combiner):
             read[::2] = False
         self.read_ = np.flatnonzero(read)
         meta = build_model(recipe_of(self.meta)).varied(self.meta_params or {})
-        self.meta_ = meta.seeded(self.random_state).learn(train.select(self.read_))
+        seen = train.select(self.read_)
+        self.meta_ = meta.seeded(self.random_state).learn(seen).centre_calls(seen.X)
         return self
 
     def probabilities(self, X: Array) -> Array:
