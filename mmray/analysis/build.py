@@ -10,7 +10,7 @@ from mmray.design.job import Job
 
 
 def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
-    """Where two analyses give a table of one name, such as `findings`, the rows are joined."""
+    """Return every table by name. Rows that several analyses give, as in `findings`, are joined."""
     parts = defaultdict(list)
     for task in job.tasks.values():
         for name, table in _task_tables(TaskRun.of(job, task, source)).items():

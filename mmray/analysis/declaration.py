@@ -1,4 +1,4 @@
-"""How an analysis declares the tables that it reads and gives."""
+"""The declaration of an analysis: the tables that it reads and gives."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

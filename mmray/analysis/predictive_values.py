@@ -1,4 +1,4 @@
-"""What a positive and a negative call mean at the prevalence that the study states."""
+"""Positive and negative predictive values at the prevalence that the study states."""
 
 import numpy as np
 import pandas as pd

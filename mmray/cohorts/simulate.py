@@ -21,15 +21,38 @@ def simulate(
     missing: float = 0.02,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A table with the columns `id`, `label`, `CLINICAL` and `metabolite_001` onward.
+    """Return a simulated cohort with planted clinical and metabolite signals.
 
-    The classes, of equal size, are `control` and `case`, or `control`, `case_1`, `case_2`...
-    Metabolites are log-normal, with `correlation` between the logs within pathways of ten, and
-    a share `missing` of their cells is empty at random. The first `informative` ones, which lie
-    in different pathways, carry the signal. An effect is a case class's distance from the
-    controls in standard deviations (of the log, for metabolites and `crp`); zero gives pure
-    noise. The first case class is raised in every such feature, later ones in some and lowered
-    in the others.
+    An effect is a case class's distance from the controls in standard deviations (of the log,
+    for metabolites and `crp`); zero gives pure noise. The first case class is raised in every
+    informative feature, later ones in some and lowered in the others.
+
+    Parameters
+    ----------
+    samples, metabolites : int
+        The size of the table. Metabolites are log-normal.
+    classes : int, default=2
+        Classes of equal size: `control` and `case`, or `control`, `case_1`, `case_2`...
+    informative : int, default=5
+        The first metabolites, which lie in different pathways and carry the signal.
+    metabolite_effect, clinical_effect : float
+        The size of the signal in each.
+    correlation : float, default=0.4
+        Between the logs within pathways of ten metabolites.
+    missing : float, default=0.02
+        The share of the metabolites' values that is empty, at random.
+    seed : int, default=0
+        The seed of every random draw.
+
+    Returns
+    -------
+    DataFrame
+        The columns `id`, `label`, those of `CLINICAL`, and `metabolite_001` onward.
+
+    Examples
+    --------
+    >>> simulate(samples=40, metabolites=10)["label"].nunique()
+    2
     """
     rng = np.random.default_rng(seed)
     y = rng.permutation(np.arange(samples) % classes)

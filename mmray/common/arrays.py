@@ -25,7 +25,7 @@ def all_finite(values: Array) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """What the columns of a matrix are. Every field is an array with one entry per column.
+    """The description of a matrix's columns. Every field is an array with one entry per column.
 
     `kinds` is `metabolomics` or `clinical`, or `covariate` or `batch` for a column that only
     preprocessing reads. `levels` is None for a number and a tuple of names for a category, whose

@@ -1,4 +1,4 @@
-"""Which subgroup each sample is in."""
+"""The subgroup of each sample."""
 
 import pandas as pd
 

@@ -13,11 +13,42 @@ from mmray.preprocess.profile import Profile
 
 
 class PLSDA(Classifier):
-    """PLS regression on autoscaled class indicators, read as a linear discriminant.
+    """Partial least squares discriminant analysis.
 
-    `n_components` is capped at what the data allow; `n_components_` is the number fitted.
-    `scale=False` only centres the columns. A row goes to the class whose probability most exceeds
-    its share of the training rows, so a rare class is still predicted. Importance is the VIP.
+    PLS regression on autoscaled class indicators, read as a linear discriminant. A row goes to
+    the class whose probability most exceeds its share of the training rows, so a rare class is
+    still predicted.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of components, capped at what the data allow.
+    scale : bool, default=True
+        Whether to autoscale the columns. Without it they are only centred.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    n_components_ : int
+        The number of components that were fitted.
+    loadings_ : ndarray of shape (components, features)
+        The features' loadings.
+    feature_importances_ : ndarray
+        The variable importance in projection (VIP).
+
+    References
+    ----------
+    Barker and Rayens (2003), Partial least squares for discrimination.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import PLSDA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = PLSDA(n_components=2).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     def __init__(self, n_components: int = 2, scale: bool = True) -> None:

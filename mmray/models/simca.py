@@ -21,13 +21,40 @@ class SIMCA(Classifier):
     """A PCA model of each class, which accepts the rows that lie close enough to it.
 
     A row's score distance h and residual distance q are taken as scaled chi-squared variables,
-    whose means h0, q0 and degrees of freedom Nh, Nq come from the training rows' moments. A class
-    accepts a row if Nh h / h0 + Nq q / q0 is within the chi-squared limit at `alpha`, so `accepts`
+    whose means h0, q0 and degrees of freedom Nh, Nq come from the training rows' moments. A
+    class accepts a row if Nh h / h0 + Nq q / q0 is within the chi-squared limit, so `accepts`
     may name no class or several; `predict` names the nearest, relative to the limits.
 
-    Each class keeps at most its rank less one of `n_components`, so that a residual is left.
-    `scale` autoscales each class by itself; without it classes are only centred. Importance is
-    Wold's discrimination power, 1 for a feature that does not discriminate.
+    Parameters
+    ----------
+    n_components : int, default=2
+        The components of each class: at most its rank less one, so that a residual is left.
+    alpha : float, default=0.05
+        The share of its own rows that a class is expected to reject.
+    scale : bool, default=True
+        Whether to autoscale each class by itself. Without it classes are only centred.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    loadings_ : ndarray of shape (classes, features, components)
+        Each class's principal axes.
+    feature_importances_ : ndarray
+        Wold's discrimination power, 1 for a feature that does not discriminate.
+
+    References
+    ----------
+    Pomerantsev and Rodionova (2014), Concept and role of extreme objects in PCA/SIMCA.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import SIMCA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SIMCA(n_components=2).fit(X, y)
+    >>> model.accepts(X).shape
+    (150, 3)
     """
 
     sizes_: Array

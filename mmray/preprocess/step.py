@@ -1,4 +1,4 @@
-"""What every preprocessing step is."""
+"""The base class of the preprocessing steps."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
@@ -48,7 +48,7 @@ class Step(TransformerMixin, BaseEstimator, ABC):
         """Transform rows, each independently of the others. `X` itself if nothing changes."""
 
     def for_logged(self) -> "Step | None":
-        """What takes this step's place when the values are logarithms already."""
+        """Return the step that replaces this one when the values are logarithms already."""
         return self
 
     def __sklearn_tags__(self) -> Tags:

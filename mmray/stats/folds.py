@@ -32,7 +32,7 @@ def holdout(
 
 
 def held_out(size: int, test_size: float) -> int:
-    """How many of a stratum's units are tested: at least one and never all, given two."""
+    """Return the number of a stratum's units to test: at least one and never all, given two."""
     return max(min(max(round(size * test_size), 1), size - 1), 0)
 
 

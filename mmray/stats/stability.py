@@ -1,4 +1,4 @@
-"""How far rankings of features agree."""
+"""Measures of agreement between rankings of features."""
 
 import numpy as np
 

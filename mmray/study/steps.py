@@ -1,4 +1,4 @@
-"""How a study names a preprocessing step: `log2`, or `{ratio: {reference: Trp}}`."""
+"""The names of preprocessing steps in a study: `log2`, or `{ratio: {reference: Trp}}`."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""What the combiners share."""
+"""The base class of the combiners."""
 
 import numpy as np
 

@@ -75,12 +75,51 @@ class _Ensemble(Classifier):
 
 
 class DoubleWeightedVote(_Ensemble):
-    """Members vote by their out-of-fold accuracy and their confidence; see `Vote`.
+    """An ensemble whose members vote by their out-of-fold accuracy and their confidence.
 
-    `members` holds names in the catalogue, import paths or estimators. `search` tunes the named
-    ones, `genetic_budget` is the number of feature subsets that each tries (0: all features), and
-    SMOTE brings training sets to `smote_rows` balanced rows (None: no SMOTE). The cut-off lies at
-    a probability of one half, as scikit-learn expects.
+    The cut-off lies at a probability of one half, as scikit-learn expects.
+
+    Parameters
+    ----------
+    members : sequence, optional
+        Names in the catalogue, import paths or estimators. By default the paper's.
+    gate : float, default=0.6
+        The balanced accuracy that a member needs to vote.
+    sensitivity : float, optional
+        For two classes, the sensitivity that the cut-off keeps. By default it maximises
+        Youden's J.
+    search : bool, default=True
+        Whether to tune the members that are named.
+    genetic_budget : int, default=100
+        The feature subsets that each member tries. With 0 it reads all features.
+    smote_rows : int or None, default=100
+        SMOTE brings each training set to this many balanced rows. None turns it off.
+    folds : int, default=5
+        The folds of the members' out-of-fold predictions.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    ensemble_ : EnsemblePipeline
+        The fitted members and their combiner.
+    feature_importances_ : ndarray
+        The members' shares of importance, weighted by their say.
+
+    References
+    ----------
+    "Double-Weighted Bayesian Model Combination for Metabolomics Data Description and Prediction".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import DoubleWeightedVote
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = DoubleWeightedVote(["lda", "knn"], search=False, genetic_budget=0).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     def __init__(
@@ -106,9 +145,52 @@ class DoubleWeightedVote(_Ensemble):
 
 
 class TopStack(_Ensemble):
-    """The `top` members, each on the `n_features` that `ranker` puts first (None: all), feed a
-    `meta` model; see `Stack`. `members` and `meta` are names in the catalogue, import paths or
-    estimators, and `search` tunes the named members."""
+    """A meta-model on the probabilities of the best few members.
+
+    Parameters
+    ----------
+    members : sequence, optional
+        Names in the catalogue, import paths or estimators. By default the paper's.
+    top : int, default=3
+        How many members, the best by out-of-fold AUC, feed the meta-model.
+    meta : str or estimator, default="random_forest"
+        The meta-model, given as a member is.
+    n_features : int or None, default=10
+        How many features each member reads. None is all.
+    ranker : str, default="random_forest"
+        The model whose importances choose those features.
+    smote : bool, default=True
+        Whether to balance the training rows by SMOTE.
+    search : bool, default=True
+        Whether to tune the members that are named.
+    folds : int, default=5
+        The folds of the members' out-of-fold predictions.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    ensemble_ : EnsemblePipeline
+        The fitted members and their combiner.
+    feature_importances_ : ndarray
+        The members' shares of importance, weighted by their say.
+
+    References
+    ----------
+    "A Comprehensive Machine Learning Approach for COVID-19 Target Discovery in the Small-Molecule
+    Metabolome".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import TopStack
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = TopStack(["lda", "knn"], meta="logistic", search=False).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What the members share: absent classes, and work that candidates have in common."""
+"""The members' base class, which handles absent classes and lets candidates share work."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence

@@ -71,8 +71,8 @@ class NearestNeighbours(Member):
 
 
 def _origin(X: Array) -> Array:
-    """Where distances are measured from. They come from inner products, which lose digits far
-    from zero; elsewhere the rows need no copy."""
+    """Return the origin for distances: the mean if the rows lie far from zero, where inner
+    products lose digits, and otherwise zero, which needs no copy."""
     first, gap = X[0], X[0] - X[-1]
     return X.mean(axis=0) if first @ first > 1e3 * (gap @ gap) else np.zeros(len(first))
 

@@ -56,7 +56,7 @@ class Architecture:
 
     @property
     def chunk_size(self) -> int:
-        """How many rows' widest layer stays in a core's cache."""
+        """The number of rows whose widest layer fits in a core's cache."""
         return 1 + _CACHED_VALUES // max(len(s.reads) * s.filters for s in self.stages)
 
     def chunks(self, rows: int, share: float = 1) -> list[slice]:

@@ -116,10 +116,49 @@ class Network(Classifier):
 
 
 class CNN1D(Network):
-    """Two convolutions along the row of features (32 and 64 filters, kernel 2), each with ReLU and
-    max pooling; global average pooling; 64 dense units; dropout 0.2; softmax.
+    """A convolutional network along the row of features.
 
-    Attributions are SHAP values by expected gradients, with the training rows as background.
+    Two convolutions (32 and 64 filters, kernel 2), each with ReLU and max pooling; global
+    average pooling; 64 dense units; dropout 0.2; softmax. Scale the features first.
+
+    Parameters
+    ----------
+    epochs : int, default=200
+        The passes over the training rows, by Adam, without early stopping.
+    batch_size : int, default=32
+        The rows of one step.
+    learning_rate : float, default=0.001
+        Adam's step size.
+    validation_fraction : float, default=0.3
+        The share of rows that is not learned from, and only feeds the `val_` columns of
+        `history_`.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    history_ : dict of ndarray
+        The loss and the accuracy after each epoch.
+    weights_ : list of ndarray
+        The weights in Keras' order, each kernel as a matrix.
+    feature_importances_ : ndarray
+        The mean absolute SHAP value, by expected gradients from the training rows.
+
+    References
+    ----------
+    As used in "When Clinical and Metabolomics Data Work Together: A Comparative Framework for
+    Multimodal Disease Classification across Machine and Deep Learning".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import CNN1D
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = CNN1D(epochs=3, random_state=0).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     _architecture = staticmethod(line)
@@ -133,11 +172,50 @@ class CNN1D(Network):
 
 
 class CNN2D(Network):
-    """The features fill a square row by row. Two 3 x 3 convolutions (16 and 32 filters), each with
-    ReLU and max pooling, the second only where the side exceeds 3; global average pooling; 64
-    dense units; softmax.
+    """A convolutional network on the features, which fill a square row by row.
 
-    Attributions are Grad-CAM for each row's own class, negative for a control of two classes.
+    Two 3 x 3 convolutions (16 and 32 filters), each with ReLU and max pooling, the second only
+    where the side exceeds 3; global average pooling; 64 dense units; softmax. Attributions are
+    Grad-CAM for each row's own class, negative for a control of two classes.
+
+    Parameters
+    ----------
+    epochs : int, default=200
+        The passes over the training rows, by Adam, without early stopping.
+    batch_size : int, default=32
+        The rows of one step.
+    learning_rate : float, default=0.001
+        Adam's step size.
+    validation_fraction : float, default=0.3
+        The share of rows that is not learned from, and only feeds the `val_` columns of
+        `history_`.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    history_ : dict of ndarray
+        The loss and the accuracy after each epoch.
+    weights_ : list of ndarray
+        The weights in Keras' order, each kernel as a matrix.
+    feature_importances_ : ndarray
+        The mean absolute Grad-CAM attribution of the training rows.
+
+    References
+    ----------
+    As used in "When Clinical and Metabolomics Data Work Together: A Comparative Framework for
+    Multimodal Disease Classification across Machine and Deep Learning".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import CNN2D
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = CNN2D(epochs=3, random_state=0).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     _architecture = staticmethod(square)

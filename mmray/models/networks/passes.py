@@ -12,7 +12,7 @@ from mmray.models.networks.architecture import Architecture, Stage
 
 
 class Trace(NamedTuple):
-    """What the backward pass needs of one stage."""
+    """One stage's values, kept for the backward pass."""
 
     patches: Any
     window: list[Any]

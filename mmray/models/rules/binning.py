@@ -18,7 +18,7 @@ NO_BIN = 31
 
 
 class Bins(NamedTuple):
-    """How some features are binned. A number's bin is the count of `edges` below it.
+    """The bins of some features. A number's bin is the count of `edges` below it.
 
     `edges` is (cuts, features), padded with infinity. `marks` gives each edge's place among the
     quantiles, which differs from its position where ties have merged bins. A feature that is

@@ -28,15 +28,53 @@ MAX_VALUES = 100_000_000
 class RuleClassifier(CategoryClassifier):
     """L2 logistic regression on every range of one or two features that is rich in one class.
 
-    Features are cut into `bins` quantile bins, or at `cut_points` (a list per feature name), and
-    kept if a chi-squared test passes at `alpha` with Bonferroni's correction. A rule needs
-    `min_size` rows of its class and a z of `min_z`. `dimensions` is the most features in a rule;
-    with 0 the regression reads the bin numbers themselves. Pairs are formed among the
-    `max_paired` features that pass most clearly. C is the one of `Cs` that does best in ten runs
-    of 2-fold cross-validation. If nothing is kept, the model predicts the class shares.
+    If no rule is kept, the model predicts the class shares. A DataFrame's text columns are
+    categories. `print(model)` lists the best rules.
 
-    A DataFrame's text columns are categories. Once fitted, `rules_` is a table of the rules, and
-    `print(model)` lists the best.
+    Parameters
+    ----------
+    dimensions : int, default=2
+        The most features in a rule. With 0 the regression reads the bin numbers themselves.
+    bins : int, default=10
+        The quantile bins that each feature is cut into.
+    cut_points : dict, optional
+        A list of cut points per feature name, in place of its quantiles.
+    alpha : float, default=0.05
+        The level, before Bonferroni's correction, of the chi-squared test that a feature must
+        pass.
+    filter_test : "calibrated" or "published", default="calibrated"
+        The form of that test: one that keeps its level, or the paper's.
+    min_size : int, default=10
+        The fewest rows of its class that a rule covers.
+    min_z : float, default=1.96
+        The least z-score of a rule's enrichment.
+    max_paired : int, default=30
+        Pairs are formed among this many features, those that pass most clearly.
+    Cs : sequence of float
+        The regression's C is the best of these in ten runs of 2-fold cross-validation.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    rules_ : DataFrame
+        The rules, in the features' own units.
+
+    References
+    ----------
+    "Rule-Mining for the Early Prediction of Chronic Kidney Disease Based on Metabolomics and Multi-
+    Source Data".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import RuleClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RuleClassifier(dimensions=1, random_state=0).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What each of `RuleClassifier`'s parameters may be."""
+"""The checks of `RuleClassifier`'s parameters."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping

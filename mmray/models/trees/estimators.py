@@ -20,12 +20,46 @@ ClassWeight = str | Mapping[Any, float] | None
 
 
 class RandomForest(Classifier):
-    """Breiman's (2001) random forest, splitting by Gini impurity.
+    """A random forest that splits by Gini impurity.
 
-    `max_features` is a count, a fraction, "sqrt", "midpoint" (halfway from 2 to all) or None
-    (all). `min_samples_leaf` counts a row as often as the bootstrap drew it. `class_weight` is
-    None, "balanced" or a weight per label. Importance is the mean fall in out-of-bag accuracy
-    under permutation. It is computed when first asked for, so the model keeps its training rows.
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees.
+    max_features : int, float, str or None, default="sqrt"
+        The features tried at a split: a count, a fraction, "sqrt", "midpoint" (halfway from 2
+        to all) or None (all).
+    max_depth : int, optional
+        The greatest depth of a tree.
+    min_samples_leaf : int, default=1
+        The fewest rows in a leaf. A row counts as often as the bootstrap drew it.
+    min_weight_fraction_leaf : float, default=0
+        The smallest share of the rows' weight in a leaf.
+    class_weight : "balanced" or dict, optional
+        A weight per label.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probabilities.
+    feature_importances_ : ndarray
+        The mean fall in out-of-bag accuracy when a feature is permuted, the largest being 100.
+        It is computed when first asked for, so the model keeps its training rows.
+
+    References
+    ----------
+    Breiman (2001), Random forests.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from mmray.models import RandomForest
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RandomForest(n_estimators=20, random_state=0).fit(X, y)
+    >>> model.predict_proba(X).shape
+    (150, 3)
     """
 
     _bootstrap: ClassVar[bool] = True

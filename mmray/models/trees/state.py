@@ -1,4 +1,4 @@
-"""What the kernels that grow a tree pass to each other."""
+"""The records that the tree-growing kernels pass to each other."""
 
 from typing import NamedTuple
 
