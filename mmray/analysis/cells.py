@@ -50,7 +50,8 @@ def _predictions(run: TaskRun, cell: Cell, test: Array) -> Iterator[_Part]:
         {},
         {"id": run.task.ids[test]} | run.outcome.listed(y, probabilities, verdicts),
     )
-    sizes, each = np.bincount(y, minlength=len(classes)), class_scores(y, probabilities, verdicts)
+    sizes = np.bincount(y, minlength=len(classes))
+    each = class_scores(y, probabilities, verdicts, run.task.levels(test))
     means = [np.average(each[sizes > 0], 0, weights) for weights in (None, sizes[sizes > 0])]
     rows = {"class": np.append(classes, ["macro mean", "weighted mean"])}
     yield "class_scores", {}, rows | dict(zip(METRICS, np.vstack([each, *means]).T, strict=True))

@@ -125,8 +125,11 @@ class TaskRun:
 
     @cached_property
     def resampling(self) -> Resampling:
-        by_batch = self.task.splits.method == "by_batch" and self.cohort.splits is None
-        return Resampling.of(self.outcome, self.task.y, self.task.groups, self.splits, by_batch)
+        task = self.task
+        by_batch = task.splits.method == "by_batch" and self.cohort.splits is None
+        return Resampling.of(
+            self.outcome, task.y, task.groups, self.splits, by_batch, task.levels()
+        )
 
     def scored(self, results: Iterable[Result]) -> list[Scored]:
         """The test rows of every fit that succeeded."""

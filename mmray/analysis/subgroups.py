@@ -30,7 +30,9 @@ def _scores(run: TaskRun, inside: Array) -> Iterator[tuple[str, str, float, floa
     for key, results in run.by_model().items():
         fits = [_within(fit, inside[fit.rows]) for fit in run.scored(results)]
         if fits := [fit for fit in fits if len(np.unique(run.task.strata[fit.rows])) > 1]:
-            design = Resampling.of(run.outcome, y, run.task.groups, splits, run.resampling.by_batch)
+            design = Resampling.of(
+                run.outcome, y, run.task.groups, splits, run.resampling.by_batch, run.task.levels()
+            )
             mean, low, high = interval(jackknife(fits, design), design)
             yield *key, mean[HEADLINE], low[HEADLINE], high[HEADLINE]
         else:

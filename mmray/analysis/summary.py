@@ -9,7 +9,7 @@ import pandas as pd
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Array, Table
-from mmray.outcomes.class_metrics import METRICS, class_measures, measures
+from mmray.outcomes.class_metrics import METRICS, class_measures
 from mmray.stats.arrays import known_variance
 from mmray.stats.intervals import interval
 from mmray.stats.jackknife import Estimate, jackknife
@@ -32,11 +32,13 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 def class_estimates(run: TaskRun, key: tuple[str, str]) -> Estimate:
     """All metrics overall, then for each class against the rest, then weighted by class size."""
 
-    def measure(y: Array, probabilities: Array, verdicts: Array, weights: Array) -> Array:
-        each = class_measures(y, probabilities, verdicts, weights)
+    def measure(
+        y: Array, probabilities: Array, verdicts: Array, weights: Array, levels: Array | None
+    ) -> Array:
+        each = class_measures(y, probabilities, verdicts, weights, levels)
         sizes = (weights @ np.eye(each.shape[1])[y])[:, :, None]
         weighted = np.sum(np.where(sizes > 0, each, 0) * sizes, axis=1) / sizes.sum(axis=1)
-        overall = measures(y, probabilities, verdicts, weights)
+        overall = run.outcome.measures(y, probabilities, verdicts, weights, levels)
         return np.hstack([overall, each.reshape(len(each), -1), weighted])
 
     with np.errstate(invalid="ignore"):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmray.common.arrays import Array, Columns
+from mmray.common.findings import Finding
 from mmray.outcomes.dataset import Dataset
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.folds import Split
@@ -16,7 +17,11 @@ from mmray.study.steps import StepSpec
 @dataclass(frozen=True)
 class Task:
     """It holds no feature value: `rows` and `modalities` are positions in the cohort's matrix,
-    whose columns are `columns`. `adjusters` are the covariate and batch columns there."""
+    whose columns are `columns`. `adjusters` are the covariate and batch columns there.
+
+    Rows that share a number in `groups` are never split apart. Tests compare rows only within
+    `batches`, and so do the scores where those are `confounded` with the outcome.
+    """
 
     cohort: str
     name: str
@@ -35,6 +40,11 @@ class Task:
     preprocess: dict[str, list[StepSpec]] = field(default_factory=dict)
     """The study's steps for every model, with `logged`, which Kennard-Stone and PCA work on."""
     logged: dict[str, bool] = field(default_factory=dict)
+    batch_names: tuple[str, ...] = ()
+    """The name of each number in `batches`."""
+    confounded: bool = False
+    no_claim: Finding | None = None
+    """Why no model may be recommended and no feature claimed, if that is so."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -47,6 +57,10 @@ class Task:
     @property
     def features(self) -> Array:
         return np.setdiff1d(np.arange(len(self.columns)), self.adjusters)
+
+    def levels(self, rows: Array | slice = slice(None)) -> Array | None:
+        """Return the batches of `rows` if scores are taken within them, and else None."""
+        return self.batches[rows] if self.confounded and self.batches is not None else None
 
     def blocks(self, modality: str) -> list[str]:
         return list(dict.fromkeys(self.columns.blocks[self.modalities[modality]]))

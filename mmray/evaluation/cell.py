@@ -58,12 +58,17 @@ class Evaluator:
         if not np.isfinite(probabilities).all():
             raise ValueError("The model gave probabilities that are not finite.")
         verdicts = model.verdicts(test.X, probabilities)
-        cell.scores = test.outcome.scores(test.y, probabilities, verdicts)
+        cell.scores = test.outcome.scores(test.y, probabilities, verdicts, self._levels(cell))
         if not cell.permutation or "out_of_fold" in cell.arrays:
             cell.arrays["probabilities"] = probabilities
         if not cell.permutation:
             cell.arrays["verdicts"] = verdicts
             keep_predictions(cell, model, train, test.X)
+
+    def _levels(self, cell: Cell) -> Array | None:
+        if not self._task.confounded:
+            return None
+        return self._task.levels(self._sampler.split(cell.split, cell.permutation).test)
 
     def _rows(self, series: Series, cell: Cell, seed: int) -> tuple[Dataset, Dataset]:
         data = self._dataset(series.modality)

@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 
 from mmray.common.arrays import Array
-from mmray.outcomes.metrics import OF_CLASSES
+from mmray.outcomes.metrics import HEADLINE, OF_CLASSES
+from mmray.outcomes.within_levels import balanced_weights, within_aucs
 
 METRICS = tuple(metric.name for metric in OF_CLASSES)
 _ACCURACY, _BALANCED = map(METRICS.index, ("accuracy", "balanced_accuracy"))
@@ -37,9 +38,11 @@ def _formulas(
     )
 
 
-def class_scores(y: Array, probabilities: Array, verdicts: Array) -> Array:
+def class_scores(
+    y: Array, probabilities: Array, verdicts: Array, levels: Array | None = None
+) -> Array:
     """`class_measures` with every row counted once."""
-    return class_measures(y, probabilities, verdicts, np.ones((1, len(y))))[0]
+    return class_measures(y, probabilities, verdicts, np.ones((1, len(y))), levels)[0]
 
 
 @njit(cache=True, error_model="numpy")
@@ -71,9 +74,15 @@ def measures(y: Array, probabilities: Array, verdicts: Array, weights: Array) ->
     return result
 
 
-def class_measures(y: Array, probabilities: Array, verdicts: Array, weights: Array) -> Array:
-    """(draws, classes, METRICS): each class against the rest."""
-    return _classes_from(0, y, probabilities, verdicts, weights)
+def class_measures(
+    y: Array, probabilities: Array, verdicts: Array, weights: Array, levels: Array | None = None
+) -> Array:
+    """(draws, classes, METRICS): each class against the rest, within any `levels`."""
+    if levels is None:
+        return _classes_from(0, y, probabilities, verdicts, weights)
+    found = _classes_from(0, y, probabilities, verdicts, balanced_weights(y, weights, levels))
+    found[:, :, HEADLINE] = within_aucs(y, probabilities, weights, levels)
+    return found
 
 
 @njit(cache=True, error_model="numpy")

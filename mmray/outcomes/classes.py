@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mmray.common.arrays import Array, Table
-from mmray.outcomes.metrics import OF_CLASSES
+from mmray.outcomes.metrics import HEADLINE, OF_CLASSES
 from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.within_levels import balanced_weights, overall_auc, within_aucs
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,21 @@ class Classes(Outcome):
     def strata(self, y: Array) -> Array:
         return y
 
-    def measures(self, y: Array, predictions: Array, verdicts: Array, weights: Array) -> Array:
+    def measures(
+        self,
+        y: Array,
+        predictions: Array,
+        verdicts: Array,
+        weights: Array,
+        levels: Array | None = None,
+    ) -> Array:
         from mmray.outcomes.class_metrics import measures
 
-        return measures(y, predictions, verdicts, weights)
+        if levels is None:
+            return measures(y, predictions, verdicts, weights)
+        found = measures(y, predictions, verdicts, balanced_weights(y, weights, levels))
+        found[:, HEADLINE] = overall_auc(within_aucs(y, predictions, weights, levels))
+        return np.where(np.isnan(found[:, [HEADLINE]]), np.nan, found)
 
     def merits(self, metric: str, y: Array, predictions: Array) -> Array:
         from mmray.outcomes.class_metrics import merits

@@ -60,12 +60,24 @@ class Outcome(ABC):
         """Return each row's stratum, numbered from 0. Splits keep the strata's shares."""
 
     @abstractmethod
-    def measures(self, y: Array, predictions: Array, verdicts: Array, weights: Array) -> Array:
-        """Return (draws, metrics) scores, one row for each of the (draws, rows) `weights`."""
+    def measures(
+        self,
+        y: Array,
+        predictions: Array,
+        verdicts: Array,
+        weights: Array,
+        levels: Array | None = None,
+    ) -> Array:
+        """Return (draws, metrics) scores, one row for each of the (draws, rows) `weights`.
 
-    def scores(self, y: Array, predictions: Array, verdicts: Array) -> Array:
+        With `levels`, a row is compared only with those of its own level.
+        """
+
+    def scores(
+        self, y: Array, predictions: Array, verdicts: Array, levels: Array | None = None
+    ) -> Array:
         """Return every metric, with each row counted once."""
-        return self.measures(y, predictions, verdicts, np.ones((1, len(y))))[0]
+        return self.measures(y, predictions, verdicts, np.ones((1, len(y))), levels)[0]
 
     @abstractmethod
     def merits(self, metric: str, y: Array, predictions: Array) -> Array:

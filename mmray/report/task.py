@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mmray.common.arrays import Array
+from mmray.common.findings import NO_CLAIM, Finding
 from mmray.report import style
 from mmray.report.vega import Spec, coloured
 from mmray.report.wording import joined
@@ -59,6 +60,12 @@ class TaskView:
     def case(self) -> str | None:
         """The case class, where there are two."""
         return next(iter(self.rows("classes", role="case")["class"]), None)
+
+    @cached_property
+    def no_claim(self) -> Finding | None:
+        """Why no model may be recommended and no feature claimed, if that is so."""
+        rows = self["findings"].reindex(columns=Finding._fields).itertuples(index=False)
+        return next((Finding(*row) for row in rows if row.code in NO_CLAIM), None)
 
     @property
     def heading(self) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean, numbered
+from mmray.stats.confounding import comparable
 
 _MOST_BLOCKS = 200
 """Past this many subjects, they are left out a few at a time."""
 
-Measure = Callable[[Array, Array, Array, Array], Array]
-"""Labels, predictions, verdicts and (draws, rows) weights, to (draws, metrics)."""
+Measure = Callable[[Array, Array, Array, Array, Array | None], Array]
+"""Labels, predictions, verdicts, (draws, rows) weights and any levels, to (draws, metrics)."""
 
 
 class Scored(NamedTuple):
@@ -33,7 +34,8 @@ class Resampling:
 
     `units` numbers each row's subject, and `blocks` what is left out together. `rarest` counts
     the subjects of the rarest class that are ever tested. `reciprocity` is the correlation between
-    "i is tested on a fit that saw j" and the reverse: 0 for one split, 1 for k-fold.
+    "i is tested on a fit that saw j" and the reverse: 0 for one split, 1 for k-fold. Scores
+    compare rows only within their `levels`, if there are any.
     """
 
     outcome: Outcome
@@ -44,6 +46,7 @@ class Resampling:
     rarest: int
     reciprocity: float
     by_batch: bool
+    levels: Array | None = None
 
     @classmethod
     def of(
@@ -53,6 +56,7 @@ class Resampling:
         groups: Array | None,
         splits: Sequence[tuple[Array, Array]],
         by_batch: bool = False,
+        levels: Array | None = None,
     ) -> "Resampling":
         """`splits` holds the training and the test rows of each split."""
         units = numbered(groups, len(y))
@@ -63,9 +67,18 @@ class Resampling:
         reciprocity = np.sum(crossed * crossed.T) / np.sum((test @ test.T) * (train @ train.T))
         tested, strata = test.any(axis=0), outcome.strata(y)
         rarest = min(len(np.unique(units[tested & (strata == k)])) for k in set(strata[tested]))
+        if levels is not None:
+            rarest = max(min(rarest, comparable(strata[tested], levels[tested], units[tested])), 1)
         blocks = np.zeros(len(y), int)
         blocks[tested] = numbered(units[tested], 0) % _MOST_BLOCKS
-        return cls(outcome, y, units, blocks, len(splits), rarest, float(reciprocity), by_batch)
+        overlap = len(splits), rarest, float(reciprocity)
+        return cls(outcome, y, units, blocks, *overlap, by_batch, levels)
+
+    def measured(self, fit: Scored, weights: Array, measure: Measure | None = None) -> Array:
+        """Return a fit's (draws, metrics) scores for (draws, test rows) `weights`."""
+        levels = None if self.levels is None else self.levels[fit.rows]
+        measure = measure or self.outcome.measures
+        return measure(self.y[fit.rows], fit.predictions, fit.verdicts, weights, levels)
 
 
 class Estimate(NamedTuple):
@@ -89,14 +102,12 @@ def jackknife(
     fits: Sequence[Scored], design: Resampling, measure: Measure | None = None
 ) -> Estimate:
     """Measure each fit with all its test subjects, and without each in turn."""
-    measure, measured = measure or design.outcome.measures, []
+    measured = []
     for fit in fits:
         blocks = design.blocks[fit.rows]
         present = np.unique(blocks)
         weights = (blocks != np.append(present, -1)[:, None]).astype(float)
-        measured.append(
-            (present, measure(design.y[fit.rows], fit.predictions, fit.verdicts, weights))
-        )
+        measured.append((present, design.measured(fit, weights, measure)))
     width = measured[0][1].shape[1]
     seeds = np.bincount([fit.split for fit in fits], minlength=design.splits)
     values = np.where(seeds[:, None] > 0, np.zeros(width), np.nan)

@@ -54,12 +54,7 @@ def best_corrected(
 def _scores(fits: Sequence[Scored], design: Resampling, weights: Array, column: int) -> Array:
     """The mean score over the fits for each row of `weights`, (draws, subjects)."""
     scores = [
-        design.outcome.measures(
-            design.y[fit.rows],
-            fit.predictions,
-            fit.verdicts,
-            weights.take(design.units[fit.rows], axis=1),
-        )[:, column]
+        design.measured(fit, weights.take(design.units[fit.rows], axis=1))[:, column]
         for fit in fits
     ]
     return known_mean(np.array(scores))

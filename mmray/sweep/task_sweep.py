@@ -157,7 +157,7 @@ class TaskSweep:
         if not candidates[0]:
             raise RunError(f"The sweep's winner failed on all rows. {list(self._failures)[-1][1]}")
         by_batch = task.splits.method == "by_batch" and not self._judge
-        design = Resampling.of(task.outcome, task.y, task.groups, splits, by_batch)
+        design = Resampling.of(task.outcome, task.y, task.groups, splits, by_batch, task.levels())
         return best_corrected(candidates, design, self._sweep.metric)
 
     def _row(self, configuration: Configuration) -> dict[str, Any]:

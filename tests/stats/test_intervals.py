@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
-from mmray.outcomes.class_metrics import METRICS, measures
+from mmray.outcomes.class_metrics import METRICS
 from mmray.outcomes.classes import Classes
 from mmray.stats.intervals import difference, interval
 from mmray.stats.jackknife import Resampling, Scored, jackknife
@@ -31,7 +31,7 @@ def fits(scores, splits):
 
 def estimated(scores, splits=FOLDS[:1], groups=None, by_batch=False, y=Y):
     design = Resampling.of(TWO, y, groups, splits, by_batch)
-    return jackknife(fits(scores, splits), design, measures), design
+    return jackknife(fits(scores, splits), design), design
 
 
 def width(*arguments, **options):
@@ -64,7 +64,7 @@ def test_a_perfect_score_keeps_some_width_inside_the_range():
 def test_repeating_a_split_or_a_seed_adds_no_certainty():
     assert width(score(1), FOLDS[:1] * 30) == pytest.approx(width(score(1)))
     estimate, design = estimated(score(1))
-    twice = jackknife(fits(score(1), FOLDS[:1]) * 2, design, measures)
+    twice = jackknife(fits(score(1), FOLDS[:1]) * 2, design)
     np.testing.assert_allclose(interval(twice, design), interval(estimate, design))
 
 
@@ -87,7 +87,7 @@ def test_a_single_case_per_test_set_is_not_taken_for_certainty():
 
 def test_a_difference_is_paired_over_the_splits_that_both_have():
     good, design = estimated(score(2), FOLDS)
-    useless = jackknife(fits(score(0, 1), FOLDS[:3]), design, measures)
+    useless = jackknife(fits(score(0, 1), FOLDS[:3]), design)
     gain, p = difference(good, useless, design)
     assert gain.mean[AUC] == pytest.approx((good.values - useless.values)[:3, AUC].mean())
     assert gain.low[AUC] > 0
