@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, Table, contrasted
 from mmray.outcomes.metrics import HEADLINE, OF_CLASSES
 from mmray.outcomes.outcome import Outcome
 from mmray.outcomes.within_levels import balanced_weights, overall_auc, within_aucs
@@ -17,6 +17,7 @@ class Classes(Outcome):
 
     names: tuple[str, ...]
 
+    kind = "classes"
     measured = OF_CLASSES
     chance, clear, useful = 0.5, 0.6, 0.75
     question = "Can the groups be told apart?"
@@ -24,6 +25,13 @@ class Classes(Outcome):
     @property
     def outputs(self) -> tuple[str, ...]:
         return self.names
+
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        return tuple(self.names[k] for k in contrasted(len(self.names)))
+
+    def targets(self, y: Array) -> Array:
+        return (y[:, None] == np.array(contrasted(len(self.names)))).astype(float)
 
     def strata(self, y: Array) -> Array:
         return y

@@ -15,6 +15,8 @@ class Outcome(ABC):
     A model's predictions are (rows, outputs) numbers, and its verdicts as many booleans.
     """
 
+    kind: ClassVar[str]
+    """`classes`, `continuous` or `survival`."""
     measured: ClassVar[tuple[Metric, ...]]
     """The metrics, with the headline first."""
     chance: ClassVar[float]
@@ -54,6 +56,15 @@ class Outcome(ABC):
     @abstractmethod
     def outputs(self) -> tuple[str, ...]:
         """The names of a prediction's columns."""
+
+    @property
+    @abstractmethod
+    def contrasts(self) -> tuple[str, ...]:
+        """The names of the columns of `targets`."""
+
+    @abstractmethod
+    def targets(self, y: Array) -> Array:
+        """Return (rows, contrasts) numbers that tests without a model relate the features to."""
 
     @abstractmethod
     def strata(self, y: Array) -> Array:
