@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmray.cohorts.samples import read_tables
+from mmray.cohorts.samples.rows import read_tables
 from mmray.common.arrays import Array
 from mmray.design.job import Job, prepare
 from mmray.study.loading import load_study

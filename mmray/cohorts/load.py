@@ -1,4 +1,4 @@
-"""A cohort from its part of the study file."""
+"""Loading of a cohort from its part of the study file."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.blocks import Features, spanned
 from mmray.cohorts.cohort import Block, Cohort
-from mmray.cohorts.columns import annotations_of
-from mmray.cohorts.controls import check_controls, put_to_use
-from mmray.cohorts.design import ignored, lay_out
-from mmray.cohorts.guesses import likely_labels
-from mmray.cohorts.joining import check_names, join, rows_of, set_aside_rows
-from mmray.cohorts.samples import Samples, read_tables
-from mmray.cohorts.splits import read_splits
-from mmray.cohorts.stack import ORIGIN
+from mmray.cohorts.columns.design import ignored, lay_out
+from mmray.cohorts.columns.features import Features, spanned
+from mmray.cohorts.columns.guesses import likely_labels
+from mmray.cohorts.columns.types import annotations_of
+from mmray.cohorts.quality.controls import check_controls, put_to_use
+from mmray.cohorts.samples.joining import check_names, join, rows_of, set_aside_rows
+from mmray.cohorts.samples.rows import Samples, read_tables
+from mmray.cohorts.samples.splits import read_splits
+from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import listed
@@ -26,7 +26,7 @@ MAX_ANNOTATIONS = 200
 
 
 def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
-    """Reads, joins and checks a cohort's tables. Relative paths start from `folder`."""
+    """Read, join and check a cohort's tables. Relative paths start from `folder`."""
     hashes: dict[str, str] = {}
     main, label = _read_main(spec, Path(folder), hashes)
     tables, owners = _read_blocks(main, spec, Path(folder), hashes)
@@ -97,7 +97,7 @@ def _read_main(spec: CohortSpec, folder: Path, hashes: dict[str, str]) -> tuple[
 def _read_blocks(
     main: Samples, spec: CohortSpec, folder: Path, hashes: dict[str, str]
 ) -> tuple[list[Samples], dict[str, Samples]]:
-    """The distinct tables, the cohort's first, and the one that each block is in."""
+    """Return the distinct tables, the cohort's first, and the one that each block is in."""
 
     def key(tables: list[TableSpec]) -> str:
         paths = [own.path if isinstance(own.path, Path) else id(own.path) for own in tables]
@@ -113,7 +113,7 @@ def _read_blocks(
 
 
 def _reserved(owner: Samples, label: str) -> dict[int, str]:
-    """The columns that can never be features, and what they are instead."""
+    """Return the id and label columns, which can never be features."""
     found = {"id": owner.id_column, "label": owner.table.find(label)}
     return {column: key for key, column in found.items() if column is not None}
 
@@ -121,7 +121,7 @@ def _reserved(owner: Samples, label: str) -> dict[int, str]:
 def _shared_out(
     owner: Samples, blocks: list[str], spec: CohortSpec, reserved: dict[int, str]
 ) -> dict[str, list[int]]:
-    """The columns that each block of one table may use."""
+    """Return the columns that each block of one table may use."""
     table = owner.table
     laid_out = (spec.group, spec.batch, spec.order, spec.quality.column, ORIGIN)
     unused = ignored(table, spec)

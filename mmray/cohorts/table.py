@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL, Cells, Positions
-from mmray.cohorts.roles import column_role
-from mmray.cohorts.values import EMPTY, MISSING
+from mmray.cohorts.columns.roles import column_role
+from mmray.cohorts.decoding.grid import ALL, Grid, Positions
+from mmray.cohorts.decoding.values import EMPTY, MISSING
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.common.names import fold, match_name
@@ -17,7 +17,9 @@ from mmray.common.names import fold, match_name
 
 @dataclass(frozen=True)
 class Table:
-    """`headers` are as the file has them, and `names` are the same made distinct.
+    """A row per sample under named columns.
+
+    `headers` are as the file has them, and `names` are the same made distinct.
 
     `facts` counts the leading columns that the format says describe samples rather than measure
     them. `id` and `label` are the columns that the format sets aside for those. `aliases` are
@@ -26,7 +28,7 @@ class Table:
 
     source: str
     headers: Sequence[str]
-    cells: Cells
+    grid: Grid
     facts: int = 0
     id: str | None = None
     label: str | None = None
@@ -54,17 +56,17 @@ class Table:
 
     @cached_property
     def roles(self) -> dict[int, str]:
-        """What some columns are for, going by their names."""
+        """The role of each column whose name tells one."""
         return {at: role for at, name in enumerate(self.headers) if (role := column_role(name))}
 
     def with_role(self, *roles: str) -> list[int]:
         return [at for role in roles for at, own in self.roles.items() if own == role]
 
     def __len__(self) -> int:
-        return self.cells.shape[0]
+        return self.grid.shape[0]
 
     def position(self, typed: str) -> int:
-        """The column that a typed name means, or an `InputError` that offers the nearest."""
+        """Return the column that a typed name means, or refuse it and offer the nearest."""
         if typed not in self._positions:
             typed = match_name(typed, self._positions, "column", self.source)
         return self._positions[typed]
@@ -79,29 +81,29 @@ class Table:
         return {fold(name): at for name, at in reversed(self._positions.items())}
 
     def text(self, column: int) -> Array:
-        """A column as typed, with "" for every kind of gap."""
-        cells = self.cells[ALL, [column]]
-        kinds = cells.kinds[:, 0]
-        return np.where((kinds >= EMPTY) & (kinds <= MISSING), "", cells.text()[:, 0])
+        """Return a column as typed, with "" for every kind of gap."""
+        grid = self.grid[ALL, [column]]
+        kinds = grid.kinds[:, 0]
+        return np.where((kinds >= EMPTY) & (kinds <= MISSING), "", grid.text()[:, 0])
 
     def rows(self, rows: Positions) -> "Table":
-        table = replace(self, cells=self.cells[rows, ALL])
+        table = replace(self, grid=self.grid[rows, ALL])
         # What was worked out about the columns holds for any of the rows.
         table.__dict__.update({key: vars(self)[key] for key in vars(self).keys() - vars(table)})
         return table
 
     def with_facts(self, facts: "Table", rows: Array) -> "Table":
-        """This table after the columns of `facts`, taken from its `rows` (-1 for none)."""
-        cells = Cells.joined([facts.cells.with_empty_row()[rows, ALL], self.cells], axis=1)
+        """Return this table after the columns of `facts`, taken from its `rows` (-1 for none)."""
+        grid = Grid.joined([facts.grid.with_empty_row()[rows, ALL], self.grid], axis=1)
         return replace(
             self,
             headers=[*facts.headers, *self.headers],
-            cells=cells,
+            grid=grid,
             facts=self.facts + len(facts.headers),
         )
 
     def columns(self, positions: Sequence[int]) -> "Table":
         headers = [self.headers[position] for position in positions]
         facts = sum(position < self.facts for position in positions)
-        cells = self.cells[ALL, np.array(positions, int)]
-        return replace(self, headers=headers, cells=cells, facts=facts, aliases={})
+        grid = self.grid[ALL, np.array(positions, int)]
+        return replace(self, headers=headers, grid=grid, facts=facts, aliases={})

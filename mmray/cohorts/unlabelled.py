@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.columns import refuse_unreadable
-from mmray.cohorts.joining import join, rows_of, set_aside_rows
-from mmray.cohorts.samples import Samples, read_tables
+from mmray.cohorts.columns.types import refuse_unreadable
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.samples.joining import join, rows_of, set_aside_rows
+from mmray.cohorts.samples.rows import Samples, read_tables
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError, suggest
@@ -34,7 +34,7 @@ def read_unlabelled(
     column = table.find(id)
     main.identify(spec, [first], table.find(table.id) if column is None else column, None)
     if main.id_column is None:
-        main.ids = np.array([f"row {row + 1}" for row in table.cells.rows], object)
+        main.ids = np.array([f"row {row + 1}" for row in table.grid.rows], object)
         main.findings = [finding for finding in main.findings if finding.code != "no_id"]
     owners = [main, *(join(main, [other], spec, Path(), {}) for other in others)]
     findings = [finding for owner in owners for finding in owner.findings]
@@ -46,9 +46,9 @@ def read_unlabelled(
     holders, positions = _locate(parts, columns)
     for holder, part in enumerate(parts):
         numeric = (holders == holder) & ~columns.categorical
-        cells = part.cells[ALL, positions[numeric]]
-        X[:, numeric] = cells.numbers
-        refuse_unreadable(part, positions[numeric], X[:, numeric], cells.kinds)
+        grid = part.grid[ALL, positions[numeric]]
+        X[:, numeric] = grid.numbers
+        refuse_unreadable(part, positions[numeric], X[:, numeric], grid.kinds)
     for at in np.flatnonzero(columns.categorical):
         codes = {fold(level): code for code, level in enumerate(columns.levels[at])}
         values = parts[holders[at]].text(positions[at])

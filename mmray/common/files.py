@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 from mmray.common.errors import InputError, suggest
 
 MAX_BYTES = 1_500_000_000
-MAX_CELLS = 60_000_000
+MAX_ENTRIES = 60_000_000
 MAX_COLUMNS = 200_000
 MAX_ROWS = 500_000
 
@@ -43,8 +43,8 @@ def as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
 
 
 def check_size(source: str, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_ENTRIES:
         raise InputError(
             f"{source} has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} "
-            f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells: filter or split the table."
+            f"rows, {MAX_COLUMNS:,} columns and {MAX_ENTRIES:,} cells: filter or split the table."
         )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
-from mmray.cohorts.quality import drift
+from mmray.cohorts.quality.correction import drift
 from mmray.common.errors import InputError
 from tests.cohorts.examples import assert_same
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mmray.cohorts.scale import looks_logged
+from mmray.cohorts.columns.scale import looks_logged
 from mmray.cohorts.simulate import simulate
 
 SCALES = {

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmray.cohorts import values
-from mmray.cohorts.values import BELOW, EMPTY, MISSING, NIL, NUMBER, TEXT, UNCLEAR
+from mmray.cohorts.decoding import values
+from mmray.cohorts.decoding.values import BELOW, EMPTY, MISSING, NIL, NUMBER, TEXT, UNCLEAR
 
 
 @pytest.mark.parametrize("mark", [".", ",", "?"])

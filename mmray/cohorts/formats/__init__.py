@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import cimcb, isatab, mztab, plain, vendors, w4m, workbench
 from mmray.cohorts.formats.naming import renamed
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 from mmray.common.names import match_name

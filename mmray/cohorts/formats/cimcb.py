@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import plain
 from mmray.cohorts.formats.naming import renamed
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.names import fold
 from mmray.study.cohort import NamesSpec

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats.layouts import by_columns, find_header, trimmed
 from mmray.cohorts.formats.naming import read_rows
-from mmray.cohorts.ids import partners
-from mmray.cohorts.storage.source import Source
+from mmray.cohorts.samples.ids import partners
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -37,8 +37,8 @@ def read(source: Source) -> Table:
                 f"and any others as blocks: {', '.join(file.name for file in found) or 'm_*.tsv'}."
             )
         source = found[0]
-    cells, findings = trimmed(source.cells, find_header(source, _MARK) or 0, source.name)
-    header = cells.row(0)
+    grid, findings = trimmed(source.grid, find_header(source, _MARK) or 0, source.name)
+    header = grid.row(0)
     studies = [read_rows(file) for file in _files(source, "s")]
     if not studies:
         raise InputError(f"{source.name} needs its study's sample file, s_*.txt, in its folder.")
@@ -51,10 +51,10 @@ def read(source: Source) -> Table:
         raise InputError(f"No column of {source.name} is a sample that {study.source} lists.")
     samples = list(range(samples[0], len(header)))  # An unlisted sample is then counted as such.
 
-    table = by_columns(source, cells, samples, _MARK, id_name="Sample Name")
+    table = by_columns(source, grid, samples, _MARK, id_name="Sample Name")
     if not source.spec.names:
         places = by_columns(
-            source, cells, samples, "chemical_shift", "mass_to_charge", "retention_time"
+            source, grid, samples, "chemical_shift", "mass_to_charge", "retention_time"
         )
         pairs = zip(table.headers, places.headers, strict=True)
         table = replace(table, headers=[name or place for name, place in pairs])

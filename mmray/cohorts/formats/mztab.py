@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmray.cohorts.cells import Cells, pieces_of_rows
+from mmray.cohorts.decoding.grid import Grid
+from mmray.cohorts.decoding.pieces import pieces_of_rows
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 
@@ -21,7 +22,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Table:
     sections: dict[str, dict[int, list[str]]] = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", source.utf8.decode())):
-        row = [cell.strip().strip('"') for cell in line.split("\t")]
+        row = [entry.strip().strip('"') for entry in line.split("\t")]
         sections.setdefault(row[0], {})[number] = row
     meta = {row[1]: row[2] for row in sections.get("MTD", {}).values() if len(row) > 2}
     # A file without a summary of molecules still has their features.
@@ -31,14 +32,14 @@ def read(source: Source) -> Table:
             f"{source.name} needs one SMH line and SML lines under it, as in mzTab-M 2.0."
         )
     rows = sections[head] | sections[body]
-    cells = Cells.of(pieces_of_rows(source.name, dict(sorted(rows.items()))), source.spec)[
+    grid = Grid.of(pieces_of_rows(source.name, dict(sorted(rows.items()))), source.spec)[
         np.array(list(rows)), 1:
     ]
-    cells, findings = trimmed(cells, 0, source.name)
-    header = cells.row(0)
+    grid, findings = trimmed(grid, 0, source.name)
+    header = grid.row(0)
     columns = [at for at, name in enumerate(header) if name.startswith("abundance_assay[")]
-    table = by_columns(source, cells, columns, "chemical_name", "exp_mass_to_charge")
-    codes = cells[1:, :1].text()[:, 0]
+    table = by_columns(source, grid, columns, "chemical_name", "exp_mass_to_charge")
+    codes = grid[1:, :1].text()[:, 0]
     names = [name or f"{body} {code}" for name, code in zip(table.headers[1:], codes, strict=True)]
 
     variables: dict[str, list[str]] = {}
@@ -56,6 +57,6 @@ def read(source: Source) -> Table:
     ]
     pieces = pieces_of_rows(source.name, dict(enumerate([_FACTS, *facts])))
     table = replace(table.columns(range(1, len(table.headers))), headers=names)
-    described = by_rows(Cells.of(pieces, source.spec), source.name)
+    described = by_rows(Grid.of(pieces, source.spec), source.name)
     table = table.with_facts(described, np.arange(len(facts)))
     return replace(table, id=_FACTS[0], label=_FACTS[1], findings=findings)

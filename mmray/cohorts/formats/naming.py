@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import plain
 from mmray.cohorts.formats.layouts import by_rows, trimmed
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 from mmray.common.names import fold, listed
@@ -32,4 +32,4 @@ def renamed(table: Table, source: Source, names: NamesSpec) -> Table:
 
 def read_rows(source: Source) -> Table:
     """A table that is known to have an entry per row."""
-    return by_rows(trimmed(source.cells, plain.header_row(source), source.name)[0], source.name)
+    return by_rows(trimmed(source.grid, plain.header_row(source), source.name)[0], source.name)

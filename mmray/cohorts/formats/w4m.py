@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import plain
 from mmray.cohorts.formats.layouts import by_columns, trimmed, with_facts_by_id
 from mmray.cohorts.formats.naming import read_rows, renamed
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 
 
@@ -21,8 +21,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Table:
-    cells, findings = trimmed(source.cells, plain.header_row(source), source.name)
-    table = by_columns(source, cells, range(1, cells.shape[1]), own_names=False)
+    grid, findings = trimmed(source.grid, plain.header_row(source), source.name)
+    table = by_columns(source, grid, range(1, grid.shape[1]), own_names=False)
     samples = read_rows(_beside(source, "sampleMetadata"))
     id_name = samples.headers[0] or "id"
     table = replace(table, headers=[id_name, *table.headers[1:]], id=id_name, findings=findings)

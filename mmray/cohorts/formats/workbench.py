@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from mmray.cohorts.cells import Cells, pieces_of_rows
+from mmray.cohorts.decoding.grid import Grid
+from mmray.cohorts.decoding.pieces import pieces_of_rows
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats.layouts import by_columns, by_rows, with_facts_by_id
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 
@@ -30,11 +31,11 @@ def read(source: Source) -> Table:
             "in a file of their own are read as a plain table."
         ) from None
 
-    def cells(rows: list[list[str]]) -> Cells:
-        return Cells.of(pieces_of_rows(source.name, dict(enumerate(rows))), source.spec)
+    def grid(rows: list[list[str]]) -> Grid:
+        return Grid.of(pieces_of_rows(source.name, dict(enumerate(rows))), source.spec)
 
-    table = by_columns(source, cells(data), range(1, len(data[0])), id_name="Sample ID")
-    table = with_facts_by_id(table, by_rows(cells(samples), source.name))
+    table = by_columns(source, grid(data), range(1, len(data[0])), id_name="Sample ID")
+    table = with_facts_by_id(table, by_rows(grid(samples), source.name))
     return replace(table, label=factors[0] if len(factors) == 1 else None)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmray.cohorts.cohort import Cohort
-from mmray.cohorts.columns import UnreadableColumn
+from mmray.cohorts.columns.types import UnreadableColumn
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.study_file import study_file
 from mmray.cohorts.inspection.summary import describe_cohort, describe_table

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.columns import UnreadableColumn, worded
+from mmray.cohorts.columns.guesses import guess_id, likely_labels
+from mmray.cohorts.columns.types import UnreadableColumn, worded
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import read_table
-from mmray.cohorts.guesses import guess_id, likely_labels
-from mmray.cohorts.storage.source import Source
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 from mmray.common.names import fold
@@ -46,7 +46,7 @@ class Draft:
         if len(self.ignored) == most or error.column in self.ignored:
             self.ignored, self.section["ignore"] = {}, []
             return False
-        self.ignored[error.column] = error.cell
+        self.ignored[error.column] = error.entry
         self.section["ignore"] = list(self.ignored)
         blocks = self.section["blocks"]
         for name, block in list(blocks.items()):
@@ -135,7 +135,7 @@ def _clinical_columns(table: Table, label: int | None) -> list[str]:
     columns = np.arange(0 if table.facts else len(table.headers))
     labels = np.full(len(table), "x") if label is None else table.text(label)
     named = table.with_role("clinical")
-    words = columns[worded(table, columns, table.cells[ALL, columns].kinds)].tolist()
+    words = columns[worded(table, columns, table.grid[ALL, columns].kinds)].tolist()
     found = []
     for column in sorted({*named, *(at for at in words if at not in table.roles)} - {label}):
         pairs = {pair for pair in zip(labels, table.text(column), strict=True) if all(pair)}
@@ -147,7 +147,7 @@ def _clinical_columns(table: Table, label: int | None) -> list[str]:
 
 def _has_numbers(table: Table) -> bool:
     columns = [at for at in range(table.facts, len(table.headers))[:200] if at not in table.roles]
-    return bool(np.isfinite(table.cells[:200, columns].numbers).any())
+    return bool(np.isfinite(table.grid[:200, columns].numbers).any())
 
 
 def _plain_name(text: str) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.columns.roles import BLANK, QC, control_first
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
-from mmray.cohorts.quality import USUAL_RSD
-from mmray.cohorts.roles import BLANK, QC, control_first
+from mmray.cohorts.quality.correction import USUAL_RSD
 from mmray.common.names import listed
 
 _KEYS = {
@@ -53,7 +53,7 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
             )
     if draft.ignored:
         lines.append("ignore:")
-        lines += [f"  - {flow(name)}  # {cell}" for name, cell in draft.ignored.items()]
+        lines += [f"  - {flow(name)}  # {entry}" for name, entry in draft.ignored.items()]
     if "splits_file" in section:
         lines.append(line("splits_file", section["splits_file"]))
     lines.append("blocks:  # one without `columns` takes all that are left in its table")

@@ -49,7 +49,7 @@ def describe_cohort(cohort: Cohort, draft: Draft, findings: list[Finding]) -> st
     if cohort.splits is not None:
         lines["Splits"] = str(cohort.splits["split"].nunique())
 
-    notes = [f"warning: {cell}, so it is ignored." for cell in draft.ignored.values()]
+    notes = [f"warning: {entry}, so it is ignored." for entry in draft.ignored.values()]
     notes += [
         f"{finding.level}: {finding.message}"
         for finding in sorted(findings, key=lambda finding: finding.level != "warning")

@@ -1,4 +1,4 @@
-"""A block's own table beside the cohort's, and the account of every row that is not used."""
+"""Joining of a block's table to the cohort's, and the list of rows that are set aside."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.ids import partners
-from mmray.cohorts.roles import BLANK, QC, STANDARD
-from mmray.cohorts.samples import Samples, read_tables
+from mmray.cohorts.columns.roles import BLANK, QC, STANDARD
+from mmray.cohorts.samples.ids import partners
+from mmray.cohorts.samples.rows import Samples, read_tables
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
@@ -23,7 +23,7 @@ def join(
     folder: Path,
     hashes: dict[str, str],
 ) -> Samples:
-    """Reads a block's table, and sets aside the rows of either table that the other lacks."""
+    """Read a block's table, and set aside the rows of either table that the other lacks."""
     if main.id_column is None:
         raise InputError(f"Name the `id` column of {main.table.source}, to join other tables on.")
     table = read_tables(specs, folder, hashes, ids=main.ids)
@@ -56,7 +56,7 @@ def join(
 
 
 def rows_of(other: Samples, main: Samples) -> Array:
-    """For each row of `main`, the row of `other` that is used with it, or -1."""
+    """Return the row of `other` that joins each row of `main`, or -1."""
     used = np.append(other.used, -1)
     distinct = list(dict.fromkeys(main.ids))
     found = dict(zip(distinct, used[partners(distinct, other.ids[other.used])], strict=True))
@@ -64,7 +64,7 @@ def rows_of(other: Samples, main: Samples) -> Array:
 
 
 def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
-    """Refuses a column or a QC's name that the study gives and no table has."""
+    """Refuse a column or a QC's name that the study gives and no table has."""
     names = [*spec.keep, *spec.drop, *(span.first for span in spec.ignore)]
     where = " or ".join(own.table.source for own in tables)
     for name in filter(None, [*names, spec.group, spec.batch, spec.order, spec.quality.column]):
@@ -77,7 +77,7 @@ def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
 
 
 def set_aside_rows(tables: Sequence[Samples]) -> tuple[pd.DataFrame, list[Finding]]:
-    """Each row's id and reason. A row that several tables set aside is counted once.
+    """Return the id and reason of each row set aside, once each, and findings on them.
 
     Refuses a cohort that has no other rows.
     """

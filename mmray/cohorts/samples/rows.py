@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.columns import refuse_words
+from mmray.cohorts.columns.guesses import guess_id
+from mmray.cohorts.columns.roles import BLANK, QC, STANDARD, row_roles
+from mmray.cohorts.columns.types import refuse_words
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import read_table
-from mmray.cohorts.guesses import guess_id
-from mmray.cohorts.ids import ids_from_content, partners, refuse_repeats
-from mmray.cohorts.roles import BLANK, QC, STANDARD, row_roles
-from mmray.cohorts.stack import ORIGIN, origin_names, stacked
-from mmray.cohorts.storage.source import Source
+from mmray.cohorts.samples.ids import ids_from_content, partners, refuse_repeats
+from mmray.cohorts.samples.stacking import ORIGIN, origin_names, stacked
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -39,7 +39,7 @@ def read_tables(
     ids: Iterable[str] = (),
     hints: Sequence[str | None] = (),
 ) -> Table:
-    """One table, or several stacked. Each must have the `wanted` columns, and may have `hints`."""
+    """Read a table, or stack several. Each must have the `wanted` columns, and may have `hints`."""
     tables = []
     for spec in specs:
         table = read_table(Source(spec, folder, hashes, [*wanted, *hints, spec.id], ids))
@@ -51,7 +51,10 @@ def read_tables(
 
 @dataclass
 class Samples:
-    """`reasons` is "" for a row that is used. `marks` are the values that gave a row its role."""
+    """A table with the id of each row, and the reason if the row is set aside.
+
+    `reasons` is "" for a row that is used. `marks` are the values that gave a row its role.
+    """
 
     table: Table
     reasons: Array = field(init=False)
@@ -72,7 +75,7 @@ class Samples:
         self.reasons = np.where(rows & (self.reasons == ""), reason, self.reasons)
 
     def sort_out(self, spec: CohortSpec, label: int | None) -> None:
-        """Sets aside QC, blanks, standards, what the filters leave out, and the unlabelled."""
+        """Set aside QC, blanks, standards, what the filters leave out, and the unlabelled."""
         table = self.table
         for key, filters in (("keep", spec.keep), ("drop", spec.drop)):
             for name, values in sorted(filters.items()):
@@ -103,7 +106,7 @@ class Samples:
         label: int | None,
         patients: Iterable[str] = (),
     ) -> None:
-        """An unlabelled row with an id such as `QC_3` is a control, unless among `patients`."""
+        """Find the ids. An unlabelled row such as `QC_3` is a control, unless among `patients`."""
         table, used = self.table, self.used
         if column is None:
             column = guess_id(table.rows(used), [label])
@@ -118,7 +121,7 @@ class Samples:
             message = f"{table.names[column]!r} of {table.source} was taken as the id."
             self.findings.append(Finding("id_assumed", table.names[column], message))
         self.id_column = column
-        self.ids = table.cells[ALL, [column]].text()[:, 0]
+        self.ids = table.grid[ALL, [column]].text()[:, 0]
         nameless = (self.reasons == UNLABELLED) | ((self.reasons == "") & (label is None))
         roles = np.full(len(table), "", object)
         roles[nameless] = self._roles(self.ids[nameless], spec)
@@ -129,7 +132,7 @@ class Samples:
             self.set_aside(self.ids == "", "no id")
         used = self.used
         if (empty := used[self.ids[used] == ""]).size:
-            place = table.cells.place(empty[0], label or 0).rsplit(",", 1)[0]
+            place = table.grid.place(empty[0], label or 0).rsplit(",", 1)[0]
             raise InputError(f"{place} has a label but no {table.names[column]!r}. Give it an id.")
         prefixes = {
             name: own.id_prefix for name, own in zip(origin_names(specs), specs, strict=True)
@@ -139,7 +142,7 @@ class Samples:
         refuse_repeats(table.rows(used), column, self.ids[used])
 
     def column_matching(self, ids: Array) -> int:
-        """The column that holds the most of another table's ids."""
+        """Return the column that holds the most of another table's ids."""
         table = self.table
         columns = [*table.with_role("sample id", "subject", "id"), *range(len(table.headers))[:3]]
         counts = [len(set(partners(ids, table.text(column))) - {-1}) for column in columns]
@@ -162,7 +165,7 @@ def labels_of(table: Table, column: int, spec: LabelSpec | None) -> Array:
         return np.array(unify(table.text(column).tolist()), object)
     refuse_words(table, column, "A label with a threshold needs a number in every row.", exact=True)
     ((key, threshold),) = spec.thresholds.items()
-    met = _COMPARE[key](table.cells[ALL, [column]].numbers[:, 0], threshold)
+    met = _COMPARE[key](table.grid[ALL, [column]].numbers[:, 0], threshold)
     return np.where(met, spec.case, spec.control).astype(object)
 
 

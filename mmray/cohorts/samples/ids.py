@@ -6,16 +6,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.values import BELOW
 from mmray.cohorts.table import Table
-from mmray.cohorts.values import BELOW
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.names import fold
 
 
 def partners(ids: Iterable[str], others: Iterable[str]) -> Array:
-    """Each id's position in `others`, or -1.
+    """Return each id's position in `others`, or -1.
 
     `001` finds `1`, and `s1` finds `S1`, only where neither side has a second such spelling.
     """
@@ -36,18 +36,18 @@ def refuse_repeats(table: Table, column: int, ids: Array | None = None) -> None:
     for row, name in enumerate(table.text(column) if ids is None else ids):
         if name and first.setdefault(name, row) != row:
             raise InputError(
-                f"The id {name!r} is given twice: in {table.cells.place(first[name], column)} and "
-                f"in {table.cells.place(row, column)}. Each sample needs its own. For repeated "
+                f"The id {name!r} is given twice: in {table.grid.place(first[name], column)} and "
+                f"in {table.grid.place(row, column)}. Each sample needs its own. For repeated "
                 "measures, name a column of sample ids as `id` and this one as `group`; for "
                 "stacked tables that number their samples alike, give each an `id_prefix`."
             )
 
 
 def ids_from_content(table: Table, label: int | None) -> Array:
-    """Ids that a row keeps wherever it stands in the file. Only twins are told apart by label."""
-    cells = table.cells[ALL, [at for at in range(len(table.headers)) if at != label]]
-    numbers = np.nan_to_num(cells.numbers, nan=np.inf)
-    words = cells[ALL, np.flatnonzero((cells.kinds > BELOW).any(axis=0))].text()
+    """Return a hash of each row's contents as its id. Identical rows are numbered by label."""
+    grid = table.grid[ALL, [at for at in range(len(table.headers)) if at != label]]
+    numbers = np.nan_to_num(grid.numbers, nan=np.inf)
+    words = grid[ALL, np.flatnonzero((grid.kinds > BELOW).any(axis=0))].text()
     digests = [
         hashlib.sha256(row.tobytes() + "|".join(map(fold, text)).encode()).hexdigest()[:12]
         for row, text in zip(numbers, words, strict=True)

@@ -1,4 +1,4 @@
-"""From cells to typed columns: numbers, or categories."""
+"""Typing of columns as numbers or categories."""
 
 from collections.abc import Collection, Sequence
 from typing import Self
@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.cells import ALL
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
 from mmray.cohorts.table import Table
-from mmray.cohorts.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.names import counted, unify
@@ -17,20 +17,20 @@ _MISSING_CODES = (-99, -999, -9999, -99999)
 
 
 class UnreadableColumn(InputError):
-    """A column of numbers holds something else. `cell` says what and where."""
+    """A column of numbers holds something else. `entry` gives its value and place."""
 
-    column = cell = ""
+    column = entry = ""
 
     @classmethod
     def at(cls, table: Table, row: int, column: int, fault: str, advice: str) -> Self:
-        cell = f"{table.cells.place(row, column)}: {fault}"
-        error = cls(f"{cell}. {advice}")
-        error.column, error.cell = table.names[column], cell
+        entry = f"{table.grid.place(row, column)}: {fault}"
+        error = cls(f"{entry}. {advice}")
+        error.column, error.entry = table.names[column], entry
         return error
 
 
 def worded(table: Table, columns: Array, kinds: Array) -> Array:
-    """Which columns hold words, rather than numbers with a few words among them."""
+    """Return which columns hold words, rather than numbers with a few words among them."""
     found = (
         (kinds == TEXT).any(axis=0)
         if kinds.max(initial=0) == TEXT
@@ -46,13 +46,13 @@ def worded(table: Table, columns: Array, kinds: Array) -> Array:
 
 
 def refuse_words(table: Table, column: int, advice: str = "", exact: bool = False) -> None:
-    """Refuses a column of numbers that has a word, or if `exact` a bound such as `< 5`."""
-    kinds = table.cells[ALL, [column]].kinds[:, 0]
+    """Refuse a column of numbers that has a word, or if `exact` a bound such as `< 5`."""
+    kinds = table.grid[ALL, [column]].kinds[:, 0]
     rows = np.flatnonzero(kinds >= (NIL if exact else UNCLEAR))
     if not rows.size:
         return
-    row = rows[np.argmin(table.cells.rows[rows])]
-    value = table.cells[[row], [column]].text()[0, 0][:60]
+    row = rows[np.argmin(table.grid.rows[rows])]
+    value = table.grid[[row], [column]].text()[0, 0][:60]
     if kinds[row] == UNCLEAR and value.replace(",", "").replace(".", "").lstrip("+-").isdigit():
         advice = (
             "Its decimal mark is unclear, or differs from the table's. Correct it, or give the "
@@ -68,7 +68,7 @@ def refuse_words(table: Table, column: int, advice: str = "", exact: bool = Fals
 
 
 def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array) -> None:
-    """Refuses words, and codes such as -999, among the numbers of `columns`."""
+    """Refuse words, and codes such as -999, among the numbers of `columns`."""
     for at in np.flatnonzero(kinds.max(axis=0, initial=0) >= UNCLEAR):
         refuse_words(table, columns[at])
     lowest = np.fmin.reduce(numbers, axis=0, initial=0)
@@ -98,8 +98,6 @@ def categories(text: Sequence[str] | Array) -> pd.Categorical:
 
 
 def annotations_of(table: Table, columns: Array, index: pd.Index) -> pd.DataFrame:
-    """Typed as features are, except that numbers with words among them become categories."""
-    cells = table.cells[ALL, columns]
-    return frame_of(
-        table, columns, cells.numbers, columns[(cells.kinds > BELOW).any(axis=0)], index
-    )
+    """Return the spare columns as a frame. Numbers with words among them become categories."""
+    grid = table.grid[ALL, columns]
+    return frame_of(table, columns, grid.numbers, columns[(grid.kinds > BELOW).any(axis=0)], index)

@@ -1,4 +1,4 @@
-"""What a column or a row is for, going by the names that laboratories use."""
+"""Roles of columns and rows, told from the names that laboratories use."""
 
 import re
 from collections.abc import Iterable
@@ -47,7 +47,7 @@ _CONTROL = re.compile(
 
 
 def control_first(label: str) -> tuple[bool, float, str]:
-    """Sorts classes so that the one named like a control, or else the lowest, comes first."""
+    """Return a sort key that puts a class named like a control, or else the lowest, first."""
     is_number = re.fullmatch(r"-?\d+(\.\d+)?", label)
     return not _CONTROL.match(label), float(label) if is_number else 0.0, label.casefold()
 
@@ -64,7 +64,7 @@ def column_role(name: str) -> str | None:
 
 
 def row_roles(values: Iterable[str]) -> Array:
-    """`QC`, `BLANK`, `STANDARD` or "" for each label, sample type or id."""
+    """Return `QC`, `BLANK`, `STANDARD` or "" for each label, sample type or id."""
     values = list(values)
     roles = {}
     for value in set(values):

@@ -1,4 +1,4 @@
-"""What pooled QC and blank rows say about the features.
+"""Drift correction and feature filters, on arrays.
 
 Everything here is learned from those rows alone: no label and no other patient's sample is read,
 so doing it before the splits leaks nothing.
@@ -107,8 +107,8 @@ def filtered(
         else:
             low = (features > 0) & (features < floor)
             features = features.mask(low, 0.0)
-            cells = counted(int(low.to_numpy().sum()), "cell")
-            message = f"{cells} of {name!r} {why}, read as below detection."
+            count = counted(int(low.to_numpy().sum()), "cell")
+            message = f"{count} of {name!r} {why}, read as below detection."
             findings.append(Finding("blank_filter", name, message))
     if failed.all():
         raise InputError(f"No feature of {name!r} passes the `quality` filters. Loosen them.")

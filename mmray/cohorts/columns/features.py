@@ -1,4 +1,4 @@
-"""Which columns of a table are a block's features."""
+"""Selection and reading of a block's features from the columns of a table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.columns import frame_of, refuse_unreadable, worded
-from mmray.cohorts.guesses import counters
-from mmray.cohorts.scale import looks_logged
+from mmray.cohorts.columns.guesses import counters
+from mmray.cohorts.columns.scale import looks_logged
+from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.values import BELOW
 from mmray.cohorts.table import Table
-from mmray.cohorts.values import BELOW
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
@@ -62,7 +62,7 @@ class Features:
     logged: bool = False
 
     def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
-        """The columns that are used, and their values."""
+        """Return the columns that are used, and their values."""
         table, clinical = self.table, self.spec.kind == "clinical"
         declared = {table.position(name) for name in self.spec.categorical}
         named = declared | {table.position(s.first) for s in self.spec.columns if s.last is None}
@@ -71,8 +71,8 @@ class Features:
         candidates = list(candidates)
         columns = np.array([at for at in candidates if at in named or at not in doubts], int)
 
-        cells = table.cells[ALL, columns]
-        numbers, kinds = cells.numbers, cells.kinds
+        grid = table.grid[ALL, columns]
+        numbers, kinds = grid.numbers, grid.kinds
         words = worded(table, columns, kinds) | np.isin(columns, list(declared))
         doubts = self._doubts(columns, numbers, words) | doubts
         self._report({at: doubts[at] for at in candidates if at in doubts}, named)
@@ -193,7 +193,7 @@ class Features:
 
 
 def _copies(numbers: Array, labels: Array) -> Array:
-    """Which columns vary, but have one value within each class."""
+    """Return which columns vary, but have one value within each class."""
     _, firsts, classes = np.unique(labels.astype(str), return_index=True, return_inverse=True)
     own_first = firsts[classes]
     found = (numbers[-8:] == numbers[own_first[-8:]]).all(axis=0)

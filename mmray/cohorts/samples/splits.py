@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats.naming import read_rows
-from mmray.cohorts.ids import partners
-from mmray.cohorts.storage.source import Source
+from mmray.cohorts.samples.ids import partners
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import fold, listed, unify
@@ -24,7 +24,7 @@ def read_splits(
     samples: pd.DataFrame,
     ids_in_file: list[str],
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """The columns `split`, `id` and `role`, for the samples that are used.
+    """Return the columns `split`, `id` and `role`, for the samples that are used.
 
     The file has those columns, or is either of a `TrainList` and `TestList` pair.
     """
@@ -63,7 +63,7 @@ def read_splits(
 
 
 def _read_lists(source: Source, word: str) -> pd.DataFrame:
-    """Lines such as `Resample01 : 4, 7, 15`."""
+    """Read lines such as `Resample01 : 4, 7, 15`."""
     entries = []
     for role, own in _LISTS.items():
         file = source.beside(source.name.replace(word, own))

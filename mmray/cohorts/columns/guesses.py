@@ -1,23 +1,23 @@
-"""The id, group and batch columns of a table whose study does not name them."""
+"""Guesses at the id, label, group and batch columns, where the study names none."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.roles import row_roles
+from mmray.cohorts.columns.roles import row_roles
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.values import TEXT
 from mmray.cohorts.table import Table
-from mmray.cohorts.values import TEXT
 from mmray.common.arrays import Array
 from mmray.common.names import fold
 
 
 def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
-    """The column that names these rows, if any. It may have repeats, which are then refused."""
+    """Return the column of sample ids, if any. It may have repeats, which are then refused."""
     taken = set(taken)
-    worded = np.flatnonzero(table.cells[:1, ALL].kinds.ravel() == TEXT)[:50]
-    worded = worded[(table.cells[ALL, worded].kinds == TEXT).all(axis=0)].tolist()
+    worded = np.flatnonzero(table.grid[:1, ALL].kinds.ravel() == TEXT)[:50]
+    worded = worded[(table.grid[ALL, worded].kinds == TEXT).all(axis=0)].tolist()
     first = [0] if not table.headers[0] or 0 in worded or _starts_with_codes(table) else []
     named = table.with_role("sample id")
     for columns, least in (
@@ -29,14 +29,14 @@ def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
         ([at for at in first if at in worded and at not in table.roles], 0.9),
     ):
         for column in (column for column in columns if column not in taken):
-            distinct = len(set(table.cells[ALL, [column]].text().ravel()) - {""})
+            distinct = len(set(table.grid[ALL, [column]].text().ravel()) - {""})
             if distinct >= least * len(table) and (least == 1 or distinct > 4):
                 return column
     return None
 
 
 def guess_group(table: Table, labels: Array, taken: set[int | None]) -> int | None:
-    """The coarsest column of subjects or families that some rows share."""
+    """Return the coarsest column of subjects or families that some rows share."""
     sizes = {}
     for column in table.with_role("subject", "sample id"):
         filled = list(filter(None, table.text(column)))
@@ -54,7 +54,7 @@ def guess_batch(table: Table, taken: set[int | None]) -> int | None:
 
 
 def counters(numbers: Array, rows_in_file: int) -> Array:
-    """Which columns number the rows, in any order and with a few numbers skipped."""
+    """Return which columns number the rows, in any order and with a few numbers skipped."""
     reach = 1.25 * min(rows_in_file, 3 * len(numbers))
     found = (numbers[:3] % 1 == 0).all(axis=0) & (len(numbers) >= 10)
     found[found] = np.ptp(numbers[:3, found], axis=0) <= reach
@@ -65,8 +65,8 @@ def counters(numbers: Array, rows_in_file: int) -> Array:
 
 
 def _starts_with_codes(table: Table) -> bool:
-    """Whether the first column counts the rows, or alone among the first has whole numbers."""
-    numbers = table.cells[ALL, :10].numbers
+    """Return whether the first column counts the rows, or alone has whole numbers."""
+    numbers = table.grid[ALL, :10].numbers
     whole = (numbers % 1 == 0).all(axis=0)
     fractional = (numbers % 1 > 0).any(axis=0)
     if len(table) < 10 or not whole[0] or table.roles.get(0) == "clinical":
@@ -75,10 +75,10 @@ def _starts_with_codes(table: Table) -> bool:
 
 
 def likely_labels(table: Table) -> list[int]:
-    """The columns with a few values that most samples have, the best named first."""
+    """Return the columns with a few values that most samples have, the best named first."""
     for column in table.with_role("sample type"):
         table = table.rows(row_roles(table.text(column)) == "")
-    worded = np.flatnonzero((table.cells[:50, ALL].kinds == TEXT).any(axis=0))[:100].tolist()
+    worded = np.flatnonzero((table.grid[:50, ALL].kinds == TEXT).any(axis=0))[:100].tolist()
     others = [*range(table.facts), *worded, *range(len(table.headers))[:20]]
     plain = [at for at in others if at not in table.roles]
     likely = []

@@ -6,8 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from mmray.cohorts.decoding import delimited
 from mmray.cohorts.simulate import simulate
-from mmray.cohorts.storage import delimited
 from mmray.common import files
 from mmray.common.errors import InputError
 from tests.cohorts.examples import assert_same, workbook
@@ -86,7 +86,7 @@ def test_settings_settle_what_is_ambiguous(load):
 
 def test_too_many_cells_are_refused_before_the_file_is_held(load, tmp_path, monkeypatch):
     for module in (files, delimited):
-        monkeypatch.setattr(module, "MAX_CELLS", 10**6)
+        monkeypatch.setattr(module, "MAX_ENTRIES", 10**6)
     (tmp_path / "big.csv").write_bytes((b"1.5," * 999 + b"1\n") * 10_000)
     tracemalloc.start()
     with pytest.raises(InputError, match="10,000 rows and 1,000 columns"):

@@ -1,4 +1,4 @@
-"""Whether a block's values are logarithms already.
+"""Detection of values that are logarithms already.
 
 This is a fact about the file, like its unit, so it is told once for all splits. It reads no label.
 """
@@ -12,7 +12,7 @@ _MOST_FEATURES = 500
 
 
 def looks_logged(X: Array) -> bool:
-    """Whether measurements, (samples, features), are on a logarithmic or a centred scale.
+    """Return whether measurements, (samples, features), are on a logarithmic or a centred scale.
 
     Amounts are seldom negative, their spread grows with their level from feature to feature, and
     they are skewed to the right. Each feature's extremes are left out, so a wild row has no say.

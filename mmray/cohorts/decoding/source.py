@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mmray.cohorts.cells import Cells
-from mmray.cohorts.storage import delimited, frames, workbook
+from mmray.cohorts.decoding import delimited, frames, workbook
+from mmray.cohorts.decoding.grid import Grid
 from mmray.common.errors import InputError
 from mmray.common.files import as_utf8, read_bytes
 from mmray.common.names import fold, listed, match_name
@@ -38,10 +38,10 @@ class Source:
         self.frame = spec.path if isinstance(spec.path, pd.DataFrame) else None
         self.path = None if isinstance(spec.path, pd.DataFrame) else folder / _at_home(spec.path)
         self.name = self.path.name if self.path else spec.name or "the DataFrame"
-        self._sheets: dict[str, Cells] = {}
+        self._sheets: dict[str, Grid] = {}
 
     def beside(self, name: str) -> "Source":
-        """Another file of the same data set."""
+        """Return another file of the same data set."""
         spec = self.spec.model_copy(update={"header": None, "names": None, "sheet": None})
         path = Path(self.spec.path).with_name(name)
         return Source(spec.model_copy(update={"path": path}), self.folder, self.hashes)
@@ -71,8 +71,8 @@ class Source:
             return as_utf8(self.data, self.name, self.spec.encoding)
 
     @cached_property
-    def cells(self) -> Cells:
-        """The cells of the file, or of the sheet that is meant."""
+    def grid(self) -> Grid:
+        """The grid of the file, or of the sheet that is meant."""
         if self.book:
             return self.sheet(self.sheet_name)
         if self.spec.sheet:
@@ -87,9 +87,9 @@ class Source:
     @cached_property
     def head(self) -> list[list[str]]:
         """The top left corner, folded, where formats leave their marks."""
-        return [list(map(fold, row)) for row in self.cells[:HEAD_ROWS, :60].text(numbers=False)]
+        return [list(map(fold, row)) for row in self.grid[:HEAD_ROWS, :60].text(numbers=False)]
 
-    def sheet(self, name: str) -> Cells:
+    def sheet(self, name: str) -> Grid:
         assert self.book
         name = match_name(name, self.book.sheets, "sheet", self.name)
         if name not in self._sheets:
@@ -116,7 +116,7 @@ class Source:
         return self.likely_sheets[0]
 
     def _is_table(self, sheet: str) -> bool:
-        """Tells a sheet of data from a page of notes."""
+        """Return whether a sheet holds data rather than notes."""
         return bool((self.sheet(sheet).filled.sum(axis=1) > 1).sum() > 2)
 
     def _holds_wanted(self, sheet: str) -> bool:

@@ -1,4 +1,4 @@
-"""Several studies' tables as one, on the columns that they share."""
+"""Stacking of several studies' tables on the columns that they share."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmray.cohorts.cells import ALL, Cells, pieces_of_rows
+from mmray.cohorts.decoding.grid import ALL, Grid
+from mmray.cohorts.decoding.pieces import pieces_of_rows
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 from mmray.common.files import check_size
@@ -27,7 +28,7 @@ def origin_names(specs: Sequence[TableSpec]) -> list[str]:
 
 
 def stacked(tables: Sequence[Table], specs: Sequence[TableSpec]) -> Table:
-    """A name that one table has twice is left out, since nothing says which twin is which."""
+    """Return the tables as one. A name that one table has twice cannot be matched: it is lost."""
     first = tables[0]
     positions = [_unique_names(table, first.id) for table in tables]
     shared = [key for key in positions[0] if all(key in own for own in positions)]
@@ -36,7 +37,7 @@ def stacked(tables: Sequence[Table], specs: Sequence[TableSpec]) -> Table:
         raise InputError(f"The tables {source} share no features. Give their columns one name.")
     check_size(source, sum(map(len, tables)), len(shared))
     parts = [
-        table.cells[ALL, [own[key] for key in shared]]
+        table.grid[ALL, [own[key] for key in shared]]
         for table, own in zip(tables, positions, strict=True)
     ]
     findings = [finding for table in tables for finding in table.findings]
@@ -49,10 +50,10 @@ def stacked(tables: Sequence[Table], specs: Sequence[TableSpec]) -> Table:
             )
             findings.append(Finding("columns_not_shared", table.source, message))
     whole = first.columns([positions[0][key] for key in shared])
-    whole = replace(whole, source=source, cells=Cells.joined(parts, axis=0), findings=findings)
+    whole = replace(whole, source=source, grid=Grid.joined(parts, axis=0), findings=findings)
     origins = np.repeat(origin_names(specs), [len(table) for table in tables])
     pieces = pieces_of_rows(source, {row: [name] for row, name in enumerate(origins.tolist())})
-    column = Table(source, [ORIGIN], Cells.of(pieces, TableSpec(path=source)))
+    column = Table(source, [ORIGIN], Grid.of(pieces, TableSpec(path=source)))
     return whole.with_facts(column, np.arange(len(origins)))
 
 

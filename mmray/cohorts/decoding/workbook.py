@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from mmray.cohorts.cells import Cells, Piece
+from mmray.cohorts.decoding.grid import Grid
+from mmray.cohorts.decoding.pieces import Piece
 from mmray.common.errors import InputError
-from mmray.common.files import MAX_BYTES, MAX_CELLS, check_size
+from mmray.common.files import MAX_BYTES, MAX_ENTRIES, check_size
 from mmray.study.cohort import TableSpec
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,20 +30,20 @@ class Workbook:
         sheets = self._book.sheets_metadata
         self.sheets = [sheet.name for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet]
 
-    def read(self, name: str, spec: TableSpec) -> Cells:
+    def read(self, name: str, spec: TableSpec) -> Grid:
         source = f"{self._source}, sheet {name}"
         with self._refusing():
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(source, *(end + 1 for end in sheet.end or (0, 0)))
             grid = np.array(sheet.to_python(skip_empty_area=False), object, ndmin=2)
-        cells = grid.T.ravel()
-        is_number = np.frompyfunc(type, 1, 1)(cells) == float  # noqa: E721
-        stored = np.full(len(cells), np.nan)
-        stored[is_number] = cells[is_number]
-        words = pa.array(list(map(str, cells[~is_number])), pa.string())
+        entries = grid.T.ravel()
+        is_number = np.frompyfunc(type, 1, 1)(entries) == float  # noqa: E721
+        stored = np.full(len(entries), np.nan)
+        stored[is_number] = entries[is_number]
+        words = pa.array(list(map(str, entries[~is_number])), pa.string())
         text = words.take(pa.array(np.cumsum(~is_number) - 1, mask=is_number))
         height, width = grid.shape
-        return Cells.of([Piece(source, np.arange(height), range(width), text, stored)], spec)
+        return Grid.of([Piece(source, np.arange(height), range(width), text, stored)], spec)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -58,7 +59,7 @@ class Workbook:
 
 
 def _check_extent(data: bytes, source: str) -> None:
-    """Calamine holds a sheet's whole rectangle, so its size is checked before it is read."""
+    """Refuse a sheet that is too large, before calamine holds its whole rectangle."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
             raise InputError(f"{source} unpacks to over {2 * MAX_BYTES / 1e9:g} GB, the limit.")
@@ -68,10 +69,10 @@ def _check_extent(data: bytes, source: str) -> None:
                     extent = _EXTENT.search(part.read(4096))
                 if extent:
                     width = sum((code - 64) * 26**at for at, code in enumerate(extent[1][::-1]))
-                    if int(extent[2]) * width > MAX_CELLS:
+                    if int(extent[2]) * width > MAX_ENTRIES:
                         corner = (extent[1] + extent[2]).decode()
                         raise InputError(
                             f"A sheet of {source} reaches to cell {corner}, past the limit of "
-                            f"{MAX_CELLS:,} cells. Delete the rows and columns outside the table, "
-                            "or save it as CSV."
+                            f"{MAX_ENTRIES:,} cells. Delete the rows and columns outside the "
+                            "table, or save it as CSV."
                         )

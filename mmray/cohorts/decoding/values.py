@@ -1,4 +1,4 @@
-"""What a cell's text means: a number, a gap, a value below detection, or a word."""
+"""Parsing of text entries into numbers, gaps, values below detection and words."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from mmray.common.arrays import Array
 
-# The kinds of cell. ABSENT lies past the end of a short row. NIL (`None`) and BELOW (`ND`) are a
+# The kinds of entry. ABSENT lies past the end of a short row. NIL (`None`) and BELOW (`ND`) are a
 # gap and a zero among numbers but levels among words. UNCLEAR looks like a number and is not one.
 NUMBER, EMPTY, ABSENT, MISSING, NIL, BELOW, UNCLEAR, TEXT = range(8)
 
@@ -28,7 +28,7 @@ _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
 def decimal_mark(sample: pa.Array, separator: str | None) -> str:
-    """The mark that a table's numbers use, or "?" where `1.234` could be read both ways."""
+    """Return the numbers' decimal mark, or "?" where `1.234` could be read both ways."""
     if separator != ";" and not pc.any(pc.match_substring(sample, ",")).as_py():
         return "."
 
@@ -51,7 +51,7 @@ def replaced(text: pa.Array, replacements: Mapping[str, str | None]) -> pa.Array
 
 
 def parse(text: pa.Array, mark: str) -> tuple[Array, Array]:
-    """Each cell's number (NaN for a gap or a word, 0 below detection) and its kind."""
+    """Return each entry's number (NaN for a gap or a word, 0 below detection) and its kind."""
     _, offsets, data = text.buffers()
     if mark == "," and data:
         data = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
@@ -64,7 +64,7 @@ def parse(text: pa.Array, mark: str) -> tuple[Array, Array]:
         valid = pa.py_buffer(np.packbits(mask, bitorder="little"))
         return pa.Array.from_buffers(pa.string(), len(text), [valid, pa.py_buffer(bounds), data])
 
-    # Nearly every cell that ends in a digit is a plain number, which needs no pattern.
+    # Nearly every entry that ends in a digit is a plain number, which needs no pattern.
     characters = np.frombuffer(data, np.uint8)
     plain = filled & (characters.take(bounds[1:] - 1) - np.uint8(48) < 10) & (mark != "?")
     plain &= characters.take(bounds[:-1], mode="clip") - np.uint8(43) < 15
@@ -80,7 +80,7 @@ def parse(text: pa.Array, mark: str) -> tuple[Array, Array]:
 
 
 def _cast(text: pa.Array) -> Array:
-    """Plain numbers as floats, and NaN for the rest."""
+    """Return plain numbers as floats, and NaN for the rest."""
     numbers = np.empty(len(text))
     step = 1 << 15  # So that one column of dates sends only its neighbours to the pattern.
     for start in range(0, len(text), step):

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mmray.cohorts.cells import Cells, Piece, piece_columns, pieces_of_rows, spell_number
+from mmray.cohorts.decoding.grid import Grid
+from mmray.cohorts.decoding.pieces import Piece, piece_columns, pieces_of_rows, spell_number
 from mmray.common.errors import InputError
 from mmray.common.files import check_size
 from mmray.study.cohort import TableSpec
@@ -14,7 +15,7 @@ from mmray.study.cohort import TableSpec
 PARQUET_SIGNATURE = b"PAR1"
 
 
-def read_parquet(data: bytes, source: str, spec: TableSpec) -> Cells:
+def read_parquet(data: bytes, source: str, spec: TableSpec) -> Grid:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -28,7 +29,7 @@ def read_parquet(data: bytes, source: str, spec: TableSpec) -> Cells:
     return read_frame(frame, source, spec)
 
 
-def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Cells:
+def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Grid:
     """The column names are row 1. An index that is named or holds text is the first column."""
     check_size(source, *frame.shape)
     if any(name is not None for name in frame.index.names) or frame.index.dtype.kind != "i":
@@ -49,16 +50,16 @@ def read_frame(frame: pd.DataFrame, source: str, spec: TableSpec) -> Cells:
                 text = pa.concat_arrays([_text(column) for _, column in part.items()])
                 pieces.append(Piece(source, rows, columns, text))
         start = stop
-    return Cells.of(pieces, spec)
+    return Grid.of(pieces, spec)
 
 
 def _text(column: pd.Series) -> pa.Array:
     if not isinstance(column.dtype, pd.StringDtype):
-        return pa.array([_spell(cell) for cell in column.astype(object)], pa.string())
+        return pa.array([_spell(entry) for entry in column.astype(object)], pa.string())
     return pa.table({"": column})[0].cast(pa.string()).combine_chunks().fill_null("")
 
 
-def _spell(cell: object) -> str:
-    if isinstance(cell, float):
-        return spell_number(float(cell))
-    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+def _spell(entry: object) -> str:
+    if isinstance(entry, float):
+        return spell_number(float(entry))
+    return "" if entry is None or entry is pd.NA or entry is pd.NaT else str(entry)

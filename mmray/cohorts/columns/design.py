@@ -1,14 +1,14 @@
-"""The columns that lay out a study rather than measure a sample: label, group and batch."""
+"""The label, group and batch of each sample."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.blocks import spanned
-from mmray.cohorts.guesses import guess_batch, guess_group
-from mmray.cohorts.samples import labels_of
-from mmray.cohorts.stack import ORIGIN
+from mmray.cohorts.columns.features import spanned
+from mmray.cohorts.columns.guesses import guess_batch, guess_group
+from mmray.cohorts.samples.rows import labels_of
+from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -25,7 +25,7 @@ def ignored(table: Table, spec: CohortSpec) -> set[int]:
 
 
 def batches_of(table: Table, name: str | None) -> Array:
-    """Each row's stacked table and its value in the column `name`, as far as there are any."""
+    """Return each row's stacked table and its value in the column `name`, where they exist."""
     columns = [at for at in (table.find(ORIGIN), table.find(name)) if at is not None]
     parts = [unify(table.text(column).tolist()) for column in columns]
     return np.array(
@@ -36,7 +36,7 @@ def batches_of(table: Table, name: str | None) -> Array:
 def lay_out(
     tables: Sequence[Table], ids: Array, label: str, spec: CohortSpec
 ) -> tuple[pd.DataFrame, CohortSpec, list[Finding]]:
-    """The frame of labels, groups and batches, and `spec` with the columns that were assumed.
+    """Return the frame of labels, groups and batches, and `spec` with the assumed columns.
 
     `tables` are the cohort's and then the blocks' own, each with one row for each of `ids`.
     """
@@ -92,7 +92,7 @@ def _with_guesses(
 
 
 def _disagreements(table: Table, column: int, labels: Array, ids: Array) -> list[Finding]:
-    """A second table's labels may be coded otherwise, but must part the samples alike."""
+    """Warn where a second table's labels, however coded, divide the samples differently."""
     own = pd.Series(unify(table.text(column).tolist()))
     usual = own[own != ""].groupby(labels[own != ""]).agg(lambda values: values.mode()[0])
     if not (odd := ids[(own != "") & (own != pd.Series(labels).map(usual))]).size:

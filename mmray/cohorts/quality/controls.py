@@ -1,4 +1,4 @@
-"""Finds a block's QC and blank rows, and their place in the run, for `quality`."""
+"""Selection of a block's QC and blank rows, with their place in the run."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts import quality
-from mmray.cohorts.blocks import Features
-from mmray.cohorts.cells import ALL
-from mmray.cohorts.design import batches_of
-from mmray.cohorts.ids import partners
-from mmray.cohorts.roles import BLANK, QC
-from mmray.cohorts.samples import Samples
+from mmray.cohorts.columns.design import batches_of
+from mmray.cohorts.columns.features import Features
+from mmray.cohorts.columns.roles import BLANK, QC
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.quality import correction
+from mmray.cohorts.samples.ids import partners
+from mmray.cohorts.samples.rows import Samples
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -21,8 +21,8 @@ from mmray.common.names import listed
 from mmray.study.cohort import CohortSpec
 
 _NEEDS = {
-    "correct_drift": ("drift_corrected", f"{quality.MIN_QC_FOR_DRIFT} pooled QC rows"),
-    "max_qc_rsd": ("qc_filter", f"{quality.MIN_QC} pooled QC rows"),
+    "correct_drift": ("drift_corrected", f"{correction.MIN_QC_FOR_DRIFT} pooled QC rows"),
+    "max_qc_rsd": ("qc_filter", f"{correction.MIN_QC} pooled QC rows"),
     "min_blank_ratio": ("blank_filter", "blank rows"),
 }
 
@@ -40,7 +40,7 @@ def put_to_use(
     qc_rows, blank_rows = (np.flatnonzero(owner.reasons == role) for role in (QC, BLANK))
     if not qc_rows.size and not blank_rows.size:
         return features
-    qc, blanks = (owner.table.cells[own, columns].numbers for own in (qc_rows, blank_rows))
+    qc, blanks = (owner.table.grid[own, columns].numbers for own in (qc_rows, blank_rows))
     ordered = np.lexsort(qc.T[:20])  # Sums then round alike however the file is ordered.
     qc_rows, qc, blanks = qc_rows[ordered], qc[ordered], np.sort(blanks, axis=0)
     if block.logged:
@@ -51,8 +51,8 @@ def put_to_use(
         run = np.concatenate([rows, qc_rows])
         order, batches = _run_of(owner, main, run, spec)
         is_qc = np.arange(len(run)) >= len(rows)
-        levels = quality.corrected(np.vstack([features.to_numpy(), qc]), is_qc, order, batches)
-        spreads = [np.median(quality.relative_spread(own)) for own in (qc, levels[is_qc])]
+        levels = correction.corrected(np.vstack([features.to_numpy(), qc]), is_qc, order, batches)
+        spreads = [np.median(correction.relative_spread(own)) for own in (qc, levels[is_qc])]
         features = pd.DataFrame(levels[~is_qc], features.index, features.columns)
         qc = levels[is_qc]
         message = (
@@ -60,7 +60,7 @@ def put_to_use(
             f"went from {spreads[0]:.0%} to {spreads[1]:.0%}."
         )
         block.findings.append(Finding("drift_corrected", block.name, message))
-    features, findings = quality.filtered(block.name, features, qc, blanks, spec.quality)
+    features, findings = correction.filtered(block.name, features, qc, blanks, spec.quality)
     block.findings += findings
     return features
 
@@ -86,13 +86,13 @@ def _run_of(owner: Samples, main: Samples, rows: Array, spec: CohortSpec) -> tup
     def holder(has_column: Callable[[Table], int | None]) -> Table:
         if owner is main or has_column(owner.table) is not None or has_column(main.table) is None:
             return owner.table.rows(rows)
-        table = replace(main.table, cells=main.table.cells.with_empty_row())
+        table = replace(main.table, grid=main.table.grid.with_empty_row())
         return table.rows(partners(owner.ids[rows], main.ids))
 
     table = holder(order_column)
     if (column := order_column(table)) is None:
         raise InputError("`correct_drift` needs the run order: name its column as `order`.")
-    order = table.cells[ALL, [column]].numbers[:, 0]
+    order = table.grid[ALL, [column]].numbers[:, 0]
     if (gaps := np.isnan(order)).any():
         raise InputError(
             f"`correct_drift` needs a number in {table.names[column]!r} of {table.source} for "

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin."""
+"""Decoding of CSV, TSV and other delimited text."""
 
 import csv
 import io
@@ -12,18 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mmray.cohorts.cells import Cells, Piece, in_threads, piece_columns, pieces_of_rows
+from mmray.cohorts.decoding.grid import Grid
+from mmray.cohorts.decoding.pieces import Piece, in_threads, piece_columns, pieces_of_rows
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.common.files import MAX_CELLS, MAX_COLUMNS, check_size
+from mmray.common.files import MAX_COLUMNS, MAX_ENTRIES, check_size
 from mmray.study.cohort import TableSpec
 
 _SEPARATORS = "\t;,|"
 _CHUNK = 1 << 22
 
 
-def read(data: bytes, source: str, spec: TableSpec) -> Cells:
-    """`data` is UTF-8."""
+def read(data: bytes, source: str, spec: TableSpec) -> Grid:
+    """Return the grid of a delimited text, given as UTF-8."""
     if not data or data.isspace():
         raise InputError(f"{source} is empty.")
     try:
@@ -46,7 +47,7 @@ def read(data: bytes, source: str, spec: TableSpec) -> Cells:
     pa.default_memory_pool().release_unused()
     if len(rows) + len(odd) < lines:
         _refuse_swallowed_rows(pieces, separator, width)
-    return Cells.of(pieces, spec, separator)
+    return Grid.of(pieces, spec, separator)
 
 
 def _pieces(source: str, rows: Array, table: pa.Table) -> list[Piece]:
@@ -58,7 +59,7 @@ def _pieces(source: str, rows: Array, table: pa.Table) -> list[Piece]:
 
 
 def _refuse_swallowed_rows(pieces: list[Piece], separator: str, width: int) -> None:
-    """A quoted cell may hold line breaks, but one that holds whole rows was never closed."""
+    """Refuse a quoted entry that holds whole rows: its quote was never closed."""
     for piece in pieces:
         long = pc.greater_equal(pc.count_substring(piece.text, separator), width - 1)
         found = pc.index(pc.and_(long, pc.match_substring(piece.text, "\n")), True).as_py()
@@ -68,21 +69,21 @@ def _refuse_swallowed_rows(pieces: list[Piece], separator: str, width: int) -> N
 
 
 def check_length(path: Path) -> None:
-    """Refuses a text file with too many cells, holding only a little of it at a time."""
+    """Refuse a text file with too many entries, holding only a little of it at a time."""
     size = path.stat().st_size
-    if size < MAX_CELLS or path.suffix.lower() in (".xlsx", ".xls", ".xlsb", ".ods", ".parquet"):
+    if size < MAX_ENTRIES or path.suffix.lower() in (".xlsx", ".xls", ".xlsb", ".ods", ".parquet"):
         return
     with path.open("rb") as file:
         head = file.read(_CHUNK)
         _, width = _layout(head, _SEPARATORS)
         lines = head.count(b"\n")
-        if size * lines / len(head) * width > MAX_CELLS / 2 or width > MAX_COLUMNS:
+        if size * lines / len(head) * width > MAX_ENTRIES / 2 or width > MAX_COLUMNS:
             lines += sum(chunk.count(b"\n") for chunk in iter(partial(file.read, _CHUNK), b""))
             check_size(path.name, lines, width)
 
 
 def _layout(data: bytes, separators: str) -> tuple[str, int]:
-    """The separator that gives the most of the first rows one width, and that width."""
+    """Return the separator that gives the most of the first rows one width, and that width."""
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
     lines: list[str] = []
     size = 0
@@ -105,7 +106,7 @@ def _layout(data: bytes, separators: str) -> tuple[str, int]:
 
 
 def _split(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
-    """The rows that have `width` cells, and the others by their position."""
+    """Return the rows that have `width` entries, and the others by their position."""
     odd: list[pa.csv.InvalidRow] = []
 
     def set_apart(row: pa.csv.InvalidRow) -> str:

@@ -1,0 +1,1 @@
+"""Files and DataFrames decoded into grids of numbers and text."""

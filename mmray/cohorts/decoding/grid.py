@@ -1,0 +1,161 @@
+"""A rectangle of entries, each with its number, its kind, its text as typed and its place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from mmray.cohorts.decoding import values
+from mmray.cohorts.decoding.pieces import (
+    PIECE_ENTRIES,
+    Piece,
+    in_threads,
+    parsed,
+    sample_text,
+    with_replacements,
+)
+from mmray.cohorts.decoding.values import ABSENT, EMPTY, NUMBER
+from mmray.common.arrays import Array
+from mmray.common.files import check_size
+from mmray.study.cohort import TableSpec
+
+Positions: TypeAlias = Array | slice | Sequence[int]
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The entries of a sheet or text file. Indexing and transposing copy nothing."""
+
+    _numbers: Array
+    _kinds: Array
+    _places: Array  # Each entry's position in the pieces laid end to end, or -1.
+    _pieces: tuple[Piece, ...]
+    rows: Array
+    columns: Array
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece], spec: TableSpec, separator: str | None = None) -> "Grid":
+        pieces = [piece for piece in pieces if len(piece)]
+        height = max((int(piece.rows[-1]) + 1 for piece in pieces), default=0)
+        width = max((piece.columns.stop for piece in pieces), default=0)
+        check_size(pieces[0].source if pieces else "", height, width)
+        if spec.replace:
+            pieces = [with_replacements(piece, spec) for piece in pieces]
+        mark = spec.decimal or values.decimal_mark(sample_text(pieces), separator)
+        ragged = sum(map(len, pieces)) < height * width
+        numbers, kinds, places = (
+            np.full((width, height), gap, dtype) if ragged else np.empty((width, height), dtype)
+            for gap, dtype in ((np.nan, np.float64), (ABSENT, np.int8), (-1, np.int32))
+        )
+
+        def fill(placed: tuple[Piece, int]) -> None:
+            piece, start = placed
+            first, last = piece.rows[0], piece.rows[-1]
+            rows = slice(first, last + 1) if last - first + 1 == len(piece.rows) else piece.rows
+            area, shape = (slice(piece.columns.start, piece.columns.stop), rows), len(piece.rows)
+            parts = (*parsed(piece, mark), np.arange(start, start + len(piece), dtype=np.int32))
+            for whole, part in zip((numbers, kinds, places), parts, strict=True):
+                whole[area] = part.reshape(-1, shape)
+
+        in_threads(fill, list(zip(pieces, _starts(pieces), strict=True)))
+        return cls(numbers.T, kinds.T, places.T, tuple(pieces), np.arange(height), np.arange(width))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Grid"], axis: int) -> "Grid":
+        pieces: tuple[Piece, ...] = ()
+        places = []
+        for part in parts:
+            own = part._gather(part._places)
+            places.append(np.where(own < 0, own, own + sum(map(len, pieces))))
+            pieces += part._pieces
+        numbers = np.concatenate([part.numbers for part in parts], axis)
+        kinds = np.concatenate([part.kinds for part in parts], axis)
+        return cls(
+            numbers, kinds, np.concatenate(places, axis), pieces, *map(np.arange, kinds.shape)
+        )
+
+    def with_empty_row(self) -> "Grid":
+        """Return this grid with an empty last row, so that row -1 stands for an absent row."""
+        shape = (1, self.shape[1])
+        gaps = np.full(shape, np.nan), np.full(shape, EMPTY, np.int8), np.full(shape, -1, np.int32)
+        return Grid.joined([self, Grid(*gaps, (), *map(np.arange, shape))], axis=0)
+
+    def __getitem__(self, area: tuple[Positions, Positions]) -> "Grid":
+        return replace(self, rows=self.rows[area[0]], columns=self.columns[area[1]])
+
+    @property
+    def T(self) -> "Grid":
+        arrays = self._numbers.T, self._kinds.T, self._places.T
+        return Grid(*arrays, self._pieces, self.columns, self.rows)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def numbers(self) -> Array:
+        return self._gather(self._numbers)
+
+    @property
+    def kinds(self) -> Array:
+        return self._gather(self._kinds)
+
+    @property
+    def filled(self) -> Array:
+        kinds = self.kinds
+        return (kinds != EMPTY) & (kinds != ABSENT)
+
+    def blank_rows(self) -> Array:
+        blank = np.asarray(~self[ALL, :3].filled.any(axis=1))
+        blank[blank] = ~self[blank, ALL].filled.any(axis=1)
+        return blank
+
+    def text(self, numbers: bool = True) -> Array:
+        """Return the entries as typed, trimmed. Without `numbers`, numbers are left empty."""
+        places = self._gather(self._places)
+        if not numbers:
+            places[self.kinds == NUMBER] = -1
+        text = np.full(places.shape, "", object)
+        starts = _starts(self._pieces)
+        owners = np.searchsorted(starts, places, side="right") - 1
+        for owner in np.unique(owners[owners >= 0]):
+            own = owners == owner
+            text[own] = self._pieces[owner].spell(places[own] - starts[owner])
+        return text
+
+    def row(self, position: int) -> list[str]:
+        return self[[position], ALL].text()[0].tolist()
+
+    def place(self, row: int, column: int) -> str:
+        """Return an entry's file, row and column, counted from 1, for a message."""
+        place = self._places[self.rows[row], self.columns[column]]
+        if place < 0:
+            return "an empty cell"
+        starts = _starts(self._pieces)
+        owner = np.searchsorted(starts, place, side="right") - 1
+        piece = self._pieces[owner]
+        across, down = divmod(place - starts[owner], len(piece.rows))
+        return f"{piece.source}, row {piece.rows[down] + 1}, column {piece.columns[across] + 1}"
+
+    def _gather(self, whole: Array) -> Array:
+        if whole.flags.c_contiguous:
+            return _take(whole, self.rows, self.columns)
+        return _take(whole.T, self.columns, self.rows).T
+
+
+def _take(whole: Array, outer: Array, inner: Array) -> Array:
+    if len(outer) < 2 or (np.diff(outer) != 1).any():
+        return whole[np.ix_(outer, inner)]
+    whole = whole[outer[0] : outer[-1] + 1]
+    taken = np.empty((len(whole), len(inner)), whole.dtype)
+    step = max(1, 8 * PIECE_ENTRIES // max(1, len(inner)))
+    parts = [slice(start, start + step) for start in range(0, len(whole), step)]
+    # In its default mode `take` would copy `out` twice.
+    in_threads(lambda part: whole[part].take(inner, 1, taken[part], "clip"), parts)
+    return taken
+
+
+def _starts(pieces: Sequence[Piece]) -> Array:
+    return np.cumsum([0, *map(len, pieces)])[:-1]

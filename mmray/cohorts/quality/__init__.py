@@ -1,0 +1,1 @@
+"""Drift correction and feature filters from pooled QC and blank rows."""

@@ -1,0 +1,1 @@
+"""The rows of the tables: ids, rows set aside, joining, stacking and given splits."""

@@ -1,1 +1,0 @@
-"""How cells are stored: delimited text, workbooks, Parquet and DataFrames."""
