@@ -14,7 +14,8 @@ from mmray.study.recipe import Recipe, Select
 _RANKERS = {
     "random_forest": ("mmray.models.trees.RandomForest", {"n_estimators": 200}),
     "extra_trees": ("mmray.models.trees.ExtraTrees", {"n_estimators": 200}),
-    "xgboost": ("mmray.models.members.boosting.NewtonBoosting", {}),
+    "xgboost": ("mmray.models.members.boosting_library.XGBoost", {}),
+    "newton_boosting": ("mmray.models.members.boosting.NewtonBoosting", {}),
 }
 _REMEMBERED, _LEAST_DEPTH = 30_000, 50  # Some 35 MB
 _rankings: OrderedDict[bytes, tuple[Array, Array]] = OrderedDict()

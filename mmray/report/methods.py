@@ -20,6 +20,7 @@ _STATISTICS = {
 }
 _LIBRARIES = {"python": "Python", "ray": "Ray", "numpy": "NumPy", "scipy": "SciPy"}
 _LIBRARIES |= {"numba": "Numba", "scikit-learn": "scikit-learn", "tensorflow": "TensorFlow"}
+_LIBRARIES |= {"xgboost": "XGBoost"}
 
 
 def methods(task: TaskView) -> list[str]:
@@ -112,6 +113,8 @@ def _statistics(task: TaskView) -> Iterator[str]:
 def _software(task: TaskView) -> Iterator[str]:
     versions, study = task.results.versions, task.study
     unused = set() if "epochs" in task else {"tensorflow"}
+    if "xgboost" not in repr([study["recipes"], study["sweep"]]).lower():
+        unused.add("xgboost")
     used = [name for name in _LIBRARIES if name in versions and name not in unused]
     yield (
         f"The analysis used mmray {versions['mmray']} ({study['protocol']} protocol) with "

@@ -16,7 +16,7 @@ from pyarrow import feather
 
 from mmray.common.errors import InputError
 from mmray.store.claim import MARKER, check_format
-from mmray.store.migrations import current_path
+from mmray.store.migrations import update_study
 from mmray.store.saved_run import SavedRun
 from mmray.store.spreadsheet import write_csv
 from mmray.store.writing import writing_to
@@ -79,8 +79,7 @@ def read_run(directory: Path) -> SavedRun:
             f"{file} is damaged or missing. Run the study again into the same folder, which "
             "rebuilds it from the stored cells."
         ) from None
-    for recipe in record["study"].get("recipes", {}).values():
-        recipe["estimator"] = current_path(recipe["estimator"])
+    update_study(record["study"], record["versions"])
     described = (record[key] for key in ("study", "versions", "inputs"))
     return SavedRun(directory, tables, *described, values.__getitem__)  # type: ignore[call-arg]
 

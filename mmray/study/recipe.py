@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
 
-RANKERS = r"^(random_forest|extra_trees|xgboost|\w+(\.\w+)+)$"
+RANKERS = r"^(random_forest|extra_trees|xgboost|newton_boosting|\w+(\.\w+)+)$"
 
 ON_BLOCK = " on "
 """Joins a member's name to its block's, under late fusion."""

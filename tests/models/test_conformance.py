@@ -13,6 +13,7 @@ TWO_MEMBERS = {"members": ["lda", "naive_bayes"], "search": False, "folds": 2}
 QUICK = {
     "RandomForest": {"n_estimators": 10},
     "ExtraTrees": {"n_estimators": 10},
+    "XGBoost": {"n_estimators": 5},
     "CNN1D": {"epochs": 3},
     "CNN2D": {"epochs": 3},
     "DoubleWeightedVote": TWO_MEMBERS | {"genetic_budget": 0, "smote_rows": None},

@@ -40,9 +40,15 @@ mlp:
   search: {space: {hidden_units: [16, 32], alpha: [1, 0.01], max_iter: [25, 100]}}
   cost: 0.06
 xgboost:
-  title: XGBoost-style trees
+  title: XGBoost
+  estimator: mmray.models.members.boosting_library.XGBoost
+  search: &boosted
+    space: {max_depth: [1, 3], learning_rate: [0.1, 0.3], n_estimators: [25, 50, 100]}
+  cost: 0.25
+newton_boosting:
+  title: Newton boosting
   estimator: mmray.models.members.boosting.NewtonBoosting
-  search: {space: {max_depth: [1, 3], learning_rate: [0.1, 0.3], n_estimators: [25, 50, 100]}}
+  search: *boosted
   cost: 0.06
 gradient_boosting:
   title: Gradient boosting

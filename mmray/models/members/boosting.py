@@ -66,7 +66,8 @@ class _Boosted(Member):
 
 
 class NewtonBoosting(_Boosted):
-    """XGBoost's method (Chen and Guestrin 2016) with its histograms, parameters and defaults."""
+    """Second-order boosting (Chen and Guestrin 2016) on mmray's kernel, for sweeps of small
+    tables. It bins many rows otherwise than the XGBoost library, and so grows other trees."""
 
     _method, _gap = kernel.NEWTON, 1.0
 
