@@ -46,7 +46,7 @@ def tables(
 
 def _covariates(run: TaskRun) -> dict[str, Term]:
     terms = {}
-    for name, column in covariate_columns(run.cohort, run.settings.covariates).items():
+    for name, column in covariate_columns(run.cohort, run.settings.covariates or []).items():
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         values = column.cat.codes.where(column.notna()) if categorical else column
         terms[str(name)] = Term(values.to_numpy(float)[run.task.rows], categorical)

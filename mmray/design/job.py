@@ -39,7 +39,7 @@ def prepare(loaded: LoadedStudy) -> Job:
     job.study = study = _with_scales(study, job.cohorts)
     check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
     for name, cohort in job.cohorts.items():
-        covariate_columns(cohort, study.covariates)  # A misspelt one is refused before any work.
+        covariate_columns(cohort, study.covariates or [])  # Refuses a misspelt one early.
         if study.subgroup:
             subgroup_levels(cohort, study.subgroup)
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)

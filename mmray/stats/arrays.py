@@ -76,8 +76,15 @@ def means_by(X: Array, codes: Array) -> Array:
     return sums_by(X, codes) / np.unique(codes, return_counts=True)[1][:, None]
 
 
+def known_means_by(X: Array, codes: Array) -> Array:
+    """As `means_by`, but of the values that are not NaN."""
+    if len(np.unique(codes)) == len(codes):
+        return X[codes.argsort()].astype(float, copy=False)
+    return ratio(sums_by(np.nan_to_num(X), codes), sums_by(1.0 - np.isnan(X), codes))
+
+
 def residuals(X: Array, basis: Array) -> Array:
-    """What is left of the columns of `X` beside an orthonormal `basis`."""
+    """Return the residuals of each column of `X` after projection onto the orthonormal `basis`."""
     return X - basis @ (basis.T @ X)
 
 

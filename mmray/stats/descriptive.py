@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import known_mean, known_variance, ranks, ratio, sums_by
+from mmray.stats.arrays import known_mean, known_means_by, known_variance, ranks, ratio
 from mmray.stats.significance import LEVEL
 
 
@@ -31,15 +31,9 @@ def sides(X: Array, is_case: Array, units: Array) -> Sides:
     paired = 2 * len(both) > units.max() + 1
     used = np.isin(units, both) | (not paired)
     cases, rest = (
-        _known_means_by(X[rows], units[rows]) for rows in (is_case & used, ~is_case & used)
+        known_means_by(X[rows], units[rows]) for rows in (is_case & used, ~is_case & used)
     )
     return Sides(cases, rest, paired)
-
-
-def _known_means_by(X: Array, units: Array) -> Array:
-    if len(np.unique(units)) == len(units):
-        return X[units.argsort()].astype(float, copy=False)
-    return ratio(sums_by(np.nan_to_num(X), units), sums_by(1.0 - np.isnan(X), units))
 
 
 def t_test(two: Sides) -> Shift:

@@ -13,7 +13,7 @@ from mmray.study.sweep import Sweep
 
 _STATISTICS = (
     *("summary", "comparisons", "permutation", "features", "stability", "added_value"),
-    *("best_model", "descriptive", "predictive_values", "as_published"),
+    *("best_model", "descriptive", "predictive_values", "as_published", "effects"),
 )
 _ANALYSIS_OF_SECTION = {
     "subgroup": "subgroups",
@@ -57,8 +57,9 @@ class AnalysisSettings(Section):
     analyses: list[str] = Field(default_factory=list)
     prevalence: float | None = Field(None, gt=0, lt=1)
     subgroup: str | None = None
-    covariates: Names = Field(default_factory=list)
-    """Further terms of the chemometrics ANOVA; the numeric ones are also correlated."""
+    covariates: Names | None = None
+    """What `effects` adjusts for, in place of age, sex, BMI and batch. They are also terms of the
+    chemometrics ANOVA."""
     top_features: int = Field(10, ge=1)
     as_published: bool = False
 

@@ -1,0 +1,103 @@
+"""The covariates that a task's effects are adjusted for."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy.special import chdtrc
+
+from mmray.analysis.run import TaskRun
+from mmray.common.arrays import Array
+from mmray.common.findings import Finding
+from mmray.design.tasks import covariate_columns
+from mmray.stats.arrays import indicators
+from mmray.stats.significance import LEVEL
+
+BATCH = "batch"
+_USUAL = {
+    "age": "age|alter|edad|idade|et[aà]|âge|leeftijd|[aå]lder|年龄|年齢",
+    "sex": "sex|gender|(is)?(fe)?male|geschlecht|sex[eo]|sesso|geslacht|kön|性别|性別",
+    "BMI": "bmi|bodymassindex|imc",
+}
+_BEFORE = "clin(ical)?|patient|subject|donor|baseline|factors?(value)?|characteristics|meta"
+_AFTER = (
+    r"(in)?(years?|yrs?|y)|jahre|kgm[2²]?|baseline|code|gr(oup)?|mf|fm|[012][fm]\w*"
+    r"|at(base|birth|blood|coll|diag|draw|enrol|entry|incl|recr|sampl|surg|visit)\w*"
+)
+_NAMES = {
+    key: re.compile(f"({_BEFORE})?({words})({_AFTER})?", re.IGNORECASE)
+    for key, words in _USUAL.items()
+}
+_MOST_LEVELS = 10
+
+
+def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
+    """Return a column for each covariate, over the task's rows, and a note on each one left out.
+
+    They are the study's `covariates`, or else age, sex, BMI and those of `adjust`. The batch is
+    among them by default, and always where it goes with the outcome.
+    """
+    task, named = run.task, run.settings.covariates
+    frames = [run.cohort.annotations, *(block.features for block in run.cohort.blocks.values())]
+    source = {name: frame for frame in frames[::-1] for name in frame.columns.tolist()}
+    if named is None:
+        adjusters = task.columns.names[task.columns.kinds == "covariate"]
+        names = [*usual_covariates(list(source)), *adjusters]
+    else:
+        names = list(covariate_columns(run.cohort, named).columns)
+    columns = {name: _typed(source[name][name].iloc[task.rows]) for name in names}
+    if task.batches is not None:
+        same = [name for name, column in columns.items() if _same_levels(column, task.batches)]
+        if same or named is None or _associated(task.batches, task.strata):
+            columns[same[0] if same and named else BATCH] = pd.Series(
+                task.batches, dtype="category"
+            )
+    table = pd.DataFrame(columns, pd.RangeIndex(len(task.rows)))
+    table = table.loc[:, table.nunique() > 1]
+    guessed = table.columns.intersection(names if named is None else [])
+    unusable = dict(_unusable(table[guessed], run))
+    notes = [
+        Finding("covariate_left_out", name, f"The effects are not adjusted for {name}: {why}.")
+        for name, why in unusable.items()
+    ]
+    return table.drop(columns=list(unusable)), notes
+
+
+def usual_covariates(names: list[str]) -> list[str]:
+    """Return the columns that hold age, sex and BMI; of several, the one with the plainest name."""
+    bare = {name: re.sub(r"[\W_]+", "", name) for name in names}
+    found = ([name for name in names if rule.fullmatch(bare[name])] for rule in _NAMES.values())
+    return [min(own, key=lambda name: (len(bare[name]), name)) for own in found if own]
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Ages that a cell such as `>89` has turned into text become numbers again."""
+    column = column.reset_index(drop=True)
+    if column.dtype == "category" and column.nunique() > _MOST_LEVELS:
+        digits = column.astype(str).str.extract(r"^[<>≤≥= ]*(\d+(?:[.,]\d+)?)\D*$")[0]
+        if digits.count() >= 0.8 * column.count():
+            return digits.str.replace(",", ".").astype(float)
+    return column
+
+
+def _unusable(table: pd.DataFrame, run: TaskRun) -> Iterator[tuple[str, str]]:
+    for name, column in table.items():
+        by_stratum = column.groupby(run.task.strata)
+        if (by_stratum.count() < by_stratum.size() / 2).any():
+            yield str(name), "it is missing for most samples of a class"
+        elif (by_stratum.nunique() == 1).all():
+            yield str(name), "it only repeats the label"
+        elif column.dtype == "category" and column.nunique() > max(_MOST_LEVELS, len(column) / 4):
+            yield str(name), "it holds text with too many different values"
+
+
+def _same_levels(column: pd.Series, batches: Array) -> bool:
+    return bool((pd.factorize(column, use_na_sentinel=False)[0] == pd.factorize(batches)[0]).all())
+
+
+def _associated(first: Array, second: Array) -> bool:
+    """Pearson's chi-squared test, without the half second that `scipy.stats` takes to load."""
+    counts = indicators(first).T @ indicators(second)
+    expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return bool(chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) <= LEVEL)

@@ -1,0 +1,120 @@
+"""The inputs of the models of single metabolites: log2 values, and the design of the task."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mmray.analysis.covariates import covariates_of
+from mmray.analysis.run import TaskRun
+from mmray.common.arrays import Array, Columns
+from mmray.common.findings import Finding
+from mmray.preprocess.blocks import Preprocessing
+from mmray.stats.arrays import indicators, known_means_by, numbered, standardised
+from mmray.study.steps import step_parts
+
+NORMALISERS = ("total_sum", "quotient", "ratio", "internal_standards")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The independent units of a task under one adjustment.
+
+    A unit is a sample, or the mean of a group's samples that share an outcome. `rows` are the
+    task's rows that have every covariate, and `units` numbers the unit of each. The other arrays
+    have a row per unit: `y` is its outcome and `covariates` an intercept followed by the terms.
+    Where most groups hold several outcomes, as pairs do, `blocks` numbers each unit's group.
+    """
+
+    adjusted_for: tuple[str, ...]
+    rows: Array
+    units: Array
+    y: Array
+    covariates: Array
+    blocks: Array | None
+
+    @classmethod
+    def of(cls, y: Array, groups: Array | None, covariates: pd.DataFrame) -> Self:
+        rows = np.flatnonzero(covariates.notna().all(axis=1))
+        owners = numbered(None if groups is None else groups[rows], len(rows))
+        keys = np.column_stack([owners, y[rows]])
+        _, firsts, units = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        terms = [np.ones((len(rows), 1)), *(_terms(c) for _, c in covariates.iloc[rows].items())]
+        paired = 2 * np.sum(np.bincount(owners[firsts]) > 1) > len(np.unique(owners))
+        blocks = owners[firsts] if paired else None
+        matrix = known_means_by(np.hstack(terms), units)
+        return cls(tuple(covariates.columns), rows, units, y[rows[firsts]], matrix, blocks)
+
+    def per_unit(self, values: Array) -> Array:
+        """Return the mean of each unit's known values, from an array with the task's rows."""
+        return known_means_by(values[self.rows], self.units)
+
+    def unpaired(self) -> Self:
+        return replace(self, blocks=None)
+
+
+@dataclass(frozen=True)
+class LinearInputs:
+    """A task's metabolites, ready for a model of each one.
+
+    `values` is (rows, metabolites), after the study's normalisation and on the log2 scale, but for
+    the columns that were `logged` already, which are as given. A zero stands at a fifth of the
+    least amount measured, and a gap stays NaN. `detected` is false for both. `covariates` has the
+    task's rows, and `notes` say why a usual covariate is not among them.
+    """
+
+    values: Array
+    detected: Array
+    columns: Columns
+    logged: Array
+    covariates: pd.DataFrame
+    notes: list[Finding]
+    y: Array
+    groups: Array | None
+
+    @classmethod
+    def of(cls, run: TaskRun) -> Self:
+        covariates, notes = covariates_of(run)
+        every = run.data.columns
+        wanted = (every.kinds == "metabolomics") & ~every.categorical
+        wanted &= ~pd.Index(every.names).isin(covariates.columns)
+        X, columns = _normalised(run, np.flatnonzero(wanted))
+        logged = np.isin(columns.blocks, list(run.task.logged))
+        values, detected = log2_values(X, logged)
+        task = run.task
+        return cls(values, detected, columns, logged, covariates, notes, task.y, task.groups)
+
+    @cached_property
+    def designs(self) -> list[Design]:
+        """The unadjusted design, then the adjusted one if there are covariates."""
+        tables = [self.covariates[[]], self.covariates][: 1 + (self.covariates.shape[1] > 0)]
+        usable = [table for table in tables if table.notna().all(axis=1).any()]
+        return [Design.of(self.y, self.groups, table) for table in usable]
+
+
+def log2_values(X: Array, logged: Array | bool = False) -> tuple[Array, Array]:
+    """Return the `values` and `detected` of `LinearInputs`."""
+    floor = np.min(X, axis=0, where=X > 0, initial=np.inf) / 5
+    values = np.log2(np.maximum(X, np.where(floor < np.inf, floor, 1)))
+    return np.where(logged, X, values), np.where(logged, ~np.isnan(X), X > 0)
+
+
+def _normalised(run: TaskRun, positions: Array) -> tuple[Array, Columns]:
+    """Apply those of the study's steps that divide out a sample's dilution. Gaps stay gaps."""
+    data = run.data.narrowed(positions)
+    steps = {
+        key: [step for step in chain if step_parts(step)[0] in NORMALISERS]
+        for key, chain in run.task.preprocess.items()
+    }
+    if not len(positions) or not any(steps.values()):
+        return data.X, data.columns
+    fitted, X = Preprocessing(steps, data.columns, run.task.logged).learn(data.X)
+    return np.where(np.isnan(data.X[:, fitted.columns.sources]), np.nan, X), fitted.columns
+
+
+def _terms(column: pd.Series) -> Array:
+    if column.dtype == "category":
+        return indicators(column.cat.codes.to_numpy(float))[:, 1:]
+    return standardised(column.to_numpy(float)[:, None])
