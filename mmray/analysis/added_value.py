@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.declaration import analysis
-from mmray.analysis.feature_views import feature_views
 from mmray.analysis.run import TaskRun
 from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.added_value import added_value_p
@@ -26,7 +25,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     clinical, rows = columns.kinds == "clinical", []
     if clinical.any() and not clinical.all():
         baseline = list(dict.fromkeys(columns.blocks[clinical]))
-        Z, sources = feature_views(run)
+        Z, sources = run.views
         linear = views(run.data.X[:, clinical], columns.take(clinical))[0]
         if task.batches is not None:
             linear = np.hstack([linear, standardised(indicators(task.batches))])

@@ -7,19 +7,24 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.declaration import analysis
-from mmray.analysis.feature_views import feature_views
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Array, Table
 from mmray.stats.arrays import known_mean, known_quartiles, ratio
-from mmray.stats.association import association_p
-from mmray.stats.significance import FEWEST_PERMUTATIONS, against_null, fdr, pooled_p
+from mmray.stats.association import ASSOCIATION_PERMUTATIONS, association_p
+from mmray.stats.significance import (
+    FEWEST_PERMUTATIONS,
+    PIPELINE,
+    SIGNAL,
+    against_null,
+    fdr,
+    pooled_p,
+)
 
 CONSENSUS = "consensus"
-_ASSOCIATION_PERMUTATIONS = 199
 _COLUMNS = [
     *("modality", "model", "feature", "block", "importance", "rank_product", "median_rank"),
-    *("rank_q1", "rank_q3", "top_share", "permutations", "p_value", "q_value"),
+    *("rank_q1", "rank_q3", "top_share", "test", "permutations", "p_value", "q_value"),
 ]
 _Key = tuple[str, str]
 
@@ -30,21 +35,25 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     evidence = {key: _complete(ranking.evidence()) for key, ranking in every.items()}
     evidence = {key: rows for key, rows in evidence.items() if len(rows) > FEWEST_PERMUTATIONS}
     alone = np.full(len(columns), np.nan)
-    if evidence:
-        labels = np.array([run.sampler.labels(b) for b in range(_ASSOCIATION_PERMUTATIONS + 1)])
+    if evidence or run.settings.signal_permutations:
+        p = association_p(*run.views, len(columns), run.permuted_targets)
         # Doubled, since one real discovery doubles the FDR's threshold for the next feature.
-        alone = np.minimum(2 * association_p(*feature_views(run), len(columns), labels), 1)
+        alone = np.minimum(2 * p, 1)
     parts = []
     for name, keys in _pools(list(every)):
         pool = [every[key] for key in keys]
         features = np.unique(np.concatenate([ranking.features for ranking in pool]))
         tested = [(every[key].features, evidence[key]) for key in keys if key in evidence]
-        permutations, relied = _reliance(tested, features)
-        p = np.maximum(relied, alone[features])
         table = {"feature": columns.names[features], "block": columns.blocks[features]}
-        table |= _places(pool, features) | {"p_value": p, "q_value": fdr(p)}
+        table |= _places(pool, features)
+        test, (permutations, relied) = PIPELINE if tested else None, _reliance(tested, features)
+        if not tested and run.settings.signal_permutations:
+            test, permutations = SIGNAL, ASSOCIATION_PERMUTATIONS
+            relied = 1.0 * (table["importance"] <= 0)
+        p = np.maximum(relied, alone[features])
+        table |= {"p_value": p, "q_value": fdr(p)}
         order = np.argsort(table["rank_product"], kind="stable")
-        lead = named(name) | {"permutations": permutations}
+        lead = named(name) | {"test": test, "permutations": permutations}
         parts.append((lead, {column: values[order] for column, values in table.items()}))
     return {"features": long_frame(parts).reindex(columns=_COLUMNS)}
 

@@ -1,4 +1,7 @@
-"""Each model's scores against those of the whole pipeline under permuted labels."""
+"""Whether each model beats chance: by refitting it on permuted labels, or else by the signal test
+of its modality."""
+
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,8 @@ from mmray.common.findings import Finding
 from mmray.outcomes.metrics import HEADLINE
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean
-from mmray.stats.significance import FEWEST_PERMUTATIONS, fdr, permutation_p
+from mmray.stats.signal import block_evidence, joint_evidence
+from mmray.stats.significance import FEWEST_PERMUTATIONS, PIPELINE, SIGNAL, fdr, permutation_p
 
 _GIVEN_SPLITS = Finding(
     "given_splits_assumed",
@@ -22,34 +26,52 @@ _GIVEN_SPLITS = Finding(
 
 @analysis(gives=["permutation", "permutation_null"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    tests, nulls = [], []
+    tests, nulls, outcome = [], [], run.outcome
+    evidence = cache(lambda block: _block_evidence(run, block))
     for key, results in run.by_model().items():
-        null = known_mean(
-            known_mean(np.array([r.null_scores(len(run.outcome.metrics)) for r in results])), axis=1
-        )
+        scores = np.array([result.null_scores(len(outcome.metrics)) for result in results])
+        null = known_mean(known_mean(scores), axis=1)
         values = run.estimates[key].values if key in run.estimates else null[:0]
-        tests.append((named(key), _test(known_mean(values), null, run.outcome)))
-        nulls.append(
-            (
-                named(key),
-                {"permutation": np.arange(len(null)) + 1, run.outcome.headline: null[:, HEADLINE]},
-            )
-        )
+        test = _pipeline_test(known_mean(values), null, outcome)
+        headlines, statistics = null[:, HEADLINE], np.full(len(null), np.nan)
+        if not len(null) and run.settings.signal_permutations and key in run.estimates:
+            statistics = joint_evidence(map(evidence, run.task.blocks(key[0])))
+            statistics = statistics[: 1 + run.settings.signal_permutations]
+            for column, value in _signal_test(statistics).items():
+                test[column][HEADLINE] = value
+            headlines, statistics = np.full(len(statistics) - 1, np.nan), statistics[1:]
+        tests.append((named(key), test))
+        drawn = {outcome.headline: headlines, "statistic": statistics}
+        nulls.append((named(key), {"permutation": np.arange(len(headlines)) + 1} | drawn))
     table = long_frame(tests)
     table["q_value"] = table.groupby("metric")["p_value"].transform(fdr)
     found = {"permutation": table, "permutation_null": long_frame(nulls)}
-    if run.cohort.splits is not None and table["p_value"].notna().any():
+    refitted = table["p_value"][table["test"] == PIPELINE]
+    if run.cohort.splits is not None and refitted.notna().any():
         found["findings"] = pd.DataFrame([_GIVEN_SPLITS])
     return found
 
 
-def _test(observed: Array, null: Array, outcome: Outcome) -> Table:
+def _block_evidence(run: TaskRun, block: str) -> Array:
+    Z, sources = run.views
+    return block_evidence(Z[:, run.task.columns.blocks[sources] == block], run.permuted_targets)
+
+
+def _signal_test(statistics: Array) -> dict[str, object]:
+    real, null = statistics[0], statistics[1:]
+    p = permutation_p(real, null) if len(null) >= FEWEST_PERMUTATIONS else np.nan
+    return {"test": SIGNAL, "statistic": real, "permutations": len(null), "p_value": p}
+
+
+def _pipeline_test(observed: Array, null: Array, outcome: Outcome) -> Table:
     done = np.sum(~np.isnan(null), axis=0)
     low, high = pd.DataFrame(null).quantile([0.025, 0.975]).to_numpy()
     p = permutation_p(outcome.better * observed, outcome.better * null)
     return {
         "metric": np.array(outcome.metrics),
         "observed": observed,
+        "test": np.full(len(done), PIPELINE if len(null) else None, object),
+        "statistic": np.full(len(done), np.nan),
         "permutations": done,
         "null_mean": known_mean(null),
         "null_low": low,

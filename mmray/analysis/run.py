@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mmray.analysis.feature_views import feature_views
 from mmray.cohorts.cohort import Cohort
 from mmray.common.arrays import Array, Table
 from mmray.common.findings import Finding
@@ -19,6 +20,7 @@ from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
 from mmray.outcomes.metrics import HEADLINE
+from mmray.stats.association import ASSOCIATION_PERMUTATIONS, PermutedTargets
 from mmray.stats.folds import Split
 from mmray.stats.jackknife import Estimate, Resampling, Scored, jackknife
 from mmray.study.schema import AnalysisSettings
@@ -130,6 +132,16 @@ class TaskRun:
         return Resampling.of(
             self.outcome, task.y, task.groups, self.splits, by_batch, task.levels()
         )
+
+    @cached_property
+    def views(self) -> tuple[Array, Array]:
+        """The features as tests that fit no model see them, and each column's feature."""
+        return feature_views(self.task, self.matrix, [one.series for one in self.results()])
+
+    @cached_property
+    def permuted_targets(self) -> PermutedTargets:
+        count = max(self.settings.signal_permutations, ASSOCIATION_PERMUTATIONS)
+        return self.sampler.permuted_targets(count)
 
     def scored(self, results: Iterable[Result]) -> list[Scored]:
         """The test rows of every fit that succeeded."""

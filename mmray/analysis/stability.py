@@ -1,6 +1,7 @@
 """Whether the top features repeat between splits, models, modalities and feature orders."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -12,18 +13,19 @@ from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array
 from mmray.outcomes.metrics import HEADLINE
 from mmray.stats.arrays import known_mean
-from mmray.stats.significance import FEWEST_PERMUTATIONS
+from mmray.stats.significance import FEWEST_PERMUTATIONS, PIPELINE, SIGNAL
 from mmray.stats.stability import jaccard, nogueira, spearman, top_features
 
-_STABILITY = ["top", "jaccard", "nogueira", "null_jaccard", "null_nogueira"]
+_STABILITY = ["top", "jaccard", "nogueira", "null_jaccard", "null_nogueira", "test"]
+_MOST_SPLITS = 10
 _PAIR = ["modality_a", "model_a", "modality_b", "model_b"]
 
 
 @analysis(gives=["stability", "rank_agreement"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    every, rows = rankings(run), []
+    every, rows, scores = rankings(run), [], cache(lambda: _null_scores(run))
     for key, estimate in run.estimates.items():
-        indices = _indices(every[key]) if key in every else [np.nan] * len(_STABILITY)
+        indices = _indices(run, every[key], scores) if key in every else [np.nan] * len(_STABILITY)
         rows.append([*key, *indices, estimate.train_score - known_mean(estimate.values)[HEADLINE]])
     return {
         "stability": pd.DataFrame(
@@ -36,13 +38,31 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     }
 
 
-def _indices(ranking: Ranking) -> list[float]:
+def _indices(run: TaskRun, ranking: Ranking, scores: Callable[[], Array]) -> list[object]:
     def both(importances: Array) -> tuple[float, float]:
         selected = top_features(importances[~np.isnan(importances).any(axis=1)], ranking.top)
         return jaccard(selected), nogueira(selected)
 
-    null = [both(evidence) for evidence in ranking.null_evidence(FEWEST_PERMUTATIONS)]
-    return [ranking.top, *both(ranking.importances), *known_mean(np.reshape(null, (-1, 2)))]
+    nulls = ranking.null_evidence(FEWEST_PERMUTATIONS)
+    test = PIPELINE if len(nulls) else None
+    if not test and run.settings.signal_permutations:
+        nulls, test = scores()[..., ranking.features], SIGNAL
+    null = known_mean(np.reshape([both(evidence) for evidence in nulls], (-1, 2)))
+    return [ranking.top, *both(ranking.importances), *null, test]
+
+
+def _null_scores(run: TaskRun) -> Array:
+    """Return (permutations, splits, features): each feature's association with permuted labels on
+    the training rows. It stands in for the importances of models that were not refitted."""
+    (Z, sources), permuted = run.views, run.permuted_targets
+    levels, targets = permuted.levels(Z), permuted.values[1 : 1 + FEWEST_PERMUTATIONS]
+    splits = run.splits[:_MOST_SPLITS]
+    scores = np.zeros((len(run.data.columns), len(splits), len(targets)), np.float32)
+    for at, split in enumerate(splits):
+        trains = np.isin(np.arange(len(levels)), permuted.units[split.train])
+        squares = (np.tensordot(targets * trains, levels, 1) ** 2).sum(axis=1)
+        np.maximum.at(scores[:, at], sources, squares.T.astype(np.float32))
+    return scores.T
 
 
 def _between_rankings(every: dict[tuple[str, str], Ranking]) -> Iterator[list[object]]:

@@ -34,7 +34,7 @@ def demo_study() -> StudySource:
     table["label"] = table["label"].map({"case": "disease", "control": "healthy"})
     blocks = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
     cohort = {"table": table, "id": "id", "label": "label", "blocks": blocks}
-    return {"cohorts": {"simulated": cohort}, "permutations": 39}
+    return {"cohorts": {"simulated": cohort}}
 
 
 def _against_the_rest(case: str, name: str, cohort: dict[str, Any]) -> dict[str, Any]:

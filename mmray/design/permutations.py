@@ -26,6 +26,14 @@ class Exchange:
         self._same_batches = _numbered([tuple(np.unique(batches[rows])) for rows in self._units])
         self._same_shape = _numbered([tuple(batches[rows]) for rows in self._units])
 
+    def units(self) -> tuple[Array, Array]:
+        """Return each row's unit, whose rows take one label together, and each unit's stratum."""
+        leaders, strata = np.arange(len(self._y)), self._row_strata.copy()
+        for at, rows in enumerate(self._units):
+            leaders[rows], strata[rows] = rows[0], -1 - self._same_batches[at]
+        leaders, units = np.unique(leaders, return_inverse=True)
+        return units, np.unique(strata[leaders], return_inverse=True)[1]
+
     def labels(self, rng: np.random.Generator) -> Array:
         """Permuted labels, for splits that are then drawn anew."""
         y = self._y[_shuffled_within(self._row_strata, rng)]

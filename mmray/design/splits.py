@@ -1,6 +1,7 @@
 """A task's splits, under the real labels and under each permutation."""
 
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from mmray.common.arrays import Array
 from mmray.design.permutations import Exchange
 from mmray.design.task import Task
 from mmray.stats.folds import Split, holdout, kfold, most_folds
+
+if TYPE_CHECKING:
+    from mmray.stats.association import PermutedTargets
 
 
 class Sampler:
@@ -42,10 +46,12 @@ class Sampler:
     def splits(self) -> list[Split]:
         return [self.split(number) for number in range(self.count)]
 
-    def labels(self, permutation: int) -> Array:
-        """The label that each row of features has under a permutation."""
-        y, order = self.draw(permutation)
-        return y if order is None else y[np.argsort(order)]
+    def permuted_targets(self, count: int) -> "PermutedTargets":
+        """Return the outcome's targets under `count` permutations, for tests that fit no model."""
+        from mmray.stats.association import PermutedTargets
+
+        task, rng = self.task, np.random.default_rng([self.task.splits.seed, 0, 0, 1])
+        return PermutedTargets(task.outcome.targets(task.y), *self._exchange.units(), count, rng)
 
     def _draw(self, permutation: int) -> tuple[Array, Array | None]:
         """The labels, and the order of the features' rows where those move instead."""

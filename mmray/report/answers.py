@@ -10,7 +10,7 @@ from mmray.report.cautions import cautions
 from mmray.report.exhibits.sweep import sweep_answer
 from mmray.report.task import TaskView, tasks
 from mmray.report.wording import chance, decimal, estimate, joined
-from mmray.stats.significance import LEVEL
+from mmray.stats.significance import LEVEL, SIGNAL
 from mmray.store.saved_run import SavedRun
 
 NOTHING = "Nothing found."
@@ -67,7 +67,10 @@ def _told_apart(task: TaskView) -> Answer:
     runs = task.rows("permutation", metric=task.headline, **task.best).itertuples()
     own = [row for row in runs if pd.notna(row.p_value)]
     for row in own:
-        detail += f" Against {row.permutations:,} label permutations, {chance(row.p_value)}."
+        tested = "Against"
+        if getattr(row, "test", "") == SIGNAL:
+            tested = "In a test of these data for any signal, against"
+        detail += f" {tested} {row.permutations:,} label permutations, {chance(row.p_value)}."
     passed = tests[tests["q_value"] <= LEVEL] if len(tests) else tests
     if not own and len(passed):
         row = passed.loc[passed["observed"].idxmax()]

@@ -6,7 +6,13 @@ from mmray.common.names import counted
 from mmray.report.recipes import models_text, preprocessing_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined, metric_title
+from mmray.stats.significance import SIGNAL
 
+_SIGNAL_TEST = (
+    "Each modality was tested for any relation to the outcome against {:,} permutations of the "
+    "labels, within batches and by subject, with a statistic that pools ridge-regression, "
+    "single-marker and interaction scores; the models were not refitted for this test."
+)
 _STATISTICS = {
     "comparisons": "Models and modalities were compared by paired differences on the same splits, "
     "with Benjamini-Hochberg correction.",
@@ -97,14 +103,19 @@ def _statistics(task: TaskView) -> Iterator[str]:
     yield from (sentence for table, sentence in _STATISTICS.items() if table in task)
     if "permutation" in task:
         tested = task.titled(task["permutation"].dropna(subset="p_value"))
-        counts = tested.groupby("permutations")["model"].unique()
+        if len(signal := tested[tested["null_mean"].isna()]):
+            yield _SIGNAL_TEST.format(signal["permutations"].max())
+        counts = tested.drop(signal.index).groupby("permutations")["model"].unique()
         each = "; ".join(f"{count:,} for {joined(models, 20)}" for count, models in counts.items())
         if each:
             yield f"Each permutation test repeated the whole procedure on permuted labels ({each})."
     if len(task.ranking) and task.ranking["q_value"].notna().any():
+        rule = "both its importance and its own association with the label stood out from"
+        if "test" in task.ranking and (task.ranking["test"] == SIGNAL).all():
+            rule = "the models used it and its own association with the label stood out from"
         yield (
-            "A feature was called significant, at a false discovery rate of 5%, if both its "
-            "importance and its own association with the label stood out from permuted labels."
+            f"A feature was called significant, at a false discovery rate of 5%, if {rule} "
+            "permuted labels."
         )
     if prevalence := task.study["prevalence"]:
         yield f"Predictive values and net benefit assume a prevalence of {100 * prevalence:.3g}%."

@@ -1,18 +1,22 @@
-"""Whether each feature by itself is related to the label, under the design's permutations."""
+"""Whether each feature by itself is related to the outcome, under the design's permutations."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, contrasted
-from mmray.stats.arrays import indicators, normal_scores, ratio, standardised
+from mmray.common.arrays import Array, Columns
+from mmray.stats.arrays import indicators, means_by, normal_scores, ratio, standardised
 from mmray.stats.significance import pooled_p
 
+ASSOCIATION_PERMUTATIONS = 199
 _SPREAD_WEIGHT = 0.8
 """Classes differ in level more often than in spread, so spread must show more to count."""
-_CHUNK = 4096
+_CHUNK = 2048
+_ROUNDING = 1e-9
 
 
 def views(X: Array, columns: Columns) -> tuple[Array, Array]:
-    """Standardised columns that show the features' values, gaps and levels; and their sources."""
+    """Return standardised columns for the features' values, gaps and levels, and their sources."""
     numbers, gaps = ~columns.categorical, np.isnan(X)
     with_gaps = gaps.any(axis=0)
     parts = [normal_scores(X[:, numbers]), gaps[:, with_gaps]]
@@ -23,34 +27,81 @@ def views(X: Array, columns: Columns) -> tuple[Array, Array]:
     return standardised(np.hstack(parts, dtype=float)), np.concatenate(sources)
 
 
-def association_p(Z: Array, sources: Array, n_features: int, labels: Array) -> Array:
-    """A p-value per feature, from the strongest difference in level or spread among its `views`.
+class PermutedTargets:
+    """An outcome's (rows, targets) numbers, as they are and under some permutations.
 
-    `labels` is (1 + permutations, rows), the real labels first. A feature's statistic reads no
-    other feature, so the p-value holds however strong the others are.
+    `units` numbers the rows that move together, and `strata` gives each unit's stratum, which it
+    never leaves. `values` is (1 + permutations, targets, units), the real order first. The
+    targets are centred in each stratum and made orthonormal, which no permutation changes.
     """
-    classes = np.unique(labels)
-    members = [(labels == k).astype(float) for k in classes[contrasted(len(classes))]]
-    members = [member - member.mean(axis=1, keepdims=True) for member in members]
-    strongest = np.zeros((n_features, len(labels)))
-    for start in range(0, Z.shape[1], _CHUNK):
-        level = Z[:, start : start + _CHUNK]
-        spread = _SPREAD_WEIGHT * _contrasts(members, standardised(level**2))
-        both = np.maximum(_contrasts(members, level), spread)
-        np.maximum.at(strongest, sources[start : start + _CHUNK], both.T)
+
+    def __init__(
+        self, targets: Array, units: Array, strata: Array, count: int, rng: np.random.Generator
+    ) -> None:
+        self.units, self.strata = units, strata
+        own = self.centred(standardised(means_by(targets, units)))
+        axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
+        orders = np.tile(np.arange(len(strata)), (count + 1, 1))
+        shuffled = np.argsort(strata + rng.random((count, len(strata))))
+        orders[1:, np.argsort(strata, kind="stable")] = shuffled
+        self.values = np.ascontiguousarray(axes[orders][..., sizes > 1e-6].transpose(0, 2, 1))
+
+    def centred(self, Z: Array) -> Array:
+        """Return (units, columns) values less the mean of their stratum."""
+        return Z - means_by(Z, self.strata)[self.strata]
+
+    def by_unit(self, Z: Array) -> Array:
+        """Return each unit's mean of standardised columns.
+
+        A mean of many rows varies less, which would give away a class that was sampled more often.
+        So each mean is divided by the standard deviation expected for its number of rows.
+        """
+        means, sizes = means_by(Z, self.units), np.bincount(self.units)[:, None]
+        if (sizes == sizes[0]).all():
+            return means
+        within = ((Z - means[self.units]) ** 2).sum(axis=0) / (len(Z) - len(means))
+        return means / np.sqrt(np.maximum(1 - within + within / sizes, 0.5 / sizes))
+
+    def levels(self, Z: Array) -> Array:
+        """Return standardised columns by unit, centred in each stratum and scaled again."""
+        centred = self.centred(self.by_unit(Z))
+        spread = np.sqrt(np.mean(centred**2, axis=0))
+        return centred * ratio(1.0, np.where(spread > _ROUNDING, spread, 0), 0.0)
+
+    def spreads(self, Z: Array) -> Array:
+        """As `levels`, of the squares. Those of a column with two values say nothing new."""
+        squares = standardised(Z**2)
+        return self.levels(squares * (abs(np.mean(squares * Z, axis=0)) < 1 - _ROUNDING))
+
+
+def squared_scores(targets: Array, Z: Array) -> Array:
+    """Return (1 + permutations, columns): each column's squared products with the `targets`,
+    summed, on the scale of a chi-squared variable."""
+    count, width, _ = targets.shape
+    products = targets.reshape(-1, len(Z)) @ Z
+    squares = np.square(products, out=products).reshape(count, width, Z.shape[1]).sum(axis=1)
+    usual = squares.mean(axis=0)
+    return squares * ratio(width, np.where(usual > _ROUNDING**2, usual, 0), 0.0)
+
+
+def chunks(width: int) -> Iterator[slice]:
+    """Yield slices of columns that are few enough to be scored under all permutations at once."""
+    return (slice(start, start + _CHUNK) for start in range(0, width, _CHUNK))
+
+
+def association_p(Z: Array, sources: Array, n_features: int, permuted: PermutedTargets) -> Array:
+    """Return a p-value per feature, from the strongest difference in level or spread in its views.
+
+    A feature's statistic reads no other feature, so strong ones cannot upset its p-value.
+    """
+    targets = permuted.values[: ASSOCIATION_PERMUTATIONS + 1]
+    strongest = np.zeros((n_features, len(targets)))
+    for part in chunks(Z.shape[1]):
+        level = squared_scores(targets, permuted.levels(Z[:, part]))
+        spread = _SPREAD_WEIGHT**2 * squared_scores(targets, permuted.spreads(Z[:, part]))
+        np.maximum.at(strongest, sources[part], np.sqrt(np.maximum(level, spread)).T)
     varies = strongest.any(axis=1)
     p = np.ones(n_features)
     if varies.any():
         p[varies] = pooled_p(strongest[varies].T)
     return p
-
-
-def _contrasts(members: list[Array], Z: Array) -> Array:
-    """(1 + permutations, columns): the root of the classes' summed squared z-scores."""
-    total = np.zeros((len(members[0]), Z.shape[1]))
-    for member in members:
-        sums = member @ Z
-        sums -= sums[1:].mean(axis=0)
-        variance = sums[1:].var(axis=0)
-        total += ratio(sums**2, np.where(variance > 1e-12, variance, 0), 0.0)
-    return np.sqrt(total)

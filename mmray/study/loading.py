@@ -35,6 +35,8 @@ def load_study(source: StudySource) -> LoadedStudy:
         raise InputError("`recipes` is written by mmray. Put a model's own under `model_settings`.")
     name = str(given.get("protocol", "standard")).strip().lower()
     preset = protocol(name)
+    if "permutations" in given:  # They take the signal test's place, and 0 means no test at all.
+        preset = {**preset, "signal_permutations": 0}
     study = validated(Study, overlaid(preset, given, {"protocol": name}))
     _check_lists(study)
     book = RecipeBook([preset, given])

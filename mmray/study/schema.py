@@ -60,6 +60,8 @@ class AnalysisSettings(Section):
     covariates: Names | None = None
     """What `effects` adjusts for, in place of age, sex, BMI and batch. They are also terms of the
     chemometrics ANOVA."""
+    signal_permutations: int = Field(0, ge=0, le=10_000)
+    """Of the signal test, which stands in for models that have no `permutations` of their own."""
     top_features: int = Field(10, ge=1)
     as_published: bool = False
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
 from mmray.common.arrays import Columns
-from mmray.stats.association import association_p, views
+from mmray.stats.association import PermutedTargets, association_p, views
 from mmray.stats.significance import against_null, fdr, permutation_p, pooled_p
 
 
@@ -58,7 +58,7 @@ def test_association_sees_level_spread_gaps_and_categories(classes):
     X[:, 3] = np.where(case & (rng.random(150) < 0.6), 1, rng.integers(0, 3, 150))
     X[:, 4], X[:, 5] = 7, np.nan
     levels = [("a", "b", "c") if j == 3 else None for j in range(12)]
-    labels = np.array([y, *(rng.permutation(y) for _ in range(199))])
+    labels = PermutedTargets(np.eye(classes)[y], np.arange(150), np.zeros(150, int), 199, rng)
     p = association_p(*views(X, Columns.of(list("abcdefghijkl"), levels=levels)), 12, labels)
     assert np.flatnonzero(fdr(p) <= 0.01).tolist() == [0, 1, 2, 3]
     assert p[4] == p[5] == 1

@@ -5,7 +5,8 @@ import pandas as pd
 
 from mmray.outcomes.metrics import BY_NAME
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import FAINT, INK, MUTED
+from mmray.report.exhibits.permutations import refit_histograms, signal_histograms
+from mmray.report.style import INK, MUTED
 from mmray.report.task import TaskView
 from mmray.report.vega import (
     Spec,
@@ -14,13 +15,11 @@ from mmray.report.vega import (
     guide,
     intervals,
     layers,
-    mark,
     names,
     number,
-    panels,
     tiles,
 )
-from mmray.report.wording import chance, decimal, metric_title
+from mmray.report.wording import metric_title
 from mmray.stats.significance import LEVEL
 
 _LIMITS = ["ci_low", "ci_high"]
@@ -138,37 +137,5 @@ def subgroups(task: TaskView) -> Drawing:
 
 @exhibit("performance", "Against permuted labels", needs=["permutation", "permutation_null"])
 def permutations(task: TaskView) -> Drawing | None:
-    edges, parts = np.linspace(0, 1, 41), []
-    nulls = task["permutation_null"].groupby(["modality", "model"])[task.headline]
-    for test in task.rows("permutation", metric=task.headline).itertuples():
-        if (test.modality, test.model) in nulls.groups:
-            counts = np.histogram(nulls.get_group((test.modality, test.model)).dropna(), edges)[0]
-            p = chance(test.p_value) if pd.notna(test.p_value) else "too few to test"
-            bars = {
-                task.headline: edges[:-1],
-                f"{task.headline}_to": edges[1:],
-                "permutations": counts,
-            }
-            about = {"model": test.model, "modality": test.modality, "observed": test.observed}
-            panel = f"{test.modality}: {decimal(test.observed)}, {p}"
-            parts.append(pd.DataFrame(about | bars | {"panel": panel})[counts > 0])
-    if not parts:
-        return None
-    table = pd.concat(parts)
-    lowest = min(0.3, table[task.headline].min(), table["observed"].min())
-    x = number(task.headline, "Mean test AUC", domain=[float(lowest), 1], nice=False)
-    y = number("permutations", "Permutations", zero=True) | {"axis": {"tickMinStep": 1}}
-    real = x | {"field": "observed", "aggregate": "max"}
-    spec = layers(
-        mark(
-            "rect", {"color": FAINT}, x=x, x2={"field": f"{task.headline}_to"}, y=y, y2={"datum": 0}
-        ),
-        mark("rule", {"strokeWidth": 3}, x=real, color=task.modality_colour() | {"legend": None}),
-    )
-    caption = (
-        "Grey is what the whole procedure scores when the labels are shuffled; the coloured line "
-        "is its score on the real ones. A line among the grey bars is no better than chance. The "
-        "smallest p that n permutations can give is 1 / (n + 1)."
-    )
-    spec = panels(spec, "panel", width=210, height=130)
-    return Drawing(task.best_first(table, ["model"]), spec, caption, ["model"])
+    tests = task.rows("permutation", metric=task.headline)
+    return refit_histograms(task, tests) or signal_histograms(task, tests)

@@ -5,29 +5,24 @@ preprocess:
   clinical: [{drop_missing: {share: 0.5}}, median, autoscale]
   metabolomics: [fifth_minimum, log10, autoscale]
 model_settings:
-  plsda: {permutations: 199}
   # Two members read a gap as a low value, and two as a failed measurement.
   gaussian_process:
     preprocess:
       clinical: &ranked [{drop_missing: {share: 0.5}}, normal_scores, autoscale, soft_clip]
       metabolomics: [fifth_minimum, normal_scores]
-    permutations: &permutations 99
   random_forest:
     preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
     params: {n_estimators: 200, max_features: sqrt}
     cost: 0.02
-    permutations: *permutations
   spike_slab:
     preprocess: &clipped
       clinical: *ranked
       metabolomics: [median, fifth_minimum, log10, autoscale, soft_clip]
-    permutations: *permutations
   elastic_net:
     preprocess: *clipped
     params: {C: 0.3, l1_ratio: 0.75}
     cost: 0.005
-    permutations: *permutations
-  ensemble: {permutations: *permutations}
+signal_permutations: 999
 panels: {}
 learning_curve: {}
 final: {}
