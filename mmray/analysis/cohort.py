@@ -9,6 +9,7 @@ import pandas as pd
 from mmray.analysis.data_findings import cohort_findings
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
+from mmray.cohorts.descriptions import in_order
 from mmray.common.findings import Finding
 from mmray.common.names import counted
 
@@ -27,6 +28,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     ]
     names = list(task.given) or [str(number + 1) for number in range(len(run.splits))]
     titles = {result.series.model: result.series.recipe.title for result in run.results()}
+    described = in_order(pd.concat(block.descriptions for block in run.cohort.blocks.values()))
     return {
         "samples": samples.rename_axis("id").reset_index(),
         "classes": pd.DataFrame(
@@ -40,7 +42,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
                 "categorical": columns.categorical,
                 "missing_share": np.isnan(run.data.X).mean(axis=0),
             }
-        ),
+        ).join(described, on="feature"),
         "splits": long_frame(
             ({"split": number + 1, "name": names[number], "role": role}, {"id": task.ids[rows]})
             for number, split in enumerate(run.splits)

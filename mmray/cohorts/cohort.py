@@ -14,11 +14,16 @@ class Block:
 
     Columns are float64 (NaN is missing, 0 is below detection) or pandas categoricals of text.
     `logged` says whether they are logarithms already, as the study says or else the values.
+    `zeros_are_gaps` says that zeros among those logarithms were read as missing.
+    `descriptions` is indexed like the columns of `features`, and has those of
+    `descriptions.STANDARD` that the files give.
     """
 
     kind: Literal["clinical", "metabolomics"]
     features: pd.DataFrame
     logged: bool | None = None
+    zeros_are_gaps: bool = False
+    descriptions: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from mmray.cohorts.columns.design import ignored, lay_out
 from mmray.cohorts.columns.features import Features, spanned
 from mmray.cohorts.columns.guesses import likely_labels
 from mmray.cohorts.columns.types import annotations_of
+from mmray.cohorts.descriptions import in_order
 from mmray.cohorts.quality.controls import check_controls, put_to_use
 from mmray.cohorts.samples.joining import check_names, join, rows_of, set_aside_rows
 from mmray.cohorts.samples.rows import Samples, read_tables
@@ -50,7 +51,10 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
             spare -= set(columns.tolist())
             if own.kind == "metabolomics":
                 features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
-            blocks[block] = Block(own.kind, features, reader.logged)
+            described = in_order(table.described(columns).loc[features.columns])
+            blocks[block] = Block(
+                own.kind, features, reader.logged, reader.zeros_are_gaps, described
+            )
             findings += reader.findings
         annotations.append(
             annotations_of(table, np.array(sorted(spare)[:MAX_ANNOTATIONS], int), samples.index)
@@ -156,9 +160,12 @@ def _with_distinct_names(blocks: dict[str, Block], findings: list[Finding]) -> d
         return blocks
     message = f"These are in several blocks, whose names were added to theirs: {listed(shared)}."
     findings.append(Finding("feature_renamed", ", ".join(shared[:12]), message))
-    return {
-        key: replace(
-            block, features=block.features.rename(columns={n: f"{n} ({key})" for n in shared})
+    renamed = {}
+    for key, block in blocks.items():
+        names = {name: f"{name} ({key})" for name in shared}
+        renamed[key] = replace(
+            block,
+            features=block.features.rename(columns=names),
+            descriptions=block.descriptions.rename(index=names),
         )
-        for key, block in blocks.items()
-    }
+    return renamed

@@ -1,11 +1,13 @@
 """The one form that every format is read into: a row per sample under named columns."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from mmray.cohorts.columns.roles import column_role
 from mmray.cohorts.decoding.grid import ALL, Grid, Positions
@@ -13,6 +15,10 @@ from mmray.cohorts.decoding.values import EMPTY, MISSING
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.common.names import fold, match_name
+
+_GRADE = re.compile(r"\d?\++|\+/?-|±")
+GIVEN_NAME = "given_name"
+"""The column of descriptions with each feature's name as the file gave it, repeats and all."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,9 @@ class Table:
 
     `facts` counts the leading columns that the format says describe samples rather than measure
     them. `id` and `label` are the columns that the format sets aside for those. `aliases` are
-    the codes that columns had before they were given names.
+    the codes that columns had before they were given names. `descriptions` has what the file says
+    about the features, indexed by the column's position. `logged` is set by a format that knows.
+    `explained` are the entries whose meaning the study gives under `replace`.
     """
 
     source: str
@@ -35,6 +43,9 @@ class Table:
     aliases: dict[str, int] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
     format: str = ""
+    descriptions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    logged: bool | None = None
+    explained: Collection[str] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -83,8 +94,18 @@ class Table:
     def text(self, column: int) -> Array:
         """Return a column as typed, with "" for every kind of gap."""
         grid = self.grid[ALL, [column]]
-        kinds = grid.kinds[:, 0]
-        return np.where((kinds >= EMPTY) & (kinds <= MISSING), "", grid.text()[:, 0])
+        kinds, text = grid.kinds[:, 0], grid.text()[:, 0]
+        gaps = (kinds >= EMPTY) & (kinds <= MISSING)
+        if (kinds == MISSING).any() and any(map(_GRADE.fullmatch, set(text[~gaps]))):
+            gaps &= ~np.isin(text, ["-", "–", "--"])  # Beside `+` or `2+`, a dash is a grade.
+        return np.where(gaps, "", text)
+
+    def described(self, columns: Array) -> pd.DataFrame:
+        """Return the descriptions of some columns, indexed by their names."""
+        known = self.descriptions.reindex(columns)
+        headers = pd.Series([self.headers[at] for at in columns.tolist()], columns, dtype=str)
+        known[GIVEN_NAME] = known[GIVEN_NAME].fillna(headers) if GIVEN_NAME in known else headers
+        return known.set_axis(pd.Index([self.names[at] for at in columns.tolist()], dtype=str))
 
     def rows(self, rows: Positions) -> "Table":
         table = replace(self, grid=self.grid[rows, ALL])
@@ -95,15 +116,26 @@ class Table:
     def with_facts(self, facts: "Table", rows: Array) -> "Table":
         """Return this table after the columns of `facts`, taken from its `rows` (-1 for none)."""
         grid = Grid.joined([facts.grid.with_empty_row()[rows, ALL], self.grid], axis=1)
+        shift = len(facts.headers)
         return replace(
             self,
             headers=[*facts.headers, *self.headers],
             grid=grid,
-            facts=self.facts + len(facts.headers),
+            facts=self.facts + shift,
+            aliases={name: at + shift for name, at in self.aliases.items()},
+            descriptions=self.descriptions.set_axis(self.descriptions.index + shift),
         )
 
     def columns(self, positions: Sequence[int]) -> "Table":
         headers = [self.headers[position] for position in positions]
         facts = sum(position < self.facts for position in positions)
         grid = self.grid[ALL, np.array(positions, int)]
-        return replace(self, headers=headers, grid=grid, facts=facts, aliases={})
+        moved = {old: new for new, old in enumerate(positions)}
+        return replace(
+            self,
+            headers=headers,
+            grid=grid,
+            facts=facts,
+            aliases={name: moved[at] for name, at in self.aliases.items() if at in moved},
+            descriptions=self.descriptions.reindex(positions).reset_index(drop=True),
+        )

@@ -9,10 +9,13 @@ from mmray.common.errors import InputError, suggest
 
 _NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,](\d*?)0*)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_RAW_FILE = re.compile(r"\.(mzml|mzxml|mzdata|raw|wiff2?|cdf|abf|lcd|qgd|d)$", re.IGNORECASE)
+_GENOTYPE = re.compile(r"(([a-z])\2)+|([a-z]+)/\3")
 
 
 def fold(name: str) -> str:
-    """What the spellings of one name share: `Case ` and `CASE`, or `1`, `01` and `1.0`."""
+    """Return a key that is the same for `Case ` and `CASE`, or for `1`, `01` and `1.0`."""
     if not name:
         return name
     if not name.isascii():
@@ -23,8 +26,25 @@ def fold(name: str) -> str:
     return name
 
 
+def fold_level(level: str) -> str:
+    """Return `fold(level)`, but keep the letter case of a genotype such as `Bb` or `Db/db`."""
+    key = fold(level)
+    return level.strip() if _GENOTYPE.fullmatch(key) else key.removesuffix(".") or level
+
+
+def bare(name: str) -> str:
+    """Return a name's letters and digits alone, in lower case: `Row m/z` gives `rowmz`."""
+    return _NOT_ALPHANUMERIC.sub("", name.casefold())
+
+
+def file_stem(name: str) -> str:
+    """Return a sample's name without the folder and the ending of an instrument's file."""
+    stem, found = _RAW_FILE.subn("", name)
+    return re.split(r"[/\\]", stem)[-1] if found else name
+
+
 def match_name(typed: str, known: Iterable[str], what: str = "column", where: str = "") -> str:
-    """The known name that `typed` means, or an `InputError` that offers the nearest."""
+    """Return the known name that `typed` means, or refuse it and offer the nearest."""
     known = list(known)
     if typed in known:
         return typed
@@ -39,9 +59,9 @@ def match_name(typed: str, known: Iterable[str], what: str = "column", where: st
 
 
 def unify(values: Sequence[str]) -> list[str]:
-    """Each value in the commonest of its spellings, whatever the order of the rows."""
+    """Return each value in the commonest of its spellings, whatever the order of the rows."""
     counts = Counter(values)
-    keys = {value: fold(value).removesuffix(".") or value for value in counts}
+    keys = {value: fold_level(value) for value in counts}
     commonest: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(value), value)):
         commonest.setdefault(keys[value], value)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cohort import Cohort
-from mmray.cohorts.columns.design import MAX_CLASSES
-from mmray.cohorts.columns.roles import control_first
+from mmray.cohorts.columns.classes import control_first
+from mmray.cohorts.columns.labels import MAX_CLASSES
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.common.names import listed, match_name

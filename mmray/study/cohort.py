@@ -101,6 +101,7 @@ class BlockSpec(Section):
     columns: Spans = Field(default_factory=list)
     categorical: Names = Field(default_factory=list)
     logged: bool | None = None
+    zeros: Literal["gaps", "values"] | None = None
 
 
 class TaskSpec(Section):
@@ -177,6 +178,7 @@ class CohortSpec(Section):
     blocks: dict[Name, BlockSpec] = Field(default={"metabolomics": BlockSpec()}, min_length=1)
     tasks: dict[Name, TaskSpec] = Field(default_factory=dict)
     splits_file: Source | None = None
+    descriptions: Tables = Field(default_factory=list)
 
     @field_validator("blocks", mode="before")
     @classmethod

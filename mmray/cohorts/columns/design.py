@@ -7,7 +7,7 @@ import pandas as pd
 
 from mmray.cohorts.columns.features import spanned
 from mmray.cohorts.columns.guesses import guess_batch, guess_group
-from mmray.cohorts.samples.rows import labels_of
+from mmray.cohorts.columns.labels import read_labels
 from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
@@ -16,7 +16,6 @@ from mmray.common.findings import Finding
 from mmray.common.names import counted, listed, unify
 from mmray.study.cohort import CohortSpec
 
-MAX_CLASSES = 20
 _MEANS = {"group": ", so rows that share a value are never split apart", "batch": ""}
 
 
@@ -40,13 +39,10 @@ def lay_out(
 
     `tables` are the cohort's and then the blocks' own, each with one row for each of `ids`.
     """
-    labels = labels_of(tables[0], tables[0].position(label), spec.label)
-    _check_classes(labels, label, spec)
+    labels, notes = read_labels(tables, ids, label, spec)
     samples = {"label": labels}
     spec, findings = _with_guesses(tables, labels, label, spec)
-    for other in tables[1:]:
-        if (column := other.find(label)) is not None and not (spec.label and spec.label.thresholds):
-            findings += _disagreements(other, column, labels, ids)
+    findings += notes
 
     def holder(name: str) -> Table:
         return next((table for table in tables if table.find(name) is not None), tables[0])
@@ -89,31 +85,3 @@ def _with_guesses(
                 message = f"{name!r} was taken as the {key}{_MEANS[key]}. If wrongly, `ignore` it."
                 findings.append(Finding(f"{key}_assumed", name, message))
     return spec, findings
-
-
-def _disagreements(table: Table, column: int, labels: Array, ids: Array) -> list[Finding]:
-    """Warn where a second table's labels, however coded, divide the samples differently."""
-    own = pd.Series(unify(table.text(column).tolist()))
-    usual = own[own != ""].groupby(labels[own != ""]).agg(lambda values: values.mode()[0])
-    if not (odd := ids[(own != "") & (own != pd.Series(labels).map(usual))]).size:
-        return []
-    message = (
-        f"{table.source} has another {table.names[column]!r} for {listed(odd)} than for the rest "
-        "of their class. Check that the tables' ids mean the same samples."
-    )
-    return [Finding("labels_disagree", table.source, message, "warning")]
-
-
-def _check_classes(labels: Array, column: str, spec: CohortSpec) -> None:
-    classes = sorted(set(labels))
-    if len(classes) < 2:
-        raise InputError(
-            f"Every sample has the label {listed(classes)} in {column!r}, so there is nothing to "
-            "compare. Name a `label` with two classes or more."
-        )
-    if len(classes) > min(MAX_CLASSES, max(4, len(labels) // 2)) and not spec.tasks:
-        raise InputError(
-            f"The label {column!r} has {len(classes)} values in {len(labels)} samples "
-            f"({listed(classes)}): too many for classes. Name another column, pick classes under "
-            f"`tasks`, or cut a number in two with `label: {{column: {column}, at_least: ...}}`."
-        )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.columns.guesses import counters
-from mmray.cohorts.columns.scale import looks_logged
-from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
+from mmray.cohorts.columns.scale import looks_logged, not_logarithms, zeros_are_gaps
+from mmray.cohorts.columns.types import fill_above_range, frame_of, refuse_unreadable, worded
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.values import BELOW
 from mmray.cohorts.table import Table
@@ -19,6 +19,7 @@ from mmray.common.names import counted, fold, listed
 from mmray.study.cohort import BlockSpec, Span
 
 _LABEL_COPY = "a copy of the label"
+_NOT_LOGGED = "no logarithm, unlike the rest"
 _NEVER_FEATURES = {
     "sample id": "an id",
     "subject": "an id",
@@ -60,6 +61,7 @@ class Features:
     rows_in_file: int
     findings: list[Finding] = field(default_factory=list)
     logged: bool = False
+    zeros_are_gaps: bool = False
 
     def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
         """Return the columns that are used, and their values."""
@@ -88,8 +90,10 @@ class Features:
         if words.any():
             numbers[:, words], kinds[:, words] = np.nan, 0
         refuse_unreadable(table, columns, numbers, kinds)
-        self._tell_scale(numbers)
-        self._below_detection(numbers, kinds)
+        if (strays := self._tell_scale(columns, numbers, named)).any():
+            columns, words = columns[~strays], words[~strays]
+            numbers, kinds = numbers[:, ~strays], kinds[:, ~strays]
+        self._fill_limits(numbers, kinds)
         self._note_names(columns)
         if not clinical:
             self._note_codes(columns, numbers, named)
@@ -120,7 +124,7 @@ class Features:
         for why in sorted(set(doubts.values())):
             alike = [at for at in doubts if doubts[at] == why]
             if names := [self.table.names[at] for at in alike if at not in named]:
-                advice = "a clinical block's" if why in ("text", "clinical") else "its"
+                advice = "a clinical block's" if why in ("text", "clinical", _NOT_LOGGED) else "its"
                 message = (
                     f"Not used in {self.name!r}, as {why}: {listed(names, 12)}. To use a column, "
                     f"list it in {advice} `columns`."
@@ -146,25 +150,50 @@ class Features:
                 f"Move it from {self.name!r} to a block with `kind: clinical`."
             )
 
-    def _tell_scale(self, numbers: Array) -> None:
-        self.logged = bool(self.spec.logged)
-        if self.spec.logged is None and self.spec.kind != "clinical" and looks_logged(numbers):
-            self.logged = True
-            message = (
-                f"The values of {self.name} look like logarithms, so they were neither normalised "
-                "nor logged again. If they are amounts, set `logged: false` in the block."
+    def _tell_scale(self, columns: Array, numbers: Array, named: set[int]) -> Array:
+        """Set `logged`, and return the columns that cannot be logarithms as the rest are."""
+        stated = self.table.logged if self.spec.logged is None else self.spec.logged
+        if self.spec.kind == "clinical":
+            self.logged = bool(self.spec.logged)
+            return np.zeros(len(columns), bool)
+        self.logged = looks_logged(numbers) if stated is None else stated
+        if self.logged and self.spec.logged is None:
+            self._note(
+                "already_logged",
+                f"The values of {self.name} {'are' if stated else 'look like'} logarithms, so they "
+                "were neither normalised nor logged again. If they are amounts, set `logged: "
+                "false` in the block.",
             )
-            self.findings.append(Finding("already_logged", self.name, message))
+        if not self.logged:
+            return np.zeros(len(columns), bool)
+        strays = not_logarithms(numbers)
+        self._report(dict.fromkeys(columns[strays].tolist(), _NOT_LOGGED), named)
+        return strays & ~np.isin(columns, list(named))
 
-    def _below_detection(self, numbers: Array, kinds: Array) -> None:
+    def _fill_limits(self, numbers: Array, kinds: Array) -> None:
+        """Give values below detection, zeros for gaps and values above the range their meaning."""
         if count := int(np.count_nonzero(below := kinds == BELOW)):
             meaning = "0"
             if self.logged:  # On that scale 0 is an ordinary value.
                 numbers[below], meaning = np.nan, "missing, since the block is logged"
-            message = (
-                f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."
+            told = f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."
+            self._note("below_detection", told)
+        self.zeros_are_gaps = self.spec.zeros == "gaps" or (
+            self.spec.zeros is None and self.logged and zeros_are_gaps(numbers)
+        )
+        if self.zeros_are_gaps:
+            numbers[zeros := numbers == 0] = np.nan
+            self._note(
+                "zeros_as_gaps",
+                f"{counted(int(zeros.sum()), 'zero')} in {self.name!r} read as missing. If zeros "
+                "are measurements, set `zeros: values` in the block.",
             )
-            self.findings.append(Finding("below_detection", self.name, message))
+        if count := fill_above_range(numbers, kinds):
+            told = f"{counted(count, 'cell')} of {self.name!r} above the range of quantification"
+            self._note("above_range", f"{told}, read as the feature's highest value.")
+
+    def _note(self, code: str, message: str) -> None:
+        self.findings.append(Finding(code, self.name, message))
 
     def _note_names(self, columns: Array) -> None:
         names, headers = self.table.names, self.table.headers

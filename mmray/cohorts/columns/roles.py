@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.common.names import bare, file_stem
 
 _CODE = "(ids?|names?|no|nr|num|number|code|identifier|identification|key)"
 _COLUMNS = {
@@ -17,8 +18,9 @@ _COLUMNS = {
     f"(order|sequence)|(run|injection|inj){_CODE}?|seq",
     "batch": f"(analytical|run)?batch{_CODE}?",
     "sample type": "(sample|file)type|type|qc|isqc",
-    "label": "(class|group|diagnosis|disease|status|outcome|label|condition|phenotype|diabetes)"
-    "(name)?|(study|sample|disease)(group|status|class)",
+    "label": "(class|group|diagnosis|disease|status|outcome|label|condition|phenotype|diabetes"
+    "|event|death|response|target|classe|klasse|gruppe|groupe|grupo|diagnose|分组|组别)"
+    "(name)?|(study|sample|disease)(group|status|class)|casecontrol",
     "bookkeeping": f"(plate|well|box|rack|vial|tube|lab|site|cent(er|re)|cohort|visit){_CODE}?"
     "|.*barcode|(well)?position|(run|collection|sample|sampling|analysis|birth)?(date|day|year)"
     "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate"
@@ -28,10 +30,12 @@ _COLUMNS = {
     "|[sd]bp",
 }
 _COLUMN = re.compile("|".join(f"(?P<r{at}>{rule})" for at, rule in enumerate(_COLUMNS.values())))
-_WRAPPED = re.compile(r"(?:factor value|characteristics|comment) ?\[(.*)\]")
+_WRAPPED = re.compile(
+    r"(?:factor value|characteristics|comment) ?\[(.*)\]|(?:attribute|clin|clinical)[_.](.+)"
+)
+_CLINICAL_PREFIXES = ("clin_", "clinical_", "clin.", "clinical.")
 _ID_ENDING = re.compile(r".*([ ._-](id|ID|Id)|[a-z](ID|Id))")
 _NUMBERED = re.compile(r"\d\d")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 QC, BLANK, STANDARD = "pooled QC", "blank", "standard"
 _ROWS = {
@@ -39,28 +43,19 @@ _ROWS = {
     QC: re.compile(r"(pooled|pool|p)?(qc|qualitycontrol)(pool|sample|level2)?\d*|pool(ed)?\d*"),
     BLANK: re.compile(r"(solvent|process|extraction|method)?(blank|blk)(sample)?\d*|zerosample"),
 }
-_CONTROL = re.compile(
-    r"(controls?|ctrls?|ctl|con|hc|he|healthy|normal|benign|negative|neg|no|n$|false|placebo|baseline"
-    r"|alive|survivors?|non|not)(\b|_)|non(?=[a-z]{4})",
-    re.IGNORECASE,
-)
-
-
-def control_first(label: str) -> tuple[bool, float, str]:
-    """Return a sort key that puts a class named like a control, or else the lowest, first."""
-    is_number = re.fullmatch(r"-?\d+(\.\d+)?", label)
-    return not _CONTROL.match(label), float(label) if is_number else 0.0, label.casefold()
 
 
 def column_role(name: str) -> str | None:
-    if _NUMBERED.search(name) and not name.endswith(("d", "D")):
-        return None  # A short cut for the thousands of features with numbers in their names.
+    """Return the role that a column's name tells, if any."""
     folded = name.casefold()
+    otherwise = "clinical" if folded.startswith(_CLINICAL_PREFIXES) else None
+    if _NUMBERED.search(name) and not folded.endswith("d"):
+        return otherwise  # A short cut for the thousands of features with numbers in their names.
     wrapped = _WRAPPED.fullmatch(folded)
-    found = _COLUMN.fullmatch(_NOT_ALPHANUMERIC.sub("", wrapped[1] if wrapped else folded))
+    found = _COLUMN.fullmatch(bare(wrapped[1] or wrapped[2] or "" if wrapped else name))
     if found:
         return list(_COLUMNS)[int(str(found.lastgroup)[1:])]
-    return "id" if _ID_ENDING.fullmatch(name) else None
+    return "id" if _ID_ENDING.fullmatch(name) else otherwise
 
 
 def row_roles(values: Iterable[str]) -> Array:
@@ -68,6 +63,6 @@ def row_roles(values: Iterable[str]) -> Array:
     values = list(values)
     roles = {}
     for value in set(values):
-        bare = _NOT_ALPHANUMERIC.sub("", value.casefold())
-        roles[value] = next((role for role, rule in _ROWS.items() if rule.fullmatch(bare)), "")
+        key = bare(file_stem(value))
+        roles[value] = next((role for role, rule in _ROWS.items() if rule.fullmatch(key)), "")
     return np.array([roles[value] for value in values], object)

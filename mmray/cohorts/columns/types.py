@@ -7,25 +7,28 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
+from mmray.cohorts.decoding.values import ABOVE, BELOW, NIL, NUMBER, TEXT, UNCLEAR
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.names import counted, unify
 
-_MISSING_CODES = (-99, -999, -9999, -99999)
+_MISSING_CODES = {-1, -9, -99, -999, -9999, -99999, -999999}
 
 
 class UnreadableColumn(InputError):
-    """A column of numbers holds something else. `entry` gives its value and place."""
+    """A column of numbers holds something else.
 
-    column = entry = ""
+    `entry` gives the value and its place, and `code` the value if it is a code for a gap.
+    """
+
+    column = entry = code = source = ""
 
     @classmethod
     def at(cls, table: Table, row: int, column: int, fault: str, advice: str) -> Self:
         entry = f"{table.grid.place(row, column)}: {fault}"
         error = cls(f"{entry}. {advice}")
-        error.column, error.entry = table.names[column], entry
+        error.column, error.entry, error.source = table.names[column], entry, table.source
         return error
 
 
@@ -71,13 +74,41 @@ def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array
     """Refuse words, and codes such as -999, among the numbers of `columns`."""
     for at in np.flatnonzero(kinds.max(axis=0, initial=0) >= UNCLEAR):
         refuse_words(table, columns[at])
-    lowest = np.fmin.reduce(numbers, axis=0, initial=0)
-    for at in np.flatnonzero(np.isin(lowest, _MISSING_CODES)):
-        coded = numbers[:, at] == lowest[at]
-        if not (numbers[~coded, at] < 0).any():
-            fault = f"{lowest[at]:g} in {table.names[columns[at]]!r} looks like a code for a gap"
-            advice = f"Give the table `replace: {{{lowest[at]:g}: NA}}`."
-            raise UnreadableColumn.at(table, int(coded.argmax()), columns[at], fault, advice)
+    negative = np.flatnonzero(np.fmin.reduce(numbers, axis=0, initial=0) < 0)
+    coded = [at for at in negative if _only_codes(numbers[:, at])]
+    for at in coded:
+        values = numbers[:, at]
+        if (code := np.nanmin(values)) > -99:
+            measured = values[values >= 0]
+            scores = code == -1 and np.isin(measured, range(11)).all()
+            near = not measured.size or measured.min() - code < np.ptp(measured)
+            # A -1 or a -9 may be a score, or one of a table's many negative values.
+            if scores or (near and len(coded) < len(negative)):
+                continue
+        if f"{code:g}" not in table.explained:
+            fault = f"{code:g} in {table.names[columns[at]]!r} looks like a code for a gap"
+            advice = (
+                f"Give the table `replace: {{{code:g}: NA}}`, or `replace: {{{code:g}: {code:g}}}` "
+                "if it is a measurement."
+            )
+            error = UnreadableColumn.at(
+                table, int(np.argmax(values == code)), columns[at], fault, advice
+            )
+            error.code = f"{code:g}"
+            raise error
+
+
+def fill_above_range(numbers: Array, kinds: Array) -> int:
+    """Give each value above the range its feature's highest, and return how many there are."""
+    rows, columns = np.nonzero(kinds == ABOVE)
+    affected, own = np.unique(columns, return_inverse=True)
+    highest = np.fmax.reduce(numbers[:, affected], axis=0, initial=-np.inf)
+    numbers[rows, columns] = np.where(np.isinf(highest) | (highest == 0), 1, highest)[own]
+    return len(rows)
+
+
+def _only_codes(values: Array) -> bool:
+    return _MISSING_CODES.issuperset(values[values < 0].tolist())
 
 
 def frame_of(

@@ -8,17 +8,22 @@ import pyarrow.compute as pc
 
 from mmray.common.arrays import Array
 
-# The kinds of entry. ABSENT lies past the end of a short row. NIL (`None`) and BELOW (`ND`) are a
-# gap and a zero among numbers but levels among words. UNCLEAR looks like a number and is not one.
-NUMBER, EMPTY, ABSENT, MISSING, NIL, BELOW, UNCLEAR, TEXT = range(8)
+# The kinds of entry. ABSENT lies past the end of a short row. NIL (`None`, `TAG`), ABOVE (`> ULOQ`)
+# and BELOW (`ND`) are a gap, a high value and a zero among numbers, but levels among words. UNCLEAR
+# looks like a number and is not one.
+NUMBER, EMPTY, ABSENT, MISSING, NIL, ABOVE, BELOW, UNCLEAR, TEXT = range(9)
 
 _PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _LIMIT = r"(l?lo[dq]|[md]?dl|bql|blo[dq])"
 _WORDS = {
     UNCLEAR: r"[<>~]? ?[+-]?\d+([.,]\d+)+ ?[%*a-zµμ/ ]*|\d+ ?%",
     BELOW: rf"(<=?|≤|below|under) ?({_LIMIT}.*|[\d.,]+(e[+-]?\d+)?|detection.*|limit.*)"
+    r"|(<=?|≤|below|under) ?(threshold|quantif.*|range|lql|lob).*"
     rf"|b?{_LIMIT}|blq|n[./]? ?[dqf]\.?|no peak|not? (detect(ed|able)|found)|undetect(ed|able)",
-    NIL: r"none|nil",
+    ABOVE: r"(>=?|≥|above|over) ?(ulo?[dq]|loq|uql|threshold|limit|range|upper|quantif).*"
+    r"|uloq|alq|aloq|aql|saturated",
+    NIL: r"none|nil|tag|ndef|no (data|root|intercept(ion)?|value|result)|degenerate|invalid"
+    r"|incomplete|(istd|blank) out of range|not (measured|quantified|determined)",
     MISSING: r"n[./]? ?a\.?|-?nan|nat|<na>|null|missing|failed|not available|[-–—.?]+"
     r"|[+-]?(inf|infinity|∞)|#[a-z/0]+[!?]?",
     EMPTY: r"",
@@ -51,7 +56,7 @@ def replaced(text: pa.Array, replacements: Mapping[str, str | None]) -> pa.Array
 
 
 def parse(text: pa.Array, mark: str) -> tuple[Array, Array]:
-    """Return each entry's number (NaN for a gap or a word, 0 below detection) and its kind."""
+    """Return each entry's number (0 below detection, else NaN if it has none) and its kind."""
     _, offsets, data = text.buffers()
     if mark == "," and data:
         data = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))

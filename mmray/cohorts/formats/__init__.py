@@ -8,7 +8,7 @@ from mmray.cohorts.formats import cimcb, isatab, mztab, plain, vendors, w4m, wor
 from mmray.cohorts.formats.naming import renamed
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
-from mmray.common.names import match_name
+from mmray.common.names import fold, match_name
 
 FORMATS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Table]]] = {
     "mwtab": (workbench.recognises, workbench.read),
@@ -37,4 +37,4 @@ def read_table(source: Source) -> Table:
         table = renamed(table, source, names)
     elif names and not table.facts:
         raise InputError(f"{source.name} has samples in rows: give `names` a `sheet` or `table`.")
-    return replace(table, format=name)
+    return replace(table, format=name, explained=set(map(fold, source.spec.replace)))

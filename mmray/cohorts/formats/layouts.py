@@ -8,6 +8,7 @@ import numpy as np
 from mmray.cohorts.decoding.grid import ALL, Grid
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.decoding.values import ABSENT
+from mmray.cohorts.descriptions import describe
 from mmray.cohorts.samples.ids import partners, refuse_repeats
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
@@ -85,7 +86,16 @@ def by_columns(
     headers = [" ".join(filter(None, row)) for row in zip(*map(parts.text, columns), strict=True)]
     if not len(samples):
         raise InputError(f"{source.name} has no columns of samples.")
-    return Table(source.name, [id_name, *headers], grid[ALL, samples].T, facts=1, id=id_name)
+    others = sorted(set(range(len(header))) - set(samples))
+    described = describe(parts.columns(others))
+    return Table(
+        source.name,
+        [id_name, *headers],
+        grid[ALL, samples].T,
+        facts=1,
+        id=id_name,
+        descriptions=described.set_axis(described.index + 1),
+    )
 
 
 def with_facts_above(table: Table, above: Grid, samples: Sequence[int]) -> Table:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mmray.cohorts.cohort import Cohort
-from mmray.cohorts.columns.roles import BLANK, QC, control_first
+from mmray.cohorts.columns.classes import control_first
+from mmray.cohorts.columns.roles import BLANK, QC
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
 from mmray.cohorts.quality.correction import USUAL_RSD

@@ -1,6 +1,5 @@
 """A table's rows: their ids, and which of them are not patients' samples and why."""
 
-import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 
 from mmray.cohorts.columns.guesses import guess_id
 from mmray.cohorts.columns.roles import BLANK, QC, STANDARD, row_roles
-from mmray.cohorts.columns.types import refuse_words
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import read_table
@@ -19,16 +17,10 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import fold, match_name, unify
-from mmray.study.cohort import CohortSpec, LabelSpec, TableSpec
+from mmray.common.names import fold, fold_level, match_name
+from mmray.study.cohort import CohortSpec, TableSpec
 
 UNLABELLED = "no label"
-_COMPARE = {
-    "at_most": operator.le,
-    "below": operator.lt,
-    "at_least": operator.ge,
-    "above": operator.gt,
-}
 
 
 def read_tables(
@@ -160,19 +152,14 @@ class Samples:
         return roles
 
 
-def labels_of(table: Table, column: int, spec: LabelSpec | None) -> Array:
-    if not spec or not spec.thresholds:
-        return np.array(unify(table.text(column).tolist()), object)
-    refuse_words(table, column, "A label with a threshold needs a number in every row.", exact=True)
-    ((key, threshold),) = spec.thresholds.items()
-    met = _COMPARE[key](table.grid[ALL, [column]].numbers[:, 0], threshold)
-    return np.where(met, spec.case, spec.control).astype(object)
-
-
 def _among(values: Array, typed: list[str], where: str) -> Array:
-    keys = {value: fold(value) for value in set(values)}
-    wanted = set(map(fold, typed))
-    for name in typed:
-        if fold(name) not in keys.values():
-            match_name(name, sorted(keys), "value", where)
+    keys = {value: fold_level(value) for value in set(values)}
+    wanted = {
+        fold_level(
+            name
+            if fold_level(name) in keys.values()
+            else match_name(name, sorted(keys), "value", where)
+        )
+        for name in typed
+    }
     return np.array([keys[value] in wanted for value in values], bool)
