@@ -1,5 +1,7 @@
-"""Reasons to distrust a task's results."""
+"""The question what to distrust."""
 
+from mmray.common.names import counted
+from mmray.report.answers.answer import Answer
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 
@@ -23,3 +25,12 @@ def cautions(task: TaskView) -> tuple[list[str], str]:
         names = joined(differing["subject"].unique(), 5)
         limit = f"The classes differ in {names}, which a metabolite may merely follow. {limit}"
     return warnings, limit
+
+
+def distrust(task: TaskView) -> Answer:
+    warnings, reminder = cautions(task)
+    if not warnings:
+        return Answer("What should I distrust?", "No warning.", reminder, see=["findings"])
+    verdict, rest = f"{counted(len(warnings), 'warning')}.", len(warnings) - 4
+    points = warnings if rest < 2 else [*warnings[:4], f"{rest} more are among the findings."]
+    return Answer("What should I distrust?", verdict, reminder, "caution", ["findings"], points)
