@@ -20,10 +20,13 @@ available_node_types:
     resources: {CPU: 1}  # Its other cores are for the driver, the collector and Ray.
     node_config:
       InstanceType: m7i.xlarge
+      # It holds docs/iam-policy.json. Without one, Ray makes a role with all rights to S3 and EC2.
+      IamInstanceProfile: {Name: mmray-head}
+      MetadataOptions: {HttpTokens: required}
       ImageId: &ubuntu ami-REPLACE-ME  # Ubuntu 24.04 for amd64, in your region.
       BlockDeviceMappings:
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 100, VolumeType: gp3, Encrypted: true}}
-  worker:
+  worker:  # Workers have no role: they need no right in the account.
     min_workers: 0
     max_workers: 8
     resources: {CPU: 16}

@@ -1,4 +1,5 @@
 # One study as a KubeRay job. docs/cluster.md says what the image and the volume must hold.
+# It needs KubeRay 1.5.1 or later, for `authOptions`.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 
 import typer
 
@@ -17,8 +19,10 @@ app = typer.Typer(
 
 
 @app.callback()
-def _spare_the_garbage_collector() -> None:
-    # It would search the libraries' objects over and over as they load, and again on leaving.
+def _set_up() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects output in a narrow code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # The GC would search the libraries' objects over and over as they load, and on leaving.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

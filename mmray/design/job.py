@@ -10,6 +10,7 @@ from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.common.names import match_name
 from mmray.design.checks import check_block_names, check_recipe, check_splits
+from mmray.design.libraries import check_libraries
 from mmray.design.plan import Planner, Series
 from mmray.design.subgroups import subgroup_levels
 from mmray.design.task import Task
@@ -63,6 +64,7 @@ def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
 def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
     study, task = job.study, planner.task
     job.findings[task.key] = list(check_splits(planner.sampler, study.recipes.values()))
+    job.findings[task.key] += check_libraries(study.recipes)
     if _changes_models(loaded.given):
         for name, recipe in study.recipes.items():
             check_recipe(name, recipe, task, job.matrices[task.cohort])

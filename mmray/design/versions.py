@@ -24,7 +24,7 @@ _OF_CELLS = (
 
 def versions() -> dict[str, str]:
     """Return the versions that a run records, and that every node of a cluster must have."""
-    return cell_versions() | _installed(["mmray", "ray", "pandas", "pyarrow"])
+    return cell_versions() | installed(["mmray", "ray", "pandas", "pyarrow"])
 
 
 @cache
@@ -32,7 +32,7 @@ def cell_versions() -> dict[str, str]:
     """Return the versions of Python and the numerical libraries, and a hash of mmray's source."""
     files = sorted(_PACKAGE.rglob("*.py"))
     code = _hashed(f for f in files if f.relative_to(_PACKAGE).parts[0] not in _AFTER_THE_CELLS)
-    return {"python": platform.python_version(), "code": code} | _installed(_OF_CELLS)
+    return {"python": platform.python_version(), "code": code} | installed(_OF_CELLS)
 
 
 def foreign_modules(settings: Any) -> Iterator[str]:
@@ -66,7 +66,8 @@ def foreign_version(module: str) -> list[str]:
     ]
 
 
-def _installed(libraries: Iterable[str]) -> dict[str, str]:
+def installed(libraries: Iterable[str]) -> dict[str, str]:
+    """Return the version of each of these libraries that is installed."""
     found = {}
     for library in libraries:
         with suppress(PackageNotFoundError):

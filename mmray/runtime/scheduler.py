@@ -1,18 +1,11 @@
 """Ray Tune, fed with packs of cells until every stage is complete."""
 
-import pickle
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import ray
 from ray import tune
-from ray.air.execution._internal import RayActorManager
-from ray.exceptions import RayActorError, RayTaskError
-from ray.tune.execution import class_cache
-from ray.tune.execution.tune_controller import TuneController
+from ray.exceptions import RayTaskError
 from ray.tune.search import Searcher
 
 from mmray.common.errors import RunError
@@ -20,6 +13,7 @@ from mmray.evaluation.records import Cell, to_arrow
 from mmray.runtime.backlog import Backlog
 from mmray.runtime.collector import WorkerInputs, answer, cause_of, last_line
 from mmray.runtime.dispatcher import DIED, Dispatcher
+from mmray.runtime.internals import corrected_tune, error_of
 from mmray.runtime.progress import Progress
 from mmray.runtime.scratch import scratch_folder
 from mmray.runtime.worker import PackTrial, Parcel
@@ -39,11 +33,7 @@ def run_trials(
     trial = tune.with_parameters(PackTrial, collector=collector, shared=shared)
     while dispatcher.has_work():
         packs = _Packs(dispatcher)
-        with (
-            scratch_folder() as scratch,
-            mock.patch.object(RayActorManager, "_actor_task_failed", _any_loss_is_a_death),
-            mock.patch.object(TuneController, "_maybe_reuse_cached_actor", _spare_starting_workers),
-        ):
+        with scratch_folder() as scratch, corrected_tune():
             try:
                 tune.run(
                     trial,
@@ -64,47 +54,8 @@ def run_trials(
                 ) from error
 
 
-def ready_workers_used() -> AbstractContextManager[object]:
-    """Tune gives its actors variables of their own, which rules out the workers that Ray has
-    started already. An embedded Ray's workers have inherited the ones that matter."""
-    return mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=set())
-
-
 def _count_cpus() -> int:
     return int(ray.cluster_resources().get("CPU", 0))
-
-
-_task_failed = RayActorManager._actor_task_failed
-
-
-def _any_loss_is_a_death(manager: Any, tracked_actor_task: Any, exception: Exception) -> None:
-    """Tune would end the whole run when Ray's memory monitor kills one worker."""
-    if not isinstance(exception, RayActorError | RayTaskError):
-        exception = RayActorError(error_msg=str(exception))
-    _task_failed(manager, tracked_actor_task, exception)
-
-
-_reuse = TuneController._maybe_reuse_cached_actor
-
-
-def _spare_starting_workers(controller: Any, trial: Any) -> bool:
-    """Tune gives a free worker to the first waiting trial, and ends the one that was starting for
-    it. With trials shorter than a start, that CPU would never get to work."""
-    started = controller._actor_manager._live_actors_to_ray_actors_resources
-
-    def has_worker(one: Any) -> bool:
-        return controller._trial_to_actor.get(one) in started
-
-    alike = controller._resources_to_pending_trials[trial.placement_group_factory]
-    if has_worker(trial) and not all(map(has_worker, alike)):
-        return trial in controller._resetting_trials
-    return _reuse(controller, trial)
-
-
-def _error_of(trial: Any) -> Any:
-    """`get_pickled_error` reads a copy that Tune makes only later."""
-    file = trial.pickled_error_file
-    return pickle.loads(Path(file).read_bytes()) if file else None
 
 
 class _Witness:
@@ -184,7 +135,7 @@ class _Events(tune.Callback):
         trial.config["parcel"].content = b""
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        dispatcher, error = self._dispatcher, _error_of(trial)
+        dispatcher, error = self._dispatcher, error_of(trial)
         cause = cause_of(error)
         if isinstance(cause, RunError):
             dispatcher.fault = cause

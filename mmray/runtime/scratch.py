@@ -9,10 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+OWNER = "MMRAY_SCRATCH"
+"""A process that has a folder's path in this variable goes with that folder."""
+
 
 @contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[str]:
-    """A janitor, which is this file run as a script, acts when its input ends: when the block
+    """Yield a new folder. This file, run as a script, cleans up when its input ends: when the block
     raises, or when this process dies."""
     folder = tempfile.mkdtemp(prefix="mmray", dir=parent)
     with subprocess.Popen(
@@ -27,20 +30,24 @@ def scratch_folder(parent: str | None = None) -> Iterator[str]:
         janitor.kill()
 
 
-def _end_writers(folder: Path, spared: int) -> None:
-    """Ray's agents would spend a minute trying to report that the rest of Ray has gone."""
+def _end_processes(folder: str, spared: int) -> None:
+    """End the processes that were started for the folder, and those known to write in it. Ray's
+    agents would spend a minute trying to report that the rest of Ray has gone."""
     import psutil
 
+    inside = Path(folder).resolve()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            written = (Path(f.path) for f in process.open_files() if getattr(f, "mode", "") != "r")
-            if process.pid != spared and any(path.is_relative_to(folder) for path in written):
+            # Only Linux says how a file is open. Elsewhere its holder may be a mere reader.
+            written = [f.path for f in process.open_files() if getattr(f, "mode", "r") != "r"]
+            writes = any(Path(path).is_relative_to(inside) for path in written)
+            if process.pid != spared and (writes or process.environ().get(OWNER) == folder):
                 process.kill()
 
 
 if __name__ == "__main__":
     sys.stdin.read()
     try:
-        _end_writers(Path(sys.argv[1]).resolve(), int(sys.argv[2]))
+        _end_processes(sys.argv[1], int(sys.argv[2]))
     finally:
         shutil.rmtree(sys.argv[1], ignore_errors=True)

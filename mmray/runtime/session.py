@@ -126,7 +126,7 @@ class Session:
             raise RunError(f"Cannot {what}. {error}") from error
         from mmray.runtime.cohorts import cohort_blocks
         from mmray.runtime.collector import WorkerInputs, start_collector
-        from mmray.runtime.scheduler import ready_workers_used
+        from mmray.runtime.internals import ready_workers_used
 
         if embedded:
             self._ray.enter_context(ready_workers_used())

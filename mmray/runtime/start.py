@@ -6,15 +6,11 @@ import secrets
 import signal
 import tempfile
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
-from unittest import mock
 
-from mmray.common.imports import resolve
-from mmray.runtime.scratch import scratch_folder
+from mmray.runtime.scratch import OWNER, scratch_folder
 
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
@@ -44,10 +40,6 @@ _EMBEDDED = {
     **dict.fromkeys(("http_proxy", "HTTP_PROXY"), "http://127.0.0.1:9"),
     **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1,localhost,::1"),
 }
-# The API server asks the cloud metadata addresses where it runs. The other two only cost time.
-_UNWANTED = ("start_api_server", "start_monitor", "start_log_monitor")
-_NOTICES = "ray._private.worker.print_to_stdstream"  # Of lost workers, which mmray sees to.
-_WATCH_SECONDS = 5.0
 
 
 @contextmanager
@@ -56,25 +48,24 @@ def ray_started(
     address: str | None = None,
     meanwhile: Callable[[], None] = lambda: None,
 ) -> Iterator[bool]:
-    """An embedded Ray, the cluster at `address`, or the Ray that the program has started itself.
+    """Start an embedded Ray, join the cluster at `address`, or use the program's own Ray.
 
     Yields whether it is embedded. `meanwhile` is called while that one starts.
     """
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(os.environ, _QUIET | ({} if address else _EMBEDDED)))
+        stack.enter_context(_environment(_QUIET | ({} if address else _EMBEDDED)))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         import ray
+
+        from mmray.runtime.internals import quiet_driver
 
         logging.disable(logging.ERROR)
         stack.callback(logging.disable, logging.NOTSET)
         embedded = not address and not ray.is_initialized()
         if not ray.is_initialized():
             scratch = stack.enter_context(scratch_folder(_short_temp()))
-            stack.enter_context(mock.patch(_NOTICES, lambda *notice, **options: None))
+            stack.enter_context(quiet_driver())
             on_terminate = signal.getsignal(signal.SIGTERM)
-            tokens = resolve("ray._raylet.AuthenticationTokenLoader").instance()
-            tokens.reset_cache()  # It outlives a shutdown.
-            stack.callback(tokens.reset_cache)
             stack.callback(ray.shutdown)
             if address:
                 ray.init(address, log_to_driver=False, runtime_env={"env_vars": _OF_WORKERS})
@@ -89,27 +80,26 @@ def ray_started(
 
 def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None]) -> None:
     import ray
-    from ray._private import node, ray_constants
 
-    start_processes = node.Node.start_ray_processes
+    from mmray.runtime.internals import guarded_head
 
-    def start_and_wait(head: Any) -> None:
-        with mock.patch.dict(os.environ, _OF_WORKERS):
-            start_processes(head)
-        deadline = time.monotonic() + _WATCH_SECONDS
-        meanwhile()
-        # Ray's own wait, which follows and reports a failure, looks only once a second.
-        while time.monotonic() < deadline and not head.get_gcs_client().get_all_node_info():
-            time.sleep(0.02)
-
-    with (
-        mock.patch.object(node.Node, "start_ray_processes", start_and_wait),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        mock.patch.multiple(node.Node, **dict.fromkeys(_UNWANTED, mock.DEFAULT)),
-    ):
+    with guarded_head(lambda: _environment(_OF_WORKERS | {OWNER: scratch}), meanwhile):
         ray.init(
             "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch
         )
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set variables. Afterwards they, and those that Ray has set, are as they were."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _short_temp() -> str | None:

@@ -11,6 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
+from mmray.common.devices import reserve_gpus
 from mmray.common.errors import RunError
 from mmray.common.imports import lasting_imports
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
@@ -64,6 +65,7 @@ class PackTrial(tune.Trainable):
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         try:
             check_versions(shared.versions)
+            reserve_gpus(config["parcel"].resources.get("GPU", 0))
             with lasting_imports():  # Imported here, it counts toward no cell's time.
                 self.evaluator_class()
             self.reset_config(config)

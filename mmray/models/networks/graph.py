@@ -10,11 +10,12 @@ import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.models.networks.architecture import HIDDEN_UNITS, Architecture
-from mmray.models.networks.loading import load_tensorflow
+from mmray.models.networks.loading import load_tensorflow, training_device
 from mmray.models.networks.passes import forward, weight_gradients
 from mmray.models.networks.schedule import Schedule
 
 tf = load_tensorflow()
+DEVICE = training_device(tf)
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras' Adam.
 COMPILE_FROM_EPOCHS = 50  # XLA trains 2-3 times faster, after a second of compiling per shape.
@@ -56,8 +57,10 @@ def train(
         *(np.array(n, np.int32) for n in (schedule.training, parts, epochs * parts)),
     )
     signature = tuple(tf.TensorSpec(a.shape, a.dtype) for a in inputs)
-    loop = _loop(net, signature, schedule.per_batch, epochs >= COMPILE_FROM_EPOCHS)
-    flat, logits = (result.numpy() for result in loop(*map(tf.constant, inputs)))
+    compiled = epochs >= COMPILE_FROM_EPOCHS or "GPU" in DEVICE  # There each small step is costly.
+    loop = _loop(net, signature, schedule.per_batch, compiled)
+    with tf.device(DEVICE):
+        flat, logits = (result.numpy() for result in loop(*map(tf.constant, inputs)))
     pieces = np.split(flat, np.cumsum([w.size for w in weights])[:-1])
     trained = [piece.reshape(w.shape) for piece, w in zip(pieces, weights, strict=True)]
     return trained, logits[: epochs * parts].reshape(*schedule.rows.shape, -1)
