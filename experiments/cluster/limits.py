@@ -8,7 +8,7 @@ import sys
 import psutil
 
 import mmray
-from mmray.runtime.dispatcher import DIED
+from mmray.common.errors import MODEL_MEMORY
 from tests.runtime.lab import ADDRESS, Lab, why_not
 from tests.runtime.studies import (
     MMRAY,
@@ -32,7 +32,8 @@ def memory(lab):
     full = {"RAY_memory_usage_threshold": f"{1 - (held.available - 3e9) / held.total:.3f}"}
     run(lab, study, lab.folder / "out", *LOCAL, environment=full, status=1)
     statuses = mmray.load(lab.folder / "out").scores.groupby("model")["status"].agg(list)
-    assert statuses.to_dict() == {"greedy": ["ok", "ok", DIED, "ok"], "calm": ["ok"] * 4}, statuses
+    expected = {"greedy": ["ok", "ok", MODEL_MEMORY, "ok"], "calm": ["ok"] * 4}
+    assert statuses.to_dict() == expected, statuses.to_dict()
     print("The cell that ran out of memory failed alone")
 
 

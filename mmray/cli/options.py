@@ -9,10 +9,9 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Argument, Option
 
-from mmray.common.errors import InputError, RunError
+from mmray.common.errors import LESS_MEMORY, InputError, RunError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
-_LESS_MEMORY = "Close other programs, use fewer `--cpus` or a smaller table, or a larger machine."
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder of results.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for the results.")]
@@ -34,7 +33,7 @@ def exit_status() -> Iterator[None]:
         _stop(f"Error: {error}", FAILED)
     except MemoryError:
         command = " ".join(sys.argv[1:3])
-        _stop(f"Error: Too little memory for `{command}`. {_LESS_MEMORY}", FAILED)
+        _stop(f"Error: Too little memory for `{command}`. {LESS_MEMORY}", FAILED)
     except KeyboardInterrupt:
         _stop("Interrupted. The same command goes on from here.", INTERRUPTED)
 

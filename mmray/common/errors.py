@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+LESS_MEMORY = "Close other programs, use fewer `--cpus` or a smaller table, or a larger machine."
+MODEL_MEMORY = f"Too little memory for this model. {LESS_MEMORY}"
+
 
 class InputError(ValueError):
     """A study or a table cannot be used. The message names the cause and what to do."""

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.common.errors import MODEL_MEMORY
 from mmray.design.plan import Series
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
@@ -37,6 +38,8 @@ class Evaluator:
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._fill(cell, series, members)
+        except MemoryError:
+            cell = Cell(series.key, split, permutation, MODEL_MEMORY)
         except Exception as error:
             kind = "" if isinstance(error, MemberFailedError) else f"{type(error).__name__}: "
             cell = Cell(series.key, split, permutation, f"{kind}{error}"[:500])

@@ -1,9 +1,9 @@
 """The arithmetic of PLS-DA."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 EXHAUSTED = 1e-20
 """A sum of squares this small, relative to where it began, is rounding error."""

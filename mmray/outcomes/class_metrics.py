@@ -7,9 +7,9 @@ undefined is NaN.
 from math import nan
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.outcomes.metrics import HEADLINE, OF_CLASSES
 from mmray.outcomes.within_levels import balanced_weights, within_aucs
 

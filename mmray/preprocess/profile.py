@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
 VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)
@@ -59,7 +60,7 @@ def medians(X: Array) -> Array:
     return np.where(present > 0, middle, 0.0)
 
 
-@numba.njit((MATRIX,), cache=True, error_model="numpy")
+@njit((MATRIX,), cache=True, error_model="numpy")
 def _moments(X: Array) -> Array:
     """In one pass. Sums are taken around each column's first value, so that little cancels."""
     rows, width = X.shape
@@ -87,7 +88,7 @@ def _moments(X: Array) -> Array:
     return found
 
 
-@numba.njit((MATRIX,), cache=True)
+@njit((MATRIX,), cache=True)
 def _lows(X: Array) -> Array:
     found = np.full((2, X.shape[1]), np.inf)
     low, positive = found[0], found[1]

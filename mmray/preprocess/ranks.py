@@ -5,6 +5,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from mmray.common.arrays import Array, Columns
+from mmray.common.compiled import njit
 from mmray.preprocess.profile import MATRIX, Profile
 from mmray.preprocess.step import Step
 
@@ -44,7 +45,7 @@ class SoftClip(Step):
         return bent
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _count_below(ordered: Array, values: Array, counts: Array) -> None:
     """Finds the counts bit by bit, since the branches of a bisection cannot be predicted.
 
@@ -60,7 +61,7 @@ def _count_below(ordered: Array, values: Array, counts: Array) -> None:
         step //= 2
 
 
-@numba.njit((MATRIX, MATRIX, numba.float64[::1]), cache=True)
+@njit((MATRIX, MATRIX, numba.float64[::1]), cache=True)
 def _scores(ordered: Array, values: Array, quantiles: Array) -> Array:
     """Both matrices are (features, rows). Gaps come last in `ordered`, and stay gaps."""
     rows = ordered.shape[1]

@@ -1,9 +1,9 @@
 """Centring and scaling of each feature."""
 
-import numba
 import numpy as np
 
 from mmray.common.arrays import Array, Columns
+from mmray.common.compiled import njit
 from mmray.preprocess.profile import MATRIX, VECTOR, Profile
 from mmray.preprocess.step import Step
 
@@ -25,7 +25,7 @@ class Scale(Step):
         return _scaled(np.ascontiguousarray(X), self.mean_, self.factor_)
 
 
-@numba.njit((MATRIX, VECTOR, VECTOR), cache=True)
+@njit((MATRIX, VECTOR, VECTOR), cache=True)
 def _scaled(X: Array, mean: Array, factor: Array) -> Array:
     scaled = np.empty(X.shape)
     for i in range(len(X)):

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import ray
-from ray.exceptions import RayActorError, RayTaskError
+from ray.exceptions import ObjectStoreFullError, OutOfMemoryError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from mmray.common.arrays import Array
-from mmray.common.errors import InputError, RunError
+from mmray.common.errors import LESS_MEMORY, InputError, RunError
 from mmray.common.imports import lasting_imports
 from mmray.design.job import Job
 from mmray.design.task import Task
@@ -21,6 +21,7 @@ from mmray.runtime.cluster import check_versions
 from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
 
 _MOST_RESTARTS = 20
+_GO_ON = f"{LESS_MEMORY} The same command then goes on from here."
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Collector:
         """Import the statistics in the background, to have them ready when the last cell ends."""
         self._loading.start()
 
+    @ray.method(max_task_retries=2)  # It is long, and what ended it once may do so again.
     def tabulate(self, job: Job, directory: Path, extra: Mapping[str, pd.DataFrame]) -> None:
         if self._loading.is_alive():
             self._loading.join()
@@ -94,14 +96,26 @@ def answer(call: ray.ObjectRef) -> Any:
     """Return the collector's result. An error meant for the user comes without Ray's wrapping."""
     try:
         return ray.get(call)
-    except RayTaskError as error:
+    except RayError as error:
+        if lacks_memory(error):
+            raise RunError(
+                f"Too little memory to store the results and compute the statistics. {_GO_ON}"
+            ) from None
         if isinstance(cause := cause_of(error), InputError | RunError | OSError):
             raise cause from None
-        raise
-    except RayActorError as error:
+        if isinstance(error, RayTaskError):
+            raise
+        if getattr(error, "actor_init_failed", False):
+            raise RunError(f"The results cannot be stored. {last_line(error)}") from None
         raise RunError(
-            f"The process that stores the results has failed. {last_line(error)}"
+            "The process that stores the results was ended each time, which is what a system does "
+            f"when it has too little memory. {_GO_ON}"
         ) from None
+
+
+def lacks_memory(error: BaseException) -> bool:
+    """Return whether an allocation failed, or Ray ended a process to free memory."""
+    return isinstance(cause_of(error), MemoryError | OutOfMemoryError | ObjectStoreFullError)
 
 
 def cause_of(error: BaseException) -> BaseException:
@@ -111,5 +125,5 @@ def cause_of(error: BaseException) -> BaseException:
 
 
 def last_line(error: BaseException) -> str:
-    """Of the traceback that Ray puts in an error's text."""
+    """Return the last line of the traceback that Ray puts in an error's text."""
     return str(error).strip().splitlines()[-1].removeprefix(f"{RunError.__module__}.RunError: ")

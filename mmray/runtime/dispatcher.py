@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
-from mmray.common.errors import RunError
+from mmray.common.errors import MODEL_MEMORY, RunError
 from mmray.evaluation.records import Cell
 from mmray.runtime.backlog import Backlog, Pack
 from mmray.runtime.progress import Progress
@@ -140,7 +140,7 @@ class Dispatcher:
         cell that is under way at each further loss fails."""
         pack, started = self.out[trial], trial in self._running
         self.end(trial)
-        self._mishaps += not started or reason != DIED
+        self._mishaps += not started or reason not in (DIED, MODEL_MEMORY)
         if self._mishaps >= MOST_LOSSES * (self.workers + 1):
             self.fault = RunError(f"The workers keep failing before any cell is done. {reason}")
         elif not started or not pack.size:

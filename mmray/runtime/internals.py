@@ -13,7 +13,9 @@ from typing import Any
 
 import ray
 from ray._private import node, ray_constants, worker
-from ray.exceptions import RayActorError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayActorError, RayTaskError
+
+from mmray.common.errors import MODEL_MEMORY
 
 SKIPPED_PROCESSES = ("start_api_server", "start_monitor", "start_log_monitor")
 """The API server asks the cloud metadata addresses where it runs. The others only cost time."""
@@ -94,7 +96,8 @@ def corrected_tune() -> Iterator[None]:
     def any_loss_is_a_death(manager: Any, tracked_actor_task: Any, exception: Exception) -> None:
         """Tune would end the whole run when Ray's memory monitor kills one worker."""
         if not isinstance(exception, RayActorError | RayTaskError):
-            exception = RayActorError(error_msg=str(exception))
+            said = MODEL_MEMORY if isinstance(exception, OutOfMemoryError) else str(exception)
+            exception = RayActorError(error_msg=said)
         task_failed(manager, tracked_actor_task, exception)
 
     def spare_starting_workers(controller: Any, trial: Any) -> bool:

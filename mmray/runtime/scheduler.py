@@ -8,10 +8,10 @@ from ray import tune
 from ray.exceptions import RayTaskError
 from ray.tune.search import Searcher
 
-from mmray.common.errors import RunError
+from mmray.common.errors import MODEL_MEMORY, RunError
 from mmray.evaluation.records import Cell, to_arrow
 from mmray.runtime.backlog import Backlog
-from mmray.runtime.collector import WorkerInputs, answer, cause_of, last_line
+from mmray.runtime.collector import WorkerInputs, answer, cause_of, lacks_memory, last_line
 from mmray.runtime.dispatcher import DIED, Dispatcher
 from mmray.runtime.internals import corrected_tune, error_of
 from mmray.runtime.progress import Progress
@@ -56,6 +56,12 @@ def run_trials(
 
 def _count_cpus() -> int:
     return int(ray.cluster_resources().get("CPU", 0))
+
+
+def _reason(error: Exception) -> str:
+    if lacks_memory(error) or str(error) == MODEL_MEMORY:
+        return MODEL_MEMORY
+    return last_line(error) if isinstance(error, RayTaskError) else DIED
 
 
 class _Witness:
@@ -140,8 +146,7 @@ class _Events(tune.Callback):
         if isinstance(cause, RunError):
             dispatcher.fault = cause
         try:
-            raised = isinstance(error, RayTaskError)
-            dispatcher.lose(trial.trial_id, last_line(error) if raised else DIED)
+            dispatcher.lose(trial.trial_id, _reason(error))
         except RunError as fault:
             dispatcher.fault = fault
 

@@ -12,7 +12,7 @@ import ray
 from ray import tune
 
 from mmray.common.devices import reserve_gpus
-from mmray.common.errors import RunError
+from mmray.common.errors import LESS_MEMORY, RunError
 from mmray.common.imports import lasting_imports
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
 from mmray.runtime.backlog import Pack
@@ -82,6 +82,8 @@ class PackTrial(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
+        if isinstance(self._fault, MemoryError):
+            raise RunError(f"Too little memory to start a worker. {LESS_MEMORY}")
         if self._fault:
             raise RunError(f"A worker could not start. {self._fault}")
         if not self._left:

@@ -32,4 +32,9 @@ def _fill_memory():
     time.sleep(30)
 
 
-_FAULTS = {"crash": lambda: os._exit(1), "hang": lambda: time.sleep(1e6), "memory": _fill_memory}
+_FAULTS = {
+    "crash": lambda: os._exit(1),
+    "hang": lambda: time.sleep(1e6),
+    "memory": _fill_memory,
+    "allocation": lambda: np.ones(10**17),
+}

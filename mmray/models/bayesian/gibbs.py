@@ -1,9 +1,9 @@
 """The compiled sampler behind `SpikeSlab`."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 # Priors. A block's share of columns in use is Beta(1, UNUSED). The variances of the noise and of
 # a block's effects are scaled inverse chi-squared: (degrees of freedom, sum of squares).

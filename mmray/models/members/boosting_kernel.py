@@ -4,9 +4,9 @@ A tree is a heap: node i has the children 2i + 1 and 2i + 2, and its feature is 
 """
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 NEWTON, GRADIENT, ADAPTIVE = range(3)
 _BINS, _LANES = 256, 64

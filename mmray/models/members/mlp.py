@@ -1,9 +1,9 @@
 """A perceptron with one hidden layer."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.models.members.member import Member, Reusable, from_logits, indicators
 from mmray.outcomes.dataset import Dataset
 

@@ -1,9 +1,9 @@
 """Members that need no optimiser."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.models.members.member import Member, Reusable, from_logits
 from mmray.outcomes.dataset import Dataset
 

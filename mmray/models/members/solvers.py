@@ -1,9 +1,9 @@
 """Kernels that minimise penalised linear losses. Each improves its weights in place."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 _SUMS = {"reassoc", "contract"}
 

@@ -1,9 +1,9 @@
 """The support vector machine with a Gaussian kernel."""
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.common.errors import InputError
 from mmray.models.members.calibration import calibrate, calibrated
 from mmray.models.members.member import Member, Reusable, indicators

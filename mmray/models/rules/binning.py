@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array, Columns
+from mmray.common.compiled import njit
 from mmray.common.errors import InputError
 from mmray.outcomes.dataset import Dataset
 

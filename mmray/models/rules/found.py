@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.models.rules.binning import Bins
 
 

@@ -4,9 +4,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 from mmray.models.rules.binning import MAX_BINS, MAX_LEVELS
 from mmray.models.rules.found import Rules
 

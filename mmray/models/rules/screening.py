@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 
 @njit(cache=True, error_model="numpy")

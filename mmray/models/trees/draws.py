@@ -7,15 +7,14 @@ first trees of a forest are the same whatever its size.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from mmray.common.arrays import Array
+from mmray.common.compiled import njit
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 _INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
 step = njit(error_model="numpy", **_INLINED)
-"""For a part of a kernel. It allocates nothing, so counts no references. It is cached with the
-kernel, and numba watches only the kernel's file: delete `__pycache__` after editing a step."""
+"""For a part of a kernel. It allocates nothing, so counts no references."""
 
 LEFT, RIGHT, SAMPLE, CUT, SHUFFLE = range(-5, 0)
 """Counters that derive one key from another. Those from 0 up number trees, rows or features."""
