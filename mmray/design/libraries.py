@@ -22,6 +22,6 @@ def check_libraries(recipes: Mapping[str, Recipe]) -> Iterator[Finding]:
         if recipe.gpus and installed(["tensorflow-cpu"]):
             message = (
                 f"The model {name!r} reserves a GPU, but this TensorFlow is built without GPU "
-                "support, so it trains on the CPU. Replace tensorflow-cpu with tensorflow[and-cuda]."
+                "support, so it trains on the CPU. Install tensorflow[and-cuda] in its place."
             )
             yield Finding("gpu_unused", name, message)
