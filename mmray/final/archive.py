@@ -1,52 +1,50 @@
 """Fitted objects in a file that runs no code when read: JSON beside plain arrays, in one zip.
 
-Only mmray's own models, steps and records are rebuilt, by setting their attributes. Other
-scikit-learn estimators go through skops.
+Only the classes listed in `parts` are rebuilt, by setting their attributes. Other packages'
+estimators go through skops.
 """
 
 import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.imports import resolve
-from mmray.store.migrations import current_path
+from mmray.final import foreign
+from mmray.final.parts import PARTS, RENAMED_FIELDS
+from mmray.store.writing import written
 
-FORMAT = 1
-_OWN = tuple(
-    f"mmray.{package}." for package in ("common.arrays", "final", "fitting", "models", "preprocess")
-)
+FORMAT = 2
 _COLLECTIONS = {"list": list, "tuple": tuple}
-_XGBOOST = ("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier", "builtins.bytearray")
+_NAME_OF_PATH = {path: name for name, path in PARTS.items()}
 
 
 def write(value: Any, path: Path) -> None:
     arrays: dict[str, Any] = {}
-    text = json.dumps({"format": FORMAT, "value": _encoded(value, arrays)})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(".part")
-    with unfinished.open("wb") as file:
-        np.savez(file, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
-    unfinished.replace(path)
+    document = {"format": FORMAT, "mmray": version("mmray"), "value": _encoded(value, arrays)}
+    text = np.frombuffer(json.dumps(document).encode(), np.uint8)
+    with written(path) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, json=text, **arrays)
 
 
 def read(path: Path, trusted: Sequence[str] = ()) -> Any:
-    """`trusted` names further classes, by import path, that skops may rebuild."""
+    """`trusted` names further types, by import path, that skops may rebuild."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
             document = json.loads(arrays["json"].tobytes())
-            if document["format"] != FORMAT:
+            if document["format"] not in range(1, FORMAT + 1):
                 raise InputError(
-                    f"{path} has format {document['format']}, and this mmray reads format "
-                    f"{FORMAT}. Use the version that saved it, or run the study again."
+                    f"{path} has format {document['format']}, from mmray "
+                    f"{document.get('mmray', 'of an unknown version')}, and this mmray reads "
+                    f"formats up to {FORMAT}. Upgrade mmray."
                 )
             return _decoded(document["value"], arrays, trusted)
     except InputError:
@@ -78,16 +76,17 @@ def _encoded(value: Any, arrays: dict[str, Array]) -> Any:
         return ["array", stored(np.asarray(value))]
     if value is None or isinstance(value, str | int | float):
         return value
-    if _is_own(path, kind):
-        state = {name: _encoded(part, arrays) for name, part in _state(value).items()}
-        return ["own", path, state]
+    if name := _NAME_OF_PATH.get(path):
+        field_of = {attribute: field for field, attribute in RENAMED_FIELDS.get(name, {}).items()}
+        state = {field_of.get(k, k): _encoded(part, arrays) for k, part in _state(value).items()}
+        return ["part", name, state]
+    if path.startswith("mmray."):
+        raise TypeError(f"{path} has no stable name. Give it a line in mmray/final/parts.py.")
     if kind in _COLLECTIONS.values():
         return [kind.__name__, [_encoded(item, arrays) for item in value]]
     if isinstance(value, dict):
         return ["dict", [_encoded(pair, arrays) for pair in value.items()]]
-    import skops.io
-
-    return ["skops", stored(np.frombuffer(skops.io.dumps(value), np.uint8))]
+    return ["skops", stored(np.frombuffer(foreign.dumped(value), np.uint8))]
 
 
 def _decoded(node: Any, arrays: Any, trusted: Sequence[str]) -> Any:
@@ -104,24 +103,13 @@ def _decoded(node: Any, arrays: Any, trusted: Sequence[str]) -> Any:
             return _COLLECTIONS[tag](each(items))
         case ["dict", pairs]:
             return dict(each(pairs))
-        case ["own", path, state]:
-            return _rebuilt(current_path(path), dict(zip(state, each(state.values()), strict=True)))
+        case ["part", name, state]:
+            return _rebuilt(name, dict(zip(state, each(state.values()), strict=True)))
+        case ["own", path, state]:  # Format 1 held import paths, which end in the stable names.
+            return _decoded(["part", path.rpartition(".")[2], state], arrays, trusted)
         case ["skops", name]:
-            return _foreign(arrays[name].tobytes(), trusted)
+            return foreign.loaded(arrays[name].tobytes(), trusted)
     return node
-
-
-def _is_own(path: str, kind: Any) -> bool:
-    return (
-        _defined_at(path, kind)
-        and path.startswith(_OWN)
-        and (issubclass(kind, BaseEstimator | tuple) or is_dataclass(kind))
-    )
-
-
-def _defined_at(path: str, kind: Any) -> bool:
-    """False for a function, and for a class that the module only imports."""
-    return isinstance(kind, type) and path == f"{kind.__module__}.{kind.__qualname__}"
 
 
 def _state(value: Any) -> dict[str, Any]:
@@ -132,30 +120,17 @@ def _state(value: Any) -> dict[str, Any]:
     return vars(value)
 
 
-def _rebuilt(path: str, state: dict[str, Any]) -> Any:
-    if not (path.startswith(_OWN) and _is_own(path, kind := resolve(path))):
-        raise InputError(f"The file names {path!r}, which is no part of a model. Do not use it.")
+def _rebuilt(name: str, state: dict[str, Any]) -> Any:
+    if name not in PARTS:
+        raise InputError(
+            f"The file names {name!r}, which is no part of a model in this mmray. If a later "
+            "version saved it, upgrade mmray."
+        )
+    kind, attribute_of = resolve(PARTS[name]), RENAMED_FIELDS.get(name, {})
+    state = {attribute_of.get(field, field): part for field, part in state.items()}
     if issubclass(kind, tuple):
         return kind(**state)
     value = object.__new__(kind)
-    for name, part in state.items():
-        object.__setattr__(value, name, part)
+    for attribute, part in state.items():
+        object.__setattr__(value, attribute, part)
     return value
-
-
-def _foreign(data: bytes, trusted: Sequence[str]) -> Any:
-    import skops.io
-
-    named = skops.io.get_untrusted_types(data=data)
-    unknown = [
-        path
-        for path in named
-        if path not in (*trusted, *_XGBOOST)
-        and not (path.startswith("sklearn.") and _defined_at(path, resolve(path)))
-    ]
-    if unknown:
-        raise InputError(
-            f"The model holds code that is not mmray's or scikit-learn's: {', '.join(unknown)}. "
-            "If you trust it, load the model with `FinalModel.load(path, trusted=[...])`."
-        )
-    return skops.io.loads(data, trusted=named)

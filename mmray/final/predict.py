@@ -1,10 +1,13 @@
 """Predictions for new samples from a run's results."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from mmray.analysis.choice import recommended
 from mmray.common.errors import InputError
 from mmray.common.names import listed, match_name
+from mmray.final.foreign import SKLEARN_TREES
 from mmray.final.model import FinalModel
 from mmray.store.saved_run import SavedRun
 from mmray.study.extras import Final
@@ -16,14 +19,15 @@ def final_model(
     task: str | None = None,
     model: str | None = None,
     modality: str | None = None,
+    trusted: Sequence[str] = (),
 ) -> FinalModel:
-    """The model that the run saved, or any other of its models, refitted now."""
+    """Return the model that the run saved, or any other of its models, refitted now."""
     scores = _only(_only(results.scores, "cohort", cohort), "task", task)
     cohort, task = scores["cohort"].iloc[0], scores["task"].iloc[0]
     for saved in results.tables.get("final_model", pd.DataFrame()).itertuples():
         asked = model in (None, saved.model) and modality in (None, saved.modality)
         if asked and (saved.cohort, saved.task) == (cohort, task):
-            return FinalModel.load(results.directory / saved.file)
+            return FinalModel.load(results.directory / saved.file, [*trusted, *SKLEARN_TREES])
     chosen = recommended(
         scores, results.outcome(cohort, task), Final(model=model, modality=modality)
     )

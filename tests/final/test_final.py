@@ -8,6 +8,7 @@ import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
+from mmray.final.foreign import SKLEARN_TREES
 from mmray.final.model import FinalModel
 from mmray.final.predict import final_model
 from mmray.final.saving import save_final
@@ -125,5 +126,5 @@ def test_every_model_survives_saving(tmp_path, name):
     results = run(tmp_path, models=[name], model_settings=settings, final=False, **one_cell)
     model = final_model(results, model=name)
     model.save(tmp_path / "model.mmray")
-    loaded = FinalModel.load(tmp_path / "model.mmray")
+    loaded = FinalModel.load(tmp_path / "model.mmray", SKLEARN_TREES)
     pd.testing.assert_frame_equal(loaded.predict(NEW[:9]), model.predict(NEW[:9]), check_exact=True)

@@ -1,11 +1,11 @@
-"""How the models learn: from their training rows, epochs, features and more samples."""
+"""How the models learn: from their training rows, epochs and more samples."""
 
 import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import FAINT, INK, MUTED
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, panels
+from mmray.report.vega import Spec, coloured, layers, mark, names, number, panels
 from mmray.report.wording import metric_title
 
 _MOST_SPLITS = 20
@@ -68,7 +68,7 @@ def epochs(task: TaskView) -> Drawing:
     return Drawing(task.titled(table.dropna(subset="value")), spec, caption, ["model"])
 
 
-def _band(task: TaskView, x: Spec) -> list[Spec]:
+def score_band(task: TaskView, x: Spec) -> list[Spec]:
     y, colour = number(task.headline, "Test AUC"), task.modality_colour()
     ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
     return [
@@ -77,46 +77,9 @@ def _band(task: TaskView, x: Spec) -> list[Spec]:
     ]
 
 
-def _conclusion(task: TaskView, table: str) -> str:
+def best_conclusion(task: TaskView, table: str) -> str:
     row = task.best_first(task[table], ["modality"]).iloc[0]
     return f"On {row['modality']} data: {row['conclusion']}"
-
-
-@exhibit("performance", "How few features are enough", needs=["panels"])
-def panel_curve(task: TaskView) -> Drawing:
-    table = task.titled(task["panels"].drop(columns="conclusion"))
-    x = number("features", "Features", type="log", nice=False, padding=12)
-    x["axis"] = {
-        "values": sorted(table["features"].unique().tolist()),
-        "tickCount": 30,
-        "labelOverlap": "greedy",
-        "labelSeparation": 4,
-    }
-    ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
-    chosen = only("datum.smallest", mark("point", ring, x=x, y=number(task.headline, "Test AUC")))
-    rings = [chosen] if table["smallest"].any() else []
-    caption = (
-        "The test AUC, with its 95% interval, of panels whose features were picked anew from each "
-        "split's training samples. The last point has all features, and a ring marks the smallest "
-        f"panel that is about as good. {_conclusion(task, 'panels')}"
-    )
-    return Drawing(table, layers(*_band(task, x), *rings, width=460), caption)
-
-
-@exhibit("performance", "What goes into the panels", needs=["panel_features"])
-def panel_features(task: TaskView) -> Drawing:
-    table = task["panel_features"].rename(columns={"features": "size"})
-    if "panels" in task:
-        smallest = task.rows("panels", smallest=True).set_index("modality")["features"]
-        table = table.iloc[
-            (table["size"] != table["modality"].map(smallest)).argsort(kind="stable")
-        ]
-    table = task.best_first(table.groupby(["modality", "size"], sort=False).head(60))
-    caption = (
-        "The share of splits that picked each feature for a panel of this size. Where the shares "
-        "are low, many panels do about equally well and no single one is established."
-    )
-    return Drawing(table, None, caption, ["modality", "size"])
 
 
 @exhibit("performance", "Would more samples help", needs=["learning_curve"])
@@ -125,6 +88,6 @@ def learning_curve(task: TaskView) -> Drawing:
     x = number("rows", "Training samples", nice=False, padding=12)
     caption = (
         "The test AUC, with its 95% interval, after training on a part of each training set. A "
-        f"curve that still climbs calls for more samples. {_conclusion(task, 'learning_curve')}"
+        f"curve that still climbs calls for more samples. {best_conclusion(task, 'learning_curve')}"
     )
-    return Drawing(table, layers(*_band(task, x), width=460), caption)
+    return Drawing(table, layers(*score_band(task, x), width=460), caption)
