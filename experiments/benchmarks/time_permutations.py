@@ -67,7 +67,7 @@ def fitting() -> Comparison:
 
     def ours(y: Array, split: Split) -> Array:
         train = Dataset(X[split.train], y[split.train], Classes(("control", "case")), columns)
-        return trainer.fit(train, 0).probabilities(X[split.test])[:, 1]
+        return trainer.fit(train, 0).predictions(X[split.test])[:, 1]
 
     contenders = [
         ours,

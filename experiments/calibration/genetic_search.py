@@ -29,7 +29,7 @@ def found_and_auc(seed: int, method: str, budget: int) -> tuple[int, float]:
         genetic={"method": method, "budget": budget},
     )
     fitted = Trainer(recipe, data.columns).fit(data.rows(np.arange(TRAINING_ROWS)), seed)
-    scores = fitted.probabilities(data.X[TRAINING_ROWS:])[:, 1]
+    scores = fitted.predictions(data.X[TRAINING_ROWS:])[:, 1]
     return np.sum(fitted.columns.sources < PLANTED), auc(scores, y[TRAINING_ROWS:] == 1)
 
 

@@ -46,11 +46,11 @@ def splits_of(job: Job, task: Task, design: str, count: int) -> list[tuple[Array
 def ours(job: Job, train: Task, test: Array, seed: int) -> tuple[dict[str, Array], float]:
     start = time.process_time()
     fitted = refit(replace(job.series[-1], seed=seed), train, job.matrices["cohort"])
-    scores = {"ensemble": fitted.probabilities(test)[:, 1]}
+    scores = {"ensemble": fitted.predictions(test)[:, 1]}
     seconds = time.process_time() - start
     for name, member in fitted.members.items():
         if name in job.study.recipes:  # Not those that read one block of several.
-            scores[name] = member.probabilities(test)[:, 1]
+            scores[name] = member.predictions(test)[:, 1]
     return scores, seconds
 
 

@@ -44,11 +44,13 @@ def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
 
 def _predictions(run: TaskRun, cell: Cell, test: Array) -> Iterator[_Part]:
     classes, y = np.array(run.task.outcome.outputs), run.task.y[test]
-    probabilities, verdicts = cell.arrays["probabilities"], cell.arrays["verdicts"]
+    probabilities, verdicts = cell.arrays["predictions"], cell.arrays["verdicts"]
     yield (
         "predictions",
         {},
-        {"id": run.task.ids[test]} | run.outcome.listed(y, probabilities, verdicts),
+        {"id": run.task.ids[test]}
+        | run.outcome.observed(y)
+        | run.outcome.predicted(probabilities, verdicts),
     )
     sizes = np.bincount(y, minlength=len(classes))
     each = class_scores(y, probabilities, verdicts, run.task.levels(test))

@@ -162,7 +162,7 @@ class TaskRun:
 def scored(cell: Cell, splits: Sequence[Split]) -> Scored:
     """The test rows of a cell that succeeded."""
     kept = cell.arrays
-    results = kept["probabilities"], kept["verdicts"], kept["train_scores"][HEADLINE]
+    results = kept["predictions"], kept["verdicts"], kept["train_scores"][HEADLINE]
     return Scored(cell.split, splits[cell.split].test, *results)
 
 

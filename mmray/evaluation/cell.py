@@ -17,7 +17,7 @@ from mmray.evaluation.ensemble_cell import MemberFailedError, combine_members
 from mmray.evaluation.explanations import keep_predictions, keep_reasons
 from mmray.evaluation.records import Cell
 from mmray.fitting.trainer import Trainer
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import holdout
 
@@ -57,13 +57,13 @@ class Evaluator:
             )
         else:
             model, train, test = self._fit(cell, series, train, test, seed)
-        probabilities = model.probabilities(test.X)
-        if not np.isfinite(probabilities).all():
-            raise ValueError("The model gave probabilities that are not finite.")
-        verdicts = model.verdicts(test.X, probabilities)
-        cell.scores = test.outcome.scores(test.y, probabilities, verdicts, self._levels(cell))
+        predictions = model.predictions(test.X)
+        if not np.isfinite(predictions).all():
+            raise ValueError("The model gave predictions that are not finite.")
+        verdicts = model.verdicts(test.X, predictions)
+        cell.scores = test.outcome.scores(test.y, predictions, verdicts, self._levels(cell))
         if not cell.permutation or "out_of_fold" in cell.arrays:
-            cell.arrays["probabilities"] = probabilities
+            cell.arrays["predictions"] = predictions
         if not cell.permutation:
             cell.arrays["verdicts"] = verdicts
             keep_predictions(cell, model, train, test.X)
@@ -91,7 +91,7 @@ class Evaluator:
 
     def _fit(
         self, cell: Cell, series: Series, train: Dataset, test: Dataset, seed: int
-    ) -> tuple[Classifier, Dataset, Dataset]:
+    ) -> tuple[Model, Dataset, Dataset]:
         """The fitted model, with the rows as it sees them."""
         if series.key not in self._trainers:
             self._trainers = {series.key: Trainer(series.recipe, train.columns)}

@@ -15,7 +15,7 @@ from mmray.fitting.ensembles.pipeline import (
     stacked,
 )
 from mmray.fitting.trainer import build_model
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 
 
@@ -31,7 +31,7 @@ def combine_members(
     train: Dataset,
     test: Dataset,
     seed: int,
-) -> tuple[Classifier, Dataset, Dataset]:
+) -> tuple[Model, Dataset, Dataset]:
     """The fitted combiner, with the training and test rows as it sees them."""
     for name, member in members.items():
         if member.status != OK:
@@ -48,12 +48,12 @@ def combine_members(
         if series.recipe.shap:
             keep_shap_values(cell, series, members, combiner, train, test, seed)
     if not cell.permutation:
-        train = side_by_side(train, "train_probabilities")
-    return combiner, train, side_by_side(test, "probabilities")
+        train = side_by_side(train, "train_predictions")
+    return combiner, train, side_by_side(test, "predictions")
 
 
 def _pool_reasons(
-    cell: Cell, series: Series, members: Mapping[str, Cell], task: Task, combiner: Classifier
+    cell: Cell, series: Series, members: Mapping[str, Cell], task: Task, combiner: Model
 ) -> None:
     """Each member counts by its say. Importances are first made shares, as their scales differ."""
     positions = task.modalities[series.modality]

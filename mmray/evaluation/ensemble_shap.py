@@ -11,7 +11,7 @@ from mmray.fitting.ensembles.combiner import Combiner
 from mmray.fitting.ensembles.explain import explain
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
 from mmray.fitting.trainer import Trainer
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 
 
@@ -19,7 +19,7 @@ def keep_shap_values(
     cell: Cell,
     series: Series,
     members: Mapping[str, Cell],
-    combiner: Classifier,
+    combiner: Model,
     train: Dataset,
     test: Dataset,
     seed: int,

@@ -5,20 +5,20 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.evaluation.records import Cell
 from mmray.fitting.pipeline import Pipeline
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 
 ATTRIBUTED_FEATURES = 30
 """How many features' attributions are kept for each test row."""
 
 
-def keep_predictions(cell: Cell, model: Classifier, train: Dataset, X_test: Array) -> None:
-    """Adds `train_scores`, `train_probabilities` and the model's tables. Rows are as the model
-    sees them. `probabilities` and `verdicts` for the test rows are there already."""
-    probabilities = model.probabilities(train.X)
-    cell.arrays["train_probabilities"] = probabilities
+def keep_predictions(cell: Cell, model: Model, train: Dataset, X_test: Array) -> None:
+    """Adds `train_scores`, `train_predictions` and the model's tables. Rows are as the model
+    sees them. `predictions` and `verdicts` for the test rows are there already."""
+    predictions = model.predictions(train.X)
+    cell.arrays["train_predictions"] = predictions
     cell.arrays["train_scores"] = train.outcome.scores(
-        train.y, probabilities, model.verdicts(train.X, probabilities)
+        train.y, predictions, model.verdicts(train.X, predictions)
     )
     cell.tables |= model.details() | model.row_details(X_test)
 
@@ -42,7 +42,7 @@ def keep_reasons(cell: Cell, pipeline: Pipeline, train: Dataset, test: Dataset, 
 def keep_attributions(cell: Cell, part: str, attributions: Array, rows: Dataset) -> None:
     """Adds the part's mean absolute attributions. For the test rows, also the `attributions`
     themselves, of the features in `attributed`."""
-    among = np.vstack([rows.y >= 0, rows.y == np.arange(rows.n_classes)[:, None]])
+    among = np.vstack([np.ones(len(rows.y), bool), *rows.outcome.members(rows.y)])
     means = among @ np.abs(attributions) / np.maximum(among.sum(axis=1, keepdims=True), 1)
     cell.arrays[f"{part}_importance"] = means
     if part == "test":

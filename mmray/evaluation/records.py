@@ -31,7 +31,7 @@ SCORE, EVIDENCE = np.float64, np.float32
 class Cell:
     """`status` is `ok` or why not. `scores` has one value per metric, `evidence` one per feature.
 
-    Under permuted labels that is all, but for a member's `out_of_fold` and `probabilities`. The
+    Under permuted labels that is all, but for a member's `out_of_fold` and `predictions`. The
     `arrays` of a real cell are listed where they are made, in `evaluation.explanations`.
     """
 

@@ -1,4 +1,4 @@
-"""A fitted model with its preprocessing: raw rows in, probabilities out."""
+"""A fitted model with its preprocessing: raw rows in, predictions out."""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from mmray.common.arrays import Array, Columns, Table
 from mmray.fitting.search.genes import View
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.preprocess.blocks import Preprocessor
 
 
@@ -16,7 +16,7 @@ class Pipeline:
 
     preprocessor: Preprocessor
     view: View | None
-    model: Classifier
+    model: Model
     n_features: int
     tables: dict[str, Table] = field(default_factory=dict)
     """The tables of what the searches tried."""
@@ -33,8 +33,8 @@ class Pipeline:
         X = self.preprocessor.apply(X)
         return X if self.view is None else self.view.values(X)
 
-    def probabilities(self, X: Array) -> Array:
-        return self.model.probabilities(self.prepare(X))
+    def predictions(self, X: Array) -> Array:
+        return self.model.predictions(self.prepare(X))
 
     def by_feature(self, values: Array) -> Array:
         """Sum the last axis, one value per model column, onto the input features. The two

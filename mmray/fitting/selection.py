@@ -6,7 +6,7 @@ import numpy as np
 from xxhash import xxh3_128
 
 from mmray.common.arrays import Array, Columns
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.study.recipe import Recipe, Select
@@ -31,7 +31,7 @@ class Selector:
     remembered, and after the first only the chosen features are preprocessed."""
 
     def __init__(
-        self, recipe: Recipe, ranker: Classifier, preprocessing: Preprocessing, columns: Columns
+        self, recipe: Recipe, ranker: Model, preprocessing: Preprocessing, columns: Columns
     ) -> None:
         assert recipe.select
         self._ranker, self._preprocessing, self._top = ranker, preprocessing, recipe.select.top
@@ -62,7 +62,7 @@ class Selector:
         return features, importance, *learned
 
 
-def _ranked(ranker: Classifier, train: Dataset, top: int) -> tuple[Array, Array]:
+def _ranked(ranker: Model, train: Dataset, top: int) -> tuple[Array, Array]:
     """A category's columns count as one feature. Forests rank by impurity, which is free."""
     ranker.learn(train)
     importance = getattr(ranker, "impurity_importance", ranker.importance)()

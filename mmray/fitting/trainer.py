@@ -14,17 +14,17 @@ from mmray.fitting.search.genes import Expression, Genome, View
 from mmray.fitting.search.genetic import Evolution
 from mmray.fitting.search.inner import Fold, candidate_merits, inner_splits
 from mmray.fitting.selection import Selector, ranker_recipe
-from mmray.models.base import Classifier
 from mmray.models.foreign import Foreign
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing, Preprocessor
 from mmray.stats.folds import kfold
 from mmray.study.recipe import Recipe
 
 
-def build_model(recipe: Recipe) -> Classifier:
+def build_model(recipe: Recipe) -> Model:
     estimator = resolve(recipe.estimator)(**recipe.params)
-    if isinstance(estimator, Classifier):
+    if isinstance(estimator, Model):
         return estimator
     return Foreign(estimator)
 
@@ -59,7 +59,7 @@ class Trainer:
     def fit(self, train: Dataset, seed: int, choice: str = "", calls: bool = True) -> Pipeline:
         """The genetic search picks features with the recipe's `params`; the hyperparameter search
         then runs on those. An earlier pipeline's `choice` stands in for both. Without
-        `calls`, only its probabilities are fit for use."""
+        `calls`, only its predictions are fit for use."""
         rng, model = np.random.default_rng(seed), self._model.seeded(seed)
         candidates = draw_candidates(self.recipe.search, rng)
         preprocessor, kept, prepared, tables = self._prepare(train, seed)
@@ -88,13 +88,13 @@ class Trainer:
         return pipeline, self.out_of_fold(train, seed) if self.recipe.out_of_fold else np.empty(0)
 
     def out_of_fold(self, train: Dataset, seed: int) -> Array:
-        """(rows, classes), each row predicted by a whole fit, searches too, that never saw it."""
-        probabilities = np.empty((len(train.y), len(train.outcome.outputs)))
+        """Return each row's prediction by a whole fit, searches too, that never saw it."""
+        predictions = np.empty((len(train.y), len(train.outcome.outputs)))
         rng = np.random.default_rng([seed, 1])
         for split in kfold(train.strata, train.groups, self.recipe.out_of_fold, rng):
             pipeline = self.fit(train.rows(split.train), seed, calls=False)
-            probabilities[split.test] = pipeline.probabilities(train.X[split.test])
-        return probabilities
+            predictions[split.test] = pipeline.predictions(train.X[split.test])
+        return predictions
 
     def folds(self, train: Dataset, seed: int, rng: np.random.Generator) -> Iterable[Fold]:
         """The inner folds, each prepared from its own training rows when it is reached."""
@@ -126,7 +126,7 @@ class Trainer:
 
     def _evolve(
         self,
-        model: Classifier,
+        model: Model,
         folds: list[Fold],
         columns: Columns,
         seed: int,
@@ -149,7 +149,7 @@ class Trainer:
 
     def _choose(
         self,
-        model: Classifier,
+        model: Model,
         candidates: list[dict[str, Any]],
         folds: Iterable[Fold],
         tables: dict[str, Table],
@@ -164,7 +164,7 @@ class Trainer:
         return chosen
 
     def _merits(
-        self, model: Classifier, candidates: Sequence[Mapping[str, Any]], folds: Iterable[Fold]
+        self, model: Model, candidates: Sequence[Mapping[str, Any]], folds: Iterable[Fold]
     ) -> Array:
         merits, fits = candidate_merits(model, candidates, folds, self.recipe.search)
         self.fits += fits

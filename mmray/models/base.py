@@ -1,39 +1,24 @@
 """The base of mmray's classifiers: scikit-learn's interface around unchecked methods."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from abc import abstractmethod
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from mmray.common.arrays import Array, Columns, Table, all_finite
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.common.threads import one_thread
+from mmray.models.model import Model
 from mmray.outcomes.classes import Classes
 from mmray.outcomes.dataset import Dataset
 
 
-class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """A study calls `learn` and the methods after it; `fit` and `predict` check, then call them.
-
-    Fitted state is arrays, numbers, text, containers of those and scikit-learn estimators, so
-    that a model can be saved without pickle. Random numbers come from `random_state` alone.
-    """
-
-    reads_categories: ClassVar[bool] = False
-    """Whether categories arrive as level numbers rather than one column per level."""
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit on `X`, (rows, features), and the labels `y`."""
-        train = self._checked_training(X, y)
-        with one_thread(train.X.size):
-            return self.learn(train)
+class Classifier(ClassifierMixin, Model):
+    """A model of classes. A subclass writes `learn`, `probabilities` and `importance`."""
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """A probability per row and class, in the order of `classes_`."""
@@ -44,26 +29,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         positions = self.decide(self.predict_proba(X))
         return self.classes_[positions]
 
-    @property
-    def feature_importances_(self) -> Array:
-        check_is_fitted(self)
-        return self.importance()
-
-    @abstractmethod
-    def learn(self, train: Dataset) -> Self:
-        """Fit on finite values. Never writes to them, and copes with a class that has no row."""
-
     @abstractmethod
     def probabilities(self, X: Array) -> Array:
         """(rows, classes), each row summing to one and depending on no other row."""
 
-    @abstractmethod
-    def importance(self) -> Array:
-        """One number per column, on the scale that the method is known by."""
-
-    def evidence(self) -> Array:
-        """`importance` with its magnitude kept, to be compared with fits on permuted labels."""
-        return self.importance()
+    def predictions(self, X: Array) -> Array:
+        return self.probabilities(X)
 
     def decide(self, probabilities: Array) -> Array:
         """Return the position of each row's class: the most probable, or after `centre_calls`
@@ -82,42 +53,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """(rows, classes) booleans: the classes that claim each row. Usually exactly one."""
         return self.decide(probabilities)[:, None] == np.arange(probabilities.shape[1])
 
-    def try_candidates(
-        self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
-    ) -> Array:
-        """(candidates, rows, classes): the probabilities for `X` under each set of parameters.
-
-        Leaves `self` as it is. Models override this where candidates can share work.
-        """
-        return np.stack([self.varied(c).learn(train).probabilities(X) for c in candidates])
-
-    def varied(self, parameters: Mapping[str, Any]) -> Self:
-        """A copy with other parameters, without the cost of `clone`."""
-        other = object.__new__(type(self))
-        other.__dict__ = {**vars(self), **parameters}
-        return other
-
-    def seeded(self, seed: int) -> Self:
-        """A copy to fit, with the seed if it takes one."""
-        return self.varied({"random_state": seed} if hasattr(self, "random_state") else {})
-
-    def attributions(self, X: Array, y: Array) -> Array | None:
-        """(rows, columns): what each value adds to the case class, or with more than two classes
-        to the row's own class `y`. None where the model explains no single row."""
-        return None
-
-    def class_importance(self) -> Array | None:
-        """(classes, columns), for a model that has it without `attributions`."""
-        return None
-
-    def details(self) -> dict[str, Table]:
-        """Further named tables about the fit, which a study adds to its results."""
-        return {}
-
-    def row_details(self, X: Array) -> dict[str, Table]:
-        """Further named tables about scored rows. The column `row` is a position in `X`."""
-        return {}
-
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
         values, labels = self._ready(X), y
         if values is not None and _plain_labels(y, len(values)):
@@ -128,23 +63,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y holds one class, {self.classes_[0]!r}; at least two are needed.")
-        names = getattr(self, "feature_names_in_", None)
-        columns = _unnamed_columns(values.shape[1]) if names is None else Columns.of(names)
-        return Dataset(values, codes, Classes(tuple(map(str, self.classes_))), columns)
-
-    def _checked(self, X: ArrayLike) -> Array:
-        values = self._ready(X)
-        if values is not None and values.shape[1] == getattr(self, "n_features_in_", None):
-            return values
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
-
-    def _ready(self, X: ArrayLike) -> Array | None:
-        """`X`, if scikit-learn's checks would pass it as it is. They outweigh a small fit."""
-        if type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
-            return None
-        shaped = X.dtype == np.float64 and X.ndim == 2 and X.size and X.flags.c_contiguous
-        return X if shaped and all_finite(X) else None
+        return Dataset(values, codes, Classes(tuple(map(str, self.classes_))), self._columns())
 
 
 def at_least_one(name: str, value: Any) -> int:
@@ -162,8 +81,3 @@ def most_gained(probabilities: Array, prior: Array) -> Array:
 
 def _plain_labels(y: ArrayLike, rows: int) -> bool:
     return type(y) is np.ndarray and y.shape == (rows,) and y.dtype.kind in "biuU"
-
-
-@lru_cache(maxsize=4)
-def _unnamed_columns(count: int) -> Columns:
-    return Columns.of([f"x{j}" for j in range(count)])

@@ -20,7 +20,15 @@ class Classes(Outcome):
     kind = "classes"
     measured = OF_CLASSES
     chance, clear, useful = 0.5, 0.6, 0.75
-    question = "Can the groups be told apart?"
+    error = "brier"
+
+    @property
+    def question(self) -> str:
+        return "Can the groups be told apart?"
+
+    @property
+    def subject(self) -> str:
+        return "the class"
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -35,6 +43,9 @@ class Classes(Outcome):
 
     def strata(self, y: Array) -> Array:
         return y
+
+    def members(self, y: Array) -> Array:
+        return y == np.arange(len(self.names))[:, None]
 
     def measures(
         self,
@@ -72,8 +83,8 @@ class Classes(Outcome):
             "brier": np.mean(shares * (1 - shares)),
         }
 
-    def listed(self, y: Array, predictions: Array, verdicts: Array) -> Table:
-        return {"label": np.array(self.names)[y]} | self.predicted(predictions, verdicts)
+    def observed(self, y: Array) -> Table:
+        return {"label": np.array(self.names)[y]}
 
     def predicted(self, predictions: Array, verdicts: Array) -> Table:
         """Return the columns `predicted` and `p_<class>`."""

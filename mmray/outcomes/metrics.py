@@ -1,5 +1,6 @@
 """The names, ranges and directions of the metrics. Their formulas are with each kind of outcome."""
 
+from math import inf
 from typing import NamedTuple
 
 
@@ -10,6 +11,7 @@ class Metric(NamedTuple):
     title: str
     lowest: float = 0.0
     better: float = 1.0
+    highest: float = 1.0
 
 
 OF_CLASSES = (
@@ -23,6 +25,18 @@ OF_CLASSES = (
     Metric("mcc", "MCC", lowest=-1.0),
     Metric("brier", "Brier score", better=-1.0),
 )
-BY_NAME = {metric.name: metric for metric in OF_CLASSES}
+OF_CONTINUOUS = (
+    Metric("r2", "R²", lowest=-inf),
+    Metric("rmse", "RMSE", better=-1.0, highest=inf),
+    Metric("mae", "MAE", better=-1.0, highest=inf),
+    Metric("spearman", "Spearman's correlation", lowest=-1.0),
+)
+OF_SURVIVAL = (
+    Metric("c_index", "C-index"),
+    Metric("uno_c", "Uno's C"),
+    Metric("time_auc", "AUC at the horizon"),
+    Metric("brier", "Brier score", better=-1.0),
+)
+BY_NAME = {metric.name: metric for metric in (*OF_CLASSES, *OF_CONTINUOUS, *OF_SURVIVAL)}
 HEADLINE = 0
 """The position of the metric that verdicts rest on, among any outcome's metrics."""

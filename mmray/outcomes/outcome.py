@@ -1,6 +1,7 @@
 """The interface that splits, cells, intervals, analyses and the report ask about the target."""
 
 from abc import ABC, abstractmethod
+from statistics import NormalDist
 from typing import ClassVar
 
 import numpy as np
@@ -25,8 +26,8 @@ class Outcome(ABC):
     """A headline metric below this is called weak."""
     useful: ClassVar[float]
     """A study whose interval reaches this cannot rule out a useful model."""
-    question: ClassVar[str]
-    """The first question of the report."""
+    error: ClassVar[str]
+    """The metric that says how far predictions lie from the truth."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -48,9 +49,24 @@ class Outcome(ABC):
         return np.array([metric.lowest for metric in self.measured])
 
     @property
+    def highest(self) -> Array:
+        """The upper bound of each metric."""
+        return np.array([metric.highest for metric in self.measured])
+
+    @property
     def better(self) -> Array:
         """The sign of an improvement in each metric."""
         return np.array([metric.better for metric in self.measured])
+
+    @property
+    @abstractmethod
+    def question(self) -> str:
+        """The first question of the report."""
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """The outcome's name in a sentence, such as `the class` or `HbA1c`."""
 
     @property
     @abstractmethod
@@ -69,6 +85,10 @@ class Outcome(ABC):
     @abstractmethod
     def strata(self, y: Array) -> Array:
         """Return each row's stratum, numbered from 0. Splits keep the strata's shares."""
+
+    def members(self, y: Array) -> Array:
+        """Return (classes, rows) booleans that mark each class's rows. Other kinds have none."""
+        return np.zeros((0, len(y)), bool)
 
     @abstractmethod
     def measures(
@@ -90,14 +110,24 @@ class Outcome(ABC):
         """Return every metric, with each row counted once."""
         return self.measures(y, predictions, verdicts, np.ones((1, len(y))), levels)[0]
 
-    @abstractmethod
     def merits(self, metric: str, y: Array, predictions: Array) -> Array:
         """Return one metric for (candidates, rows, outputs) predictions; higher is better."""
+        at = self.metrics.index(metric)
+        scores = [self.scores(y, one, np.zeros(one.shape, bool))[at] for one in predictions]
+        return self.better[at] * np.nan_to_num(scores, nan=self.chance)
+
+    def separation(self, score: float) -> float:
+        """Return the headline metric as a ratio of signal to noise, which is 0 at chance."""
+        return NormalDist().inv_cdf(np.clip(np.nan_to_num(score, nan=0.5), 0.01, 0.999))
 
     @abstractmethod
     def by_luck(self, y: Array) -> dict[str, float]:
         """Return each metric of a model that knows nothing about the samples."""
 
     @abstractmethod
-    def listed(self, y: Array, predictions: Array, verdicts: Array) -> Table:
-        """Return the truth and the predictions as columns of the table `predictions`."""
+    def observed(self, y: Array) -> Table:
+        """Return the truth as columns of a table."""
+
+    @abstractmethod
+    def predicted(self, predictions: Array, verdicts: Array) -> Table:
+        """Return the predictions as columns of a table."""

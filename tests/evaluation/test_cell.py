@@ -50,8 +50,8 @@ def test_a_test_row_changes_nothing_that_was_fitted(table, splits, protocol):
     for one, other in zip(before, after, strict=True):
         assert one.status == other.status == "ok"
         assert_array_equal(one.evidence, other.evidence)
-        assert_array_equal(one.arrays["train_probabilities"], other.arrays["train_probabilities"])
-        assert_allclose(*(cell.arrays["probabilities"][untouched] for cell in (one, other)))
+        assert_array_equal(one.arrays["train_predictions"], other.arrays["train_predictions"])
+        assert_allclose(*(cell.arrays["predictions"][untouched] for cell in (one, other)))
 
 
 def test_a_study_equals_a_pipeline_built_by_hand(table, splits):

@@ -49,7 +49,7 @@ def test_selection_and_smote_equal_a_pipeline_built_by_hand():
         GaussianNB(),
     )
     np.testing.assert_allclose(
-        ours.probabilities(new), theirs.fit(data.X, data.y).predict_proba(new)
+        ours.predictions(new), theirs.fit(data.X, data.y).predict_proba(new)
     )
     assert ours.tables["selection"]["feature"][0] == "m1"
 
@@ -67,7 +67,7 @@ def test_synthetic_rows_do_not_make_a_calibrated_model_sure_of_noise():
     data = cohort(rows=30, width=200, shift=0)
     model = KernelSVM().learn(oversample(data, Smote(rows=100), 0))
     new = StandardScaler().fit_transform(cohort(width=200, shift=0, seed=1).X)
-    assert np.abs(model.probabilities(new) - 0.5).mean() < 0.2
+    assert np.abs(model.predictions(new) - 0.5).mean() < 0.2
 
 
 def test_out_of_fold_rows_are_unseen_by_every_search():
@@ -88,9 +88,7 @@ def test_a_choice_gives_the_same_pipeline_in_one_fit():
     settings = {"select": True, "genetic": {"budget": 20, "pairs": ["ratio"]}, "search": SEARCH}
     searched, again = trainer(data, **settings).fit(data, 3), trainer(data, **settings)
     repeated = again.fit(data, 3, searched.choice)
-    assert (
-        again.fits == 1 and (repeated.probabilities(data.X) == searched.probabilities(data.X)).all()
-    )
+    assert again.fits == 1 and (repeated.predictions(data.X) == searched.predictions(data.X)).all()
     genes = searched.tables["genes"]
     assert set(searched.columns.names) == set(genes["feature"][genes["chosen"]])
 
@@ -114,7 +112,7 @@ def test_a_remembered_ranking_serves_only_the_same_rows_and_settings():
     def fitted(rows, seed, top, settings):
         select = {"top": top, "by": "extra_trees", "params": {"n_estimators": 5}}
         pipeline = trainer(rows, select=select, **settings).fit(rows, seed)
-        return pipeline.tables["selection"]["feature"].tolist(), pipeline.probabilities(
+        return pipeline.tables["selection"]["feature"].tolist(), pipeline.predictions(
             data.X
         ).tolist()
 

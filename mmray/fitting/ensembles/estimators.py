@@ -48,7 +48,7 @@ class _Ensemble(Classifier):
         return self
 
     def probabilities(self, X: Array) -> Array:
-        return self.ensemble_.probabilities(X)
+        return self.ensemble_.predictions(X)
 
     def decide(self, probabilities: Array) -> Array:
         return self.ensemble_.model.decide(probabilities)

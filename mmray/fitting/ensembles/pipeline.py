@@ -1,4 +1,4 @@
-"""A whole ensemble in one process: raw rows in, probabilities out."""
+"""A whole ensemble in one process: raw rows in, predictions out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from mmray.common.arrays import Array, Columns
 from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.trainer import Trainer
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Recipe
 
@@ -21,8 +21,8 @@ class OnColumns:
     positions: Array
     pipeline: Pipeline
 
-    def probabilities(self, X: Array) -> Array:
-        return self.pipeline.probabilities(X.take(self.positions, axis=1))
+    def predictions(self, X: Array) -> Array:
+        return self.pipeline.predictions(X.take(self.positions, axis=1))
 
 
 @dataclass
@@ -30,16 +30,16 @@ class EnsemblePipeline:
     """A member is a `Pipeline`, an `OnColumns`, or None where the combiner never reads it."""
 
     members: dict[str, Any]
-    model: Classifier
+    model: Model
     n_classes: int
 
     def prepare(self, X: Array) -> Array:
         """Raw rows as the combiner sees them."""
         unread = np.full((len(X), self.n_classes), 1 / self.n_classes)
-        return np.hstack([m.probabilities(X) if m else unread for m in self.members.values()])
+        return np.hstack([m.predictions(X) if m else unread for m in self.members.values()])
 
-    def probabilities(self, X: Array) -> Array:
-        return self.model.probabilities(self.prepare(X))
+    def predictions(self, X: Array) -> Array:
+        return self.model.predictions(self.prepare(X))
 
     def importance(self) -> Array:
         """Per input feature."""
@@ -47,14 +47,14 @@ class EnsemblePipeline:
         return pooled_importance(self.model, [m.by_feature(m.model.importance()) for m in members])
 
 
-def stacked(train: Dataset, probabilities: Mapping[str, Array]) -> Dataset:
-    """Return the rows with the members' probabilities, side by side, as their columns."""
-    parts = [Columns.of([f"{m}: {k}" for k in train.classes], m) for m in probabilities]
+def stacked(train: Dataset, predictions: Mapping[str, Array]) -> Dataset:
+    """Return the rows with the members' predictions, side by side, as their columns."""
+    parts = [Columns.of([f"{m}: {k}" for k in train.outcome.outputs], m) for m in predictions]
     columns = Columns.joined(parts).anew()
-    return train.with_columns(np.hstack(list(probabilities.values())), columns)
+    return train.with_columns(np.hstack(list(predictions.values())), columns)
 
 
-def say_of_members(combiner: Classifier, members: int) -> Array:
+def say_of_members(combiner: Model, members: int) -> Array:
     return combiner.importance().reshape(members, -1).sum(axis=1)
 
 
@@ -64,20 +64,20 @@ def importance_shares(importances: Array) -> Array:
     return positive / np.maximum(positive.sum(axis=-1, keepdims=True), 1e-300)
 
 
-def pooled_importance(combiner: Classifier, importances: Sequence[Array]) -> Array:
+def pooled_importance(combiner: Model, importances: Sequence[Array]) -> Array:
     """The members' shares of importance per feature, weighted by the members' say."""
     return say_of_members(combiner, len(importances)) @ importance_shares(np.array(importances))
 
 
 def fit_combiner(
-    combiner: Classifier, held_out: Mapping[str, Array], train: Dataset, seed: int
-) -> Classifier:
+    combiner: Model, held_out: Mapping[str, Array], train: Dataset, seed: int
+) -> Model:
     """Return a copy of `combiner`, fitted on each member's out-of-fold predictions."""
     return combiner.seeded(seed).learn(stacked(train, held_out))
 
 
 def fit_ensemble(
-    combiner: Classifier,
+    combiner: Model,
     members: Mapping[str, Recipe],
     train: Dataset,
     seed: int,

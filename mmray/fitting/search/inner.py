@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.models.base import Classifier
+from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import Split, kfold, leave_one_out
 from mmray.study.recipe import Search
@@ -26,7 +26,7 @@ def inner_splits(train: Dataset, search: Search, rng: np.random.Generator) -> li
 
 
 def candidate_merits(
-    model: Classifier,
+    model: Model,
     candidates: Sequence[Mapping[str, Any]],
     folds: Iterable[Fold],
     search: Search,
@@ -42,6 +42,6 @@ def candidate_merits(
         merits = fold.train.outcome.merits
     fits = len(scored) * len(candidates)
     if search.folds == "leave_one_out":
-        labels, probabilities = zip(*scored, strict=True)
-        scored = [(np.concatenate(labels), np.concatenate(probabilities, axis=1))]
+        labels, predictions = zip(*scored, strict=True)
+        scored = [(np.concatenate(labels), np.concatenate(predictions, axis=1))]
     return np.mean([merits(search.metric, y, p) for y, p in scored], axis=0), fits

@@ -25,7 +25,7 @@ class GaussianProcess(IndicatorRegression):
         self.curvature = curvature
         self.weigh_blocks = weigh_blocks
 
-    def _regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
+    def regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
         self._require(self.curvature > 0, "curvature", "above 0")
         self.blocks_ = blocks
         self.centre_ = X.mean(axis=0)
@@ -45,11 +45,11 @@ class GaussianProcess(IndicatorRegression):
             self.intercept_ += (targets[rows].mean(axis=0) - level) / parts
         return residuals
 
-    def _fitted(self, X: Array) -> Array:
+    def fitted(self, X: Array) -> Array:
         pairs = zip(self._embedded(X), self.points_, self.duals_, strict=True)
         return sum((_weighted_kernel(*pair) for pair in pairs), self.intercept_)
 
-    def _slopes(self) -> Array:
+    def slopes(self) -> Array:
         slopes = np.zeros((self.n_features_in_, len(self.intercept_)))
         for block, metric, points, duals in zip(
             self.blocks_, self.metrics_, self.points_, self.duals_, strict=True

@@ -23,36 +23,36 @@ class IndicatorRegression(Member):
     weigh_blocks: bool
 
     @abstractmethod
-    def _regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
+    def regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
         """Fit (rows, targets) and return residuals of the size expected on new rows."""
 
     @abstractmethod
-    def _fitted(self, X: Array) -> Array:
+    def fitted(self, X: Array) -> Array:
         """(rows, targets)."""
 
     @abstractmethod
-    def _slopes(self) -> Array:
+    def slopes(self) -> Array:
         """(columns, targets)."""
 
     def _fit(self, train: Dataset, shared: Reusable) -> None:
-        blocks = self._blocks(train)
+        blocks = self.blocks(train)
         self.blind_ = not blocks
         if self.blind_:
             return
         members = indicators(train).T
         targets = (members - members.mean(axis=0)) / members.std(axis=0)
-        residuals = self._regress(train.X, targets, blocks)
+        residuals = self.regress(train.X, targets, blocks)
         _, first, counts = np.unique(train.y, return_index=True, return_counts=True)
         self.directions_, offsets = _discriminant(targets[first], targets, residuals)
         self.offsets_ = offsets + np.log(counts)
 
     def _probabilities(self, X: Array) -> Array:
-        return from_logits(self._fitted(X) @ self.directions_ + self.offsets_)
+        return from_logits(self.fitted(X) @ self.directions_ + self.offsets_)
 
     def _importance(self) -> Array:
-        return np.sqrt((self._slopes() ** 2).mean(axis=1))
+        return np.sqrt((self.slopes() ** 2).mean(axis=1))
 
-    def _blocks(self, train: Dataset) -> list[Array]:
+    def blocks(self, train: Dataset) -> list[Array]:
         """The positions of the columns that vary, block by block."""
         varying = np.flatnonzero((train.X[0] != train.X).any(axis=0))
         names = train.columns.blocks[varying] if self.weigh_blocks else np.zeros(len(varying))

@@ -28,7 +28,7 @@ class SpikeSlab(IndicatorRegression):
         self.weigh_blocks = weigh_blocks
         self.random_state = random_state
 
-    def _regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
+    def regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
         self._require(self.sweeps >= 5, "sweeps", "5 or more")
         self._require(self.most_columns >= 1, "most_columns", "1 or more")
         self.centre_ = X.mean(axis=0)
@@ -62,8 +62,8 @@ class SpikeSlab(IndicatorRegression):
         slopes[present] = self.coefficients_.T * ([[-1], [1]] if len(present) == 2 else 1)
         return (X - self.centre_) * slopes[y if len(slopes) > 2 else 1]
 
-    def _fitted(self, X: Array) -> Array:
+    def fitted(self, X: Array) -> Array:
         return (X - self.centre_) @ self.coefficients_
 
-    def _slopes(self) -> Array:
+    def slopes(self) -> Array:
         return self.coefficients_

@@ -29,12 +29,12 @@ def shifted(rows, width, classes=2, shift=1.5, seed=0):
 class LeastSquares(regression.IndicatorRegression):
     weigh_blocks = False
 
-    def _regress(self, X, targets, blocks):
+    def regress(self, X, targets, blocks):
         self.centre_ = X.mean(axis=0)
         self.coefficients_ = np.linalg.lstsq(X - self.centre_, targets)[0]
-        return targets - self._fitted(X)
+        return targets - self.fitted(X)
 
-    _fitted, _slopes = SpikeSlab._fitted, SpikeSlab._slopes
+    fitted, slopes = SpikeSlab.fitted, SpikeSlab.slopes
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -71,7 +71,7 @@ def test_process_importance_is_the_size_of_the_numerical_gradient():
     X, y = shifted(30, 5)
     X += 2 * X[:, [4]]  # A strong axis, for the metric to damp.
     model = GaussianProcess().fit(X, y)
-    slopes = [(model._fitted(X + d) - model._fitted(X - d)) / 2e-5 for d in 1e-5 * np.eye(5)]
+    slopes = [(model.fitted(X + d) - model.fitted(X - d)) / 2e-5 for d in 1e-5 * np.eye(5)]
     assert model.metrics_[0][1].size
     np.testing.assert_allclose(
         model.feature_importances_, np.sqrt(np.mean(np.square(slopes), axis=(1, 2))), rtol=1e-5
@@ -121,7 +121,7 @@ def test_a_few_columns_are_found_among_thousands():
 def test_attributions_add_up_to_the_fitted_indicator(classes):
     X, y = shifted(40, 4, classes)
     model = SpikeSlab(random_state=0).fit(X, y)
-    expected = model._fitted(X)[np.arange(40), y * (classes > 2)]
+    expected = model.fitted(X)[np.arange(40), y * (classes > 2)]
     np.testing.assert_allclose(model.attributions(X, y).sum(axis=1), expected)
 
 

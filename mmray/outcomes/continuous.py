@@ -1,0 +1,92 @@
+"""A number as the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmray.common.arrays import Array, Table
+from mmray.outcomes.curves import weight_below
+from mmray.outcomes.metrics import OF_CONTINUOUS
+from mmray.outcomes.outcome import Outcome
+
+_QUARTILES = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Continuous(Outcome):
+    """`y` holds the values of the column `name`, and a prediction is one such value."""
+
+    name: str
+
+    kind = "continuous"
+    measured = OF_CONTINUOUS
+    chance, clear, useful = 0.0, 0.05, 0.25
+    error = "rmse"
+
+    @property
+    def question(self) -> str:
+        return f"Can {self.name} be predicted?"
+
+    @property
+    def subject(self) -> str:
+        return self.name
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("predicted",)
+
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def targets(self, y: Array) -> Array:
+        """Return the normal scores of the values' ranks, which no outlier can dominate."""
+        from scipy.special import ndtri
+
+        return ndtri(_shares_below(y))[:, None]
+
+    def strata(self, y: Array) -> Array:
+        """Return each value's quartile. Ties stay together, so there may be fewer than four."""
+        return np.unique(np.searchsorted(_QUARTILES, _shares_below(y)), return_inverse=True)[1]
+
+    def measures(
+        self,
+        y: Array,
+        predictions: Array,
+        verdicts: Array,
+        weights: Array,
+        levels: Array | None = None,
+    ) -> Array:
+        predicted, counts = predictions[:, 0], weights.sum(axis=1)
+        if levels is not None:
+            y, predicted = (_centred_within(values, levels) for values in (y, predicted))
+        errors, centred = y - predicted, y - np.median(y)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            squared, absolute = weights @ errors**2 / counts, weights @ np.abs(errors) / counts
+            variance = weights @ centred**2 / counts - (weights @ centred / counts) ** 2
+            r2 = np.where(variance > 1e-12 * np.var(y), 1 - squared / variance, np.nan)
+            a, b = (weight_below(v, weights) - counts[:, None] / 2 for v in (y, predicted))
+            spread = np.sqrt(np.vecdot(weights * a, a) * np.vecdot(weights * b, b))
+            spearman = np.where(spread > 0, np.vecdot(weights * a, b) / spread, 0.0)
+        return np.column_stack([r2, np.sqrt(squared), absolute, spearman])
+
+    def separation(self, score: float) -> float:
+        share = np.clip(score, -0.95, 0.95)
+        return float(np.sign(share) * np.sqrt(abs(share) / (1 - abs(share))))
+
+    def by_luck(self, y: Array) -> dict[str, float]:
+        return {"r2": 0.0, "rmse": y.std(), "mae": np.abs(y - y.mean()).mean(), "spearman": 0.0}
+
+    def observed(self, y: Array) -> Table:
+        return {"value": y}
+
+    def predicted(self, predictions: Array, verdicts: Array) -> Table:
+        return {"predicted": predictions[:, 0]}
+
+
+def _centred_within(values: Array, levels: Array) -> Array:
+    return values - np.bincount(levels, values)[levels] / np.bincount(levels)[levels]
+
+
+def _shares_below(y: Array) -> Array:
+    return weight_below(y, np.ones((1, len(y))))[0] / len(y)
