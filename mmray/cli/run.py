@@ -24,6 +24,11 @@ def run(
     source: Annotated[Path, Argument(metavar="STUDY.yaml|TABLE")],
     out: Out = None,
     label: Label = None,
+    value: Annotated[str | None, Option(metavar="COLUMN", help="Or a number to predict.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="Or the time of follow-up.")] = None,
+    event: Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")] = None,
+    event_is: Annotated[str | None, Option(metavar="A,B", help="The values of an event.")] = None,
+    horizon: Annotated[str | None, Option(metavar="TIME", help="When to predict survival.")] = None,
     id: Id = None,
     clinical: Annotated[str | None, Option(metavar="A,B,C", help="The clinical columns.")] = None,
     ignore: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")] = None,
@@ -37,11 +42,12 @@ def run(
 ) -> None:
     """Run a study file, or analyse one table. A second run does only what is missing."""
     columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
+    columns |= {"value": value, "time": time, "event": event, "event_is": event_is}
     with exit_status():
         from mmray.cli.shortcuts import study_of
         from mmray.cli.terminal import plan_text
 
-        study = study_of(source, **columns, case=case, protocol=protocol)
+        study = study_of(source, **columns, horizon=horizon, case=case, protocol=protocol)
         if dry_run:
             typer.echo(plan_text(study))
         else:

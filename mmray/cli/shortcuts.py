@@ -8,7 +8,7 @@ from mmray.cohorts.load import load_cohort
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
 from mmray.common.names import match_name
-from mmray.study.cohort import CohortSpec
+from mmray.study.cohort import CohortSpec, OutcomeSpec
 from mmray.study.loading import StudySource
 from mmray.study.validation import validated
 
@@ -24,6 +24,8 @@ def study_of(source: Path, **options: str | None) -> StudySource:
     cohort |= {key: given[key] for key in ("label", "id", "group") if key in given}
     if clinical := _names(given.get("clinical", "")):
         cohort["blocks"] = {"clinical": {"columns": clinical}, "metabolomics": {}}
+    if outcome := _outcome(given):
+        cohort["outcome"] = outcome
     if "case" in given:
         cohort["tasks"] = _against_the_rest(given["case"], source.stem, cohort)
     return {"protocol": given.get("protocol"), "cohorts": {source.stem: cohort}}
@@ -35,6 +37,20 @@ def demo_study() -> StudySource:
     blocks = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
     cohort = {"table": table, "id": "id", "label": "label", "blocks": blocks}
     return {"cohorts": {"simulated": cohort}}
+
+
+def _outcome(given: dict[str, str]) -> dict[str, Any]:
+    """Return the cohort's `outcome` that the options name; nothing for classes."""
+    outcome: dict[str, Any] = {key: given[key] for key in OutcomeSpec.model_fields if key in given}
+    whole = set(outcome) == {"value"} or (
+        "value" not in outcome and {"time", "event"} <= {*outcome}
+    )
+    if outcome and (not whole or "label" in given or "case" in given):
+        raise InputError(
+            "Name one outcome: --label for classes, --value for a number, or both --time and "
+            "--event for survival."
+        )
+    return outcome | ({"event_is": _names(given["event_is"])} if "event_is" in given else {})
 
 
 def _against_the_rest(case: str, name: str, cohort: dict[str, Any]) -> dict[str, Any]:

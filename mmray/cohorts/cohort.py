@@ -31,6 +31,7 @@ class Cohort:
     """Every frame is indexed by the sample id, as text and sorted, so row order changes nothing.
 
     `samples` has the text column `label`, and `group` and `batch` where the study names them.
+    With an `outcome` it has `value`, or `time` and `event`, and `label` is a coarse stand-in.
     Blocks are sorted by name and feature names are distinct across them. `annotations` holds the
     columns that are not features, typed as a block's. `set_aside` has the columns `id` and
     `reason`. `splits` has `split`, `id` and `role` where the study gives its own. `inputs` maps

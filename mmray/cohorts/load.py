@@ -11,6 +11,7 @@ from mmray.cohorts.cohort import Block, Cohort
 from mmray.cohorts.columns.design import ignored, lay_out
 from mmray.cohorts.columns.features import Features, spanned
 from mmray.cohorts.columns.guesses import likely_labels
+from mmray.cohorts.columns.outcome import read_outcome
 from mmray.cohorts.columns.types import annotations_of
 from mmray.cohorts.descriptions import in_order
 from mmray.cohorts.quality.controls import check_controls, put_to_use
@@ -37,12 +38,14 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
     all_rows = [rows, *(rows_of(other, main)[rows] for other in tables[1:])]
     aligned = [owner.table.rows(own) for owner, own in zip(tables, all_rows, strict=True)]
     samples, spec, assumed = lay_out(aligned, main.ids[rows], main.table.names[label], spec)
+    if spec.outcome:
+        samples = samples.assign(**read_outcome(aligned[0], main.ids[rows], spec.outcome)[0])
     findings = [*(found for table in tables for found in table.findings), *assumed, *left_out]
 
     blocks, annotations = {}, []
     for owner, own_rows, table in zip(tables, all_rows, aligned, strict=True):
         mine = [block for block in owners if owners[block] is owner]
-        reserved = _reserved(owner, main.table.names[label])
+        reserved = _reserved(owner, main.table.names[label], spec.time_column)
         spare = set(range(len(table.headers))) - set(reserved)
         for block, candidates in _shared_out(owner, mine, spec, reserved).items():
             own = spec.blocks[block]
@@ -80,9 +83,9 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
 
 
 def _read_main(spec: CohortSpec, folder: Path, hashes: dict[str, str]) -> tuple[Samples, int]:
-    label_name = spec.label.column if spec.label else None
+    label_name = spec.label_column
     own_ids = any(table.id for table in spec.table)
-    wanted = [name for name in (label_name, None if own_ids else spec.id) if name]
+    wanted = [name for name in (label_name, spec.time_column, None if own_ids else spec.id) if name]
     table = read_tables(spec.table, folder, hashes, wanted)
     if (label := table.find(label_name or table.label)) is None:
         likely = listed(table.names[column] for column in likely_labels(table))
@@ -116,9 +119,13 @@ def _read_blocks(
     return list(read.values()), owners
 
 
-def _reserved(owner: Samples, label: str) -> dict[int, str]:
-    """Return the id and label columns, which can never be features."""
-    found = {"id": owner.id_column, "label": owner.table.find(label)}
+def _reserved(owner: Samples, label: str, time: str | None) -> dict[int, str]:
+    """Return the id, label and time columns, which can never be features."""
+    found = {
+        "id": owner.id_column,
+        "label": owner.table.find(label),
+        "time": owner.table.find(time),
+    }
     return {column: key for key, column in found.items() if column is not None}
 
 

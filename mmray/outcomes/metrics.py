@@ -38,5 +38,11 @@ OF_SURVIVAL = (
     Metric("brier", "Brier score", better=-1.0),
 )
 BY_NAME = {metric.name: metric for metric in (*OF_CLASSES, *OF_CONTINUOUS, *OF_SURVIVAL)}
+SEARCHED = {
+    "classes": ("auc", "accuracy", "balanced_accuracy", "brier"),
+    "continuous": tuple(metric.name for metric in OF_CONTINUOUS),
+    "survival": tuple(metric.name for metric in OF_SURVIVAL),
+}
+"""The metrics that a hyperparameter search can go by, for each kind of outcome."""
 HEADLINE = 0
 """The position of the metric that verdicts rest on, among any outcome's metrics."""

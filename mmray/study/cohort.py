@@ -151,6 +151,31 @@ class LabelSpec(Section):
         return self.model_dump(include={"at_most", "below", "at_least", "above"}, exclude_none=True)
 
 
+class OutcomeSpec(Section):
+    """A number to predict (`value`), or the `time` until an `event` or the end of follow-up.
+
+    `event_is` lists the values that mean that the event happened, where those are not plain.
+    `horizon` is the time at which survival is predicted and scored.
+    """
+
+    value: Name | None = None
+    time: Name | None = None
+    event: Name | None = None
+    event_is: Names = Field(default_factory=list)
+    horizon: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        timed = (self.time, self.event, self.event_is, self.horizon)
+        if any(timed) if self.value else not (self.time and self.event):
+            raise ValueError("give either `value`, or both `time` and `event`")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return "continuous" if self.value else "survival"
+
+
 class QualitySpec(Section):
     """Which rows are pooled QC or blanks, beyond the usual names, and what to do with them."""
 
@@ -168,6 +193,7 @@ class CohortSpec(Section):
     table: Tables = Field(min_length=1)
     id: Name | None = None
     label: LabelSpec | None = None
+    outcome: OutcomeSpec | None = None
     group: Name | None = None
     batch: Name | None = None
     order: Name | None = None
@@ -191,6 +217,28 @@ class CohortSpec(Section):
         if isinstance(filled.get("clinical"), dict):
             filled["clinical"] = {"kind": "clinical", **filled["clinical"]}
         return filled
+
+    @property
+    def kind(self) -> str:
+        """The kind of outcome: `classes`, `continuous` or `survival`."""
+        return self.outcome.kind if self.outcome else "classes"
+
+    @property
+    def label_column(self) -> str | None:
+        """The column of the class, the value or the event."""
+        if self.outcome:
+            return self.outcome.value or self.outcome.event
+        return self.label.column if self.label else None
+
+    @property
+    def time_column(self) -> str | None:
+        return self.outcome.time if self.outcome else None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if self.outcome and (self.label or self.tasks):
+            raise ValueError("`outcome` takes the place of `label` and `tasks`: give only one")
+        return self
 
     @model_validator(mode="after")
     def _threshold_names_the_case(self) -> Self:

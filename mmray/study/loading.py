@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mmray.common.errors import InputError
-from mmray.study.catalogue import overlaid, protocol
+from mmray.common.names import listed
+from mmray.study.catalogue import CLASSES, overlaid, protocol
+from mmray.study.cohort import CohortSpec
 from mmray.study.recipe import Recipe
 from mmray.study.recipes import RecipeBook
 from mmray.study.schema import Study
@@ -34,12 +36,13 @@ def load_study(source: StudySource) -> LoadedStudy:
     if "recipes" in given:
         raise InputError("`recipes` is written by mmray. Put a model's own under `model_settings`.")
     name = str(given.get("protocol", "standard")).strip().lower()
-    preset = protocol(name)
+    kind = _kind(given.get("cohorts"))
+    preset = protocol(name, kind)
     if "permutations" in given:  # They take the signal test's place, and 0 means no test at all.
         preset = {**preset, "signal_permutations": 0}
     study = validated(Study, overlaid(preset, given, {"protocol": name}))
     _check_lists(study)
-    book = RecipeBook([preset, given])
+    book = RecipeBook([preset, given], kind)
     for model in study.model_settings:
         book.settings(model)
     recipes: dict[str, Recipe] = {}
@@ -50,6 +53,20 @@ def load_study(source: StudySource) -> LoadedStudy:
         for key, recipe in (own | {model: members.get(model, own[model])}).items():
             recipes[key] = _reconciled(key, recipes.get(key, recipe), recipe)
     return LoadedStudy(study.model_copy(update={"recipes": recipes}), folder, book, given)
+
+
+def _kind(cohorts: Any) -> str:
+    """Return the cohorts' kind of outcome, which decides the protocol's models."""
+    kinds = {
+        validated(CohortSpec, cohort, f"cohorts.{name}").kind
+        for name, cohort in (cohorts.items() if isinstance(cohorts, Mapping) else ())
+    }
+    if len(kinds) > 1:
+        raise InputError(
+            f"The cohorts have different kinds of outcome ({listed(sorted(kinds))}). Give each "
+            "kind a study of its own."
+        )
+    return kinds.pop() if kinds else CLASSES
 
 
 def _spelt_out(given: Mapping[str, Any]) -> dict[str, Any]:

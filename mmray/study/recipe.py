@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from mmray.outcomes.metrics import HEADLINE, SEARCHED
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
 
@@ -21,7 +22,7 @@ class Search(Section):
     budget: int = Field(20, ge=1)
     folds: Annotated[int, Field(ge=2)] | Literal["leave_one_out"] = 3
     repeats: int = Field(1, ge=1)
-    metric: Literal["auc", "accuracy", "balanced_accuracy", "brier"] = "auc"
+    metric: str = SEARCHED["classes"][HEADLINE]
 
 
 class Select(Section):
@@ -83,6 +84,8 @@ class Recipe(Section):
     """Above 0, the seed of a shuffle of the features."""
     train_share: float = Field(1.0, gt=0, le=1)
 
+    clinical_only: bool = False
+    """Whether the model is left out of every modality that has other data."""
     title: str = ""
     permutations: int = Field(0, ge=0, le=100_000)
     cost: float = Field(0.1, gt=0)
@@ -91,5 +94,5 @@ class Recipe(Section):
 
     def decisive(self) -> dict[str, Any]:
         """The settings that a cell's result depends on. Members count by their own keys."""
-        shown = {"title", "permutations", "cost", "cpus", "gpus"}
+        shown = {"clinical_only", "title", "permutations", "cost", "cpus", "gpus"}
         return self.model_dump(exclude=shown | {"members", "member_settings", "member_suffix"})

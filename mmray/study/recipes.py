@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mmray.common.errors import InputError, suggest
-from mmray.study.catalogue import catalogue, overlaid
+from mmray.common.names import listed
+from mmray.outcomes.metrics import HEADLINE, SEARCHED
+from mmray.study.catalogue import CLASSES, catalogue, overlaid
 from mmray.study.recipe import Recipe
 from mmray.study.validation import validated
 
@@ -15,8 +17,8 @@ class RecipeBook:
     """Lays each of `layers` (the protocol, then the study) over the catalogue: first what the
     layer says of every model, then what its `model_settings` say of this one."""
 
-    def __init__(self, layers: Sequence[Mapping[str, Any]]) -> None:
-        self.layers = layers
+    def __init__(self, layers: Sequence[Mapping[str, Any]], kind: str = CLASSES) -> None:
+        self.layers, self.kind = layers, kind
 
     def settings(self, name: str) -> dict[str, Any]:
         lineage = [name]
@@ -57,25 +59,48 @@ class RecipeBook:
     def _recipe(self, name: str, changes: Mapping[str, Any]) -> Recipe:
         settings = overlaid(self.settings(name), changes)
         settings = overlaid(settings, _unsearched(settings, changes))
-        return validated(Recipe, settings, f"model_settings.{name}")
+        metrics = SEARCHED[self.kind]
+        settings = overlaid({"search": {"metric": metrics[HEADLINE]}}, settings)
+        recipe = validated(Recipe, settings, f"model_settings.{name}")
+        if recipe.search.metric not in metrics:
+            raise InputError(
+                f"The study's `model_settings.{name}.search.metric` is {recipe.search.metric!r}, "
+                f"but must be one of {listed(metrics)}."
+            )
+        return recipe if self.kind == CLASSES else self._without_classes(name, recipe)
+
+    def _without_classes(self, name: str, recipe: Recipe) -> Recipe:
+        """Return the recipe with this kind's own ranker, or refuse a step that needs classes."""
+        if recipe.smote:
+            raise InputError(f"SMOTE is only for classes: remove `model_settings.{name}.smote`.")
+        if recipe.select is None:
+            return recipe
+        by = self._entry(recipe.select.by)["estimator"]
+        return recipe.model_copy(update={"select": recipe.select.model_copy(update={"by": by})})
 
     def _own(self, name: str) -> dict[str, Any]:
         return overlaid(*(layer.get("model_settings", {}).get(name, {}) for layer in self.layers))
 
     def _entry(self, name: str) -> dict[str, Any]:
-        if name in catalogue():
-            return catalogue()[name]
+        known = catalogue(self.kind)
+        if name in known:
+            return known[name]
         if "estimator" in self._own(name):
             return {"title": name}
         if "." in name:
             return {"estimator": name, "title": name.rpartition(".")[2]}
+        if name in catalogue():
+            raise InputError(
+                f"The model {name!r} is only for classes. For a {self.kind} outcome there are "
+                f"{listed(known, len(known))}."
+            )
         defined = [
             other
             for layer in self.layers
             for other, own in layer.get("model_settings", {}).items()
             if "like" in own or "estimator" in own
         ]
-        raise InputError(f"There is no model {name!r}. {suggest(name, [*catalogue(), *defined])}")
+        raise InputError(f"There is no model {name!r}. {suggest(name, [*known, *defined])}")
 
 
 def _unsearched(settings: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:

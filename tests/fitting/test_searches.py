@@ -48,9 +48,7 @@ def test_selection_and_smote_equal_a_pipeline_built_by_hand():
         SMOTE(sampling_strategy={0: 50, 1: 50}, random_state=7),
         GaussianNB(),
     )
-    np.testing.assert_allclose(
-        ours.predictions(new), theirs.fit(data.X, data.y).predict_proba(new)
-    )
+    np.testing.assert_allclose(ours.predictions(new), theirs.fit(data.X, data.y).predict_proba(new))
     assert ours.tables["selection"]["feature"][0] == "m1"
 
 

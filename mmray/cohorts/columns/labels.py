@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.columns.outcome import read_outcome
 from mmray.cohorts.columns.types import refuse_words
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.values import NUMBER
@@ -34,6 +35,8 @@ def read_labels(
     The other `tables` are the blocks' own. Each has one row for each of `ids`.
     """
     table, column = tables[0], tables[0].position(name)
+    if spec.outcome:
+        return read_outcome(table, ids, spec.outcome)[1:]
     if spec.label and spec.label.thresholds:
         labels = _cut(table, column, spec.label)
         _check_count(labels, name, spec, numeric=False)
@@ -47,7 +50,10 @@ def read_labels(
         message = f"Spellings in {name!r} were read as one class: {listed(merged)}."
         findings.append(Finding("spellings_merged", name, message))
     if numeric and len(classes := sorted(set(labels))) > 2 and not spec.tasks:
-        message = f"The numbers in {name!r} were read as classes: {listed(classes, 7)}."
+        message = (
+            f"The numbers in {name!r} were read as classes: {listed(classes, 7)}. To predict the "
+            "number itself, use `--value`."
+        )
         findings.append(Finding("numbers_as_classes", name, message))
     for other in tables[1:]:
         if (own := other.find(name)) is not None:
@@ -71,10 +77,12 @@ def _check_count(labels: Array, column: str, spec: CohortSpec, numeric: bool) ->
         )
     most = min(MAX_NUMBERED_CLASSES if numeric else MAX_CLASSES, max(4, len(labels) // 2))
     if len(classes) > most and not spec.tasks:
+        as_number = f"To predict the number, use `--value` or `outcome: {{value: {column}}}`. "
         raise InputError(
             f"The label {column!r} has {len(classes)} values in {len(labels)} samples "
-            f"({listed(classes)}): too many for classes. Name another column, pick classes under "
-            f"`tasks`, or cut a number in two with `label: {{column: {column}, at_least: ...}}`."
+            f"({listed(classes)}): too many for classes. {as_number * numeric}Name another "
+            "column, pick classes under `tasks`, or cut a number in two with "
+            f"`label: {{column: {column}, at_least: ...}}`."
         )
 
 

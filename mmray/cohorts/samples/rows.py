@@ -88,7 +88,9 @@ class Samples:
         # A filter on a patients' column, which QC rows leave empty, must not take the QC rows.
         self.set_aside(filtered != "", filtered)
         if label is not None:
-            self.set_aside(table.text(label) == "", UNLABELLED)
+            for column in {label, table.find(spec.time_column)}:
+                if column is not None:
+                    self.set_aside(table.text(column) == "", UNLABELLED)
 
     def identify(
         self,
@@ -101,7 +103,7 @@ class Samples:
         """Find the ids. An unlabelled row such as `QC_3` is a control, unless among `patients`."""
         table, used = self.table, self.used
         if column is None:
-            column = guess_id(table.rows(used), [label])
+            column = guess_id(table.rows(used), [label, table.find(spec.time_column)])
             if column is None:
                 self.ids = ids_from_content(table, label)
                 message = (
