@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.class_effects import ClassModel
-from mmray.analysis.linear_inputs import Design, log2_values
+from mmray.analysis.linear_inputs import Design
+from mmray.preprocess.amounts import log2_values
 from mmray.stats.significance import LEVEL, fdr
 
 FEATURES = 300

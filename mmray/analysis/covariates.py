@@ -49,9 +49,8 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
     if task.batches is not None:
         same = [name for name, column in columns.items() if _same_levels(column, task.batches)]
         if same or named is None or _associated(task.batches, task.strata):
-            columns[same[0] if same and named else BATCH] = pd.Series(
-                task.batches, dtype="category"
-            )
+            batches = run.cohort.samples["batch"].iloc[task.rows].to_numpy()
+            columns[same[0] if same and named else BATCH] = pd.Series(batches, dtype="category")
     table = pd.DataFrame(columns, pd.RangeIndex(len(task.rows)))
     table = table.loc[:, table.nunique() > 1]
     guessed = table.columns.intersection(names if named is None else [])

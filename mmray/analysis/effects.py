@@ -12,19 +12,20 @@ from mmray.stats.significance import LEVEL, fdr
 _COLUMNS = [
     *("feature", "block", "contrast", "adjusted_for", "estimate", "ci_low", "ci_high", "p_value"),
     *("q_value", "differs", "odds_ratio", "odds_ratio_low", "odds_ratio_high", "scale", "samples"),
-    *("linear_p_value", "detection_p_value", "detected_case", "detected_control"),
+    *("linear_p_value", "detection_p_value", "detected_case", "detected_control", "design"),
 ]
 
 
-@analysis(gives=["effects"])
+@analysis(gives=["effects", "covariates"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     inputs = LinearInputs.of(run)
     if not len(inputs.columns):
         return {}
     parts = [_effects(run, inputs, design) for design in inputs.designs]
-    parts[-1]["differs"] = _differs(parts[-1])
+    parts[-1]["differs"] = _differs(parts[-1]) & (run.task.no_claim is None)
     return {
         "effects": pd.concat(parts, ignore_index=True)[_COLUMNS],
+        "covariates": _covariates(run, inputs.covariates[list(inputs.designs[-1].adjusted_for)]),
         "findings": pd.DataFrame(inputs.notes, columns=Finding._fields),
     }
 
@@ -40,10 +41,22 @@ def _effects(run: TaskRun, inputs: LinearInputs, design: Design) -> pd.DataFrame
             parts.append(pd.DataFrame(lead | found | {"contrast": contrast}))
     table = pd.concat(parts, ignore_index=True)
     table["q_value"] = table.groupby("contrast")["p_value"].transform(fdr)
-    return table.assign(adjusted_for=", ".join(design.adjusted_for), differs=False)
+    adjusted_for = ", ".join(design.adjusted_for)
+    return table.assign(adjusted_for=adjusted_for, differs=False, design=model.design.name)
 
 
 def _differs(table: pd.DataFrame) -> pd.Series:
     """A pair of classes differs only in a metabolite that also passes the overall test."""
     passed, overall = table["q_value"] <= LEVEL, table["contrast"] == OVERALL
     return passed & ~table["feature"].isin(table["feature"][overall & ~passed])
+
+
+def _covariates(run: TaskRun, covariates: pd.DataFrame) -> pd.DataFrame:
+    """Return each sample's covariates, as a `number` or as the `level` of a category."""
+    parts = [pd.DataFrame(columns=["covariate", "id", "number", "level"])]
+    for name, column in covariates.items():
+        value = (
+            {"level": column.astype("str")} if column.dtype == "category" else {"number": column}
+        )
+        parts.append(pd.DataFrame({"covariate": name, "id": run.task.ids} | value))
+    return pd.concat(parts, ignore_index=True).astype({"number": float, "level": "str"})

@@ -11,11 +11,8 @@ from mmray.analysis.covariates import covariates_of
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array, Columns
 from mmray.common.findings import Finding
-from mmray.preprocess.blocks import Preprocessing
+from mmray.preprocess.amounts import log2_values, normalised
 from mmray.stats.arrays import indicators, known_means_by, numbered, standardised
-from mmray.study.steps import step_parts
-
-NORMALISERS = ("total_sum", "quotient", "ratio", "internal_standards")
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,12 @@ class Design:
         blocks = owners[firsts] if paired else None
         matrix = known_means_by(np.hstack(terms), units)
         return cls(tuple(covariates.columns), rows, units, y[rows[firsts]], matrix, blocks)
+
+    @property
+    def name(self) -> str:
+        if self.blocks is not None:
+            return "paired"
+        return "repeated" if len(self.y) < len(self.rows) else "independent"
 
     def per_unit(self, values: Array) -> Array:
         """Return the mean of each unit's known values, from an array with the task's rows."""
@@ -80,10 +83,10 @@ class LinearInputs:
         every = run.data.columns
         wanted = (every.kinds == "metabolomics") & ~every.categorical
         wanted &= ~pd.Index(every.names).isin(covariates.columns)
-        X, columns = _normalised(run, np.flatnonzero(wanted))
-        logged = np.isin(columns.blocks, list(run.task.logged))
+        data, task = run.data.narrowed(np.flatnonzero(wanted)), run.task
+        X, columns = normalised(data.X, data.columns, task.preprocess, task.logged)
+        logged = np.isin(columns.blocks, list(task.logged))
         values, detected = log2_values(X, logged)
-        task = run.task
         return cls(values, detected, columns, logged, covariates, notes, task.y, task.groups)
 
     @cached_property
@@ -92,26 +95,6 @@ class LinearInputs:
         tables = [self.covariates[[]], self.covariates][: 1 + (self.covariates.shape[1] > 0)]
         usable = [table for table in tables if table.notna().all(axis=1).any()]
         return [Design.of(self.y, self.groups, table) for table in usable]
-
-
-def log2_values(X: Array, logged: Array | bool = False) -> tuple[Array, Array]:
-    """Return the `values` and `detected` of `LinearInputs`."""
-    floor = np.min(X, axis=0, where=X > 0, initial=np.inf) / 5
-    values = np.log2(np.maximum(X, np.where(floor < np.inf, floor, 1)))
-    return np.where(logged, X, values), np.where(logged, ~np.isnan(X), X > 0)
-
-
-def _normalised(run: TaskRun, positions: Array) -> tuple[Array, Columns]:
-    """Apply those of the study's steps that divide out a sample's dilution. Gaps stay gaps."""
-    data = run.data.narrowed(positions)
-    steps = {
-        key: [step for step in chain if step_parts(step)[0] in NORMALISERS]
-        for key, chain in run.task.preprocess.items()
-    }
-    if not len(positions) or not any(steps.values()):
-        return data.X, data.columns
-    fitted, X = Preprocessing(steps, data.columns, run.task.logged).learn(data.X)
-    return np.where(np.isnan(data.X[:, fitted.columns.sources]), np.nan, X), fitted.columns
 
 
 def _terms(column: pd.Series) -> Array:

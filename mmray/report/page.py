@@ -11,7 +11,7 @@ from typing import Any
 from mmray.report.answers import task_answers
 from mmray.report.encoding import plain_columns
 from mmray.report.exhibit import SECTIONS, Exhibit
-from mmray.report.methods import methods
+from mmray.report.methods import methods, references
 from mmray.report.registry import exhibits
 from mmray.report.style import CONFIG, PHONE
 from mmray.report.task import TaskView, tasks
@@ -63,7 +63,8 @@ def _chapter(task: TaskView, anchor: str) -> dict[str, Any]:
         "answers": task_answers(task),
         "exhibits": shown,
         "sections": list(dict.fromkeys(one["section"] for one in shown.values())),
-        "methods": methods(task),
+        "methods": (paragraphs := methods(task)),
+        "references": references(paragraphs),
         "checklist": checklist(task, shown),
     }
 

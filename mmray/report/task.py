@@ -1,9 +1,9 @@
 """One task's share of the results, from which every figure and sentence is made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from mmray.store.saved_run import SavedRun
 CONSENSUS = "consensus"
 SERIES = ["modality", "model"]
 _MODELS_AT_ONCE = 16
+_Made = TypeVar("_Made")
 
 
 class TaskView:
@@ -29,6 +30,7 @@ class TaskView:
         self.outcome = results.outcome(cohort, name)
         self.headline = self.outcome.headline
         self._tables: dict[str, pd.DataFrame] = {}
+        self._made: dict[object, Any] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         """The task's rows of a table; none if the run has no such table."""
@@ -39,6 +41,12 @@ class TaskView:
 
     def __contains__(self, name: str) -> bool:
         return len(self[name]) > 0
+
+    def once(self, make: "Callable[[TaskView], _Made]") -> _Made:
+        """Return `make(self)`, computed on the first call alone."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return self._made[make]
 
     def rows(self, name: str, /, **equal: object) -> pd.DataFrame:
         """The rows of a table in which each named column has the given value."""
@@ -92,6 +100,43 @@ class TaskView:
         if splits["method"] == "kennard_stone" and self.name.endswith("_random_splits"):
             return "holdout"
         return "external" if splits["test_batches"] else splits["method"]
+
+    @property
+    def permuted_within(self) -> str:
+        """The words for the permutations' restrictions, to follow "permutations of the outcome"."""
+        kept = {"batch": " within batches", "group": " by subject"}
+        return " and".join(words for column, words in kept.items() if column in self["samples"])
+
+    @cached_property
+    def blocks(self) -> dict[str, str]:
+        """The kind of each block."""
+        listed = self["feature_list"].reindex(columns=["block", "kind"])
+        return dict(listed.drop_duplicates().to_numpy())
+
+    @cached_property
+    def logged(self) -> set[str]:
+        """The blocks that were supplied as logarithms."""
+        blocks = self.study["cohorts"][self.cohort].get("blocks", {})
+        return {name for name, block in blocks.items() if block.get("logged")}
+
+    def steps(self, block: str) -> list[Any]:
+        """Return the study's own preprocessing of a block."""
+        steps = self.study["preprocess"]
+        return steps.get(block, steps.get(self.blocks[block], []))
+
+    @cached_property
+    def covariates(self) -> list[str]:
+        """The covariates of the adjusted effects."""
+        return list(self["covariates"]["covariate"].unique()) if "covariates" in self else []
+
+    @property
+    def top_features(self) -> int:
+        """The number of features that count as a fit's first few."""
+        return max(min(self.study["top_features"], len(self.ranking) // 2), 1)
+
+    @property
+    def pls_name(self) -> str:
+        return "PLS-DA" if self.outcome.kind == "classes" else "PLS"
 
     @cached_property
     def modalities(self) -> list[str]:

@@ -13,7 +13,7 @@ from mmray.study.sweep import Sweep
 
 _STATISTICS = (
     *("summary", "comparisons", "permutation", "features", "stability", "added_value"),
-    *("best_model", "descriptive", "predictive_values", "as_published", "effects"),
+    *("best_model", "descriptive", "predictive_values", "as_published", "effects", "pls"),
 )
 _ANALYSIS_OF_SECTION = {
     "subgroup": "subgroups",
@@ -69,7 +69,7 @@ class AnalysisSettings(Section):
     def all_analyses(self) -> list[str]:
         """In order: those of every run, the named ones, and those that a section asks for."""
         asked = [name for key, name in _ANALYSIS_OF_SECTION.items() if getattr(self, key)]
-        return list(dict.fromkeys(["cohort", "cells", *self.analyses, *asked]))
+        return list(dict.fromkeys(["cohort", "cells", "model_defaults", *self.analyses, *asked]))
 
     @field_validator("analyses")
     @classmethod

@@ -25,6 +25,8 @@ STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "adjust": ("mmray.preprocess.joint.Adjust", {}),
     "equal_blocks": ("mmray.preprocess.joint.EqualBlocks", {}),
 }
+NORMALISERS = ("total_sum", "quotient", "ratio", "internal_standards")
+_SCALERS = ("autoscale", "pareto", "normal_scores")
 ALL_BLOCKS = "all_blocks"
 """The key of the steps that see every block side by side, after each block's own steps."""
 
@@ -35,6 +37,13 @@ def step_parts(spec: str | dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return spec, {}
     name, parameters = next(iter(spec.items()))
     return name, parameters or {}
+
+
+def with_scaling(steps: list[Any]) -> list[Any]:
+    """Return the steps, followed by autoscaling unless one of them scales the features."""
+    return (
+        steps if any(step_parts(step)[0] in _SCALERS for step in steps) else [*steps, "autoscale"]
+    )
 
 
 def _checked(spec: Any) -> Any:

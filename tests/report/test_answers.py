@@ -1,16 +1,20 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
+from mmray.common.imports import resolve
 from mmray.report.answers import answers
-from mmray.report.methods import methods
-from mmray.report.recipes import STEP_WORDS
+from mmray.report.methods import methods, references
+from mmray.report.methods.preprocessing import ON_LOGARITHMS, STEP_WORDS
 from mmray.report.task import tasks
 from mmray.report.wording import decimal, joined
 from mmray.study.steps import STEPS
 from tests.in_process import run_in_process
+
+_WITHOUT_EFFECTS = ["summary", "features", "best_model"]
 
 
 def run(table, clinical=CLINICAL, **study):
@@ -37,8 +41,10 @@ def test_planted_signals_are_named_with_their_numbers(planted):
     assert f"expect {best['corrected']:.2f} (95% CI {best['ci_low']:.2f}" in found["apart"].detail
     assert best["modality"] in found["model"].verdict
     assert "clinical" not in found["model"].detail
-    assert found["features"].verdict == "2 of 25."
+    assert found["features"].verdict == "2 of 20."
     assert all(f"metabolite_00{n} (higher)" in found["features"].detail for n in (1, 2))
+    assert "after adjusting for age, sex and bmi" in found["features"].detail
+    assert "2 survive it. The models rely on them all." in found["features"].detail
 
 
 def test_noise_reads_as_nothing_found():
@@ -70,7 +76,7 @@ def test_yes_takes_both_the_interval_and_the_permutations(planted, low, p, verdi
 def test_a_leak_spoils_the_yes_and_untested_features_are_not_findings():
     table = simulate(80, 5)
     table["dose"] = (table["label"] == "case") * 10 + table["bmi"] / 10
-    found = said(run(table, [*CLINICAL, "dose"], permutations=0))
+    found = said(run(table, [*CLINICAL, "dose"], permutations=0, analyses=_WITHOUT_EFFECTS))
     assert found["apart"].verdict == "Yes, but a column may give the label away."
     assert "'dose'" in found["distrust"].points[0]
     assert found["features"].verdict == "Not tested."
@@ -96,19 +102,42 @@ def test_the_methods_follow_the_settings(planted):
         assert words in text
         assert words not in usual
     assert f"NumPy {np.__version__}" in text
-    assert "permut" not in text
+    assert "permuted labels" not in text
     assert "permuted labels (19 for" in usual
 
 
 def test_the_methods_name_an_ensembles_members_once(reported):
     text = " ".join(methods(tasks(reported("dweml"))[0]))
-    assert "(the same members; each with SMOTE and no tuning)" in text
+    assert "the same members; each with SMOTE and no tuning" in text
     assert "each with SMOTE and a genetic search over 8 feature subsets" in text
     assert "clinical features underwent" not in text
 
 
-def test_every_step_has_words():
+def test_every_step_has_words_also_for_what_it_does_to_logarithms():
     assert set(STEP_WORDS) == set(STEPS)
+    skipped = {name for name, (path, _) in STEPS.items() if _skips_logarithms(resolve(path))}
+    assert skipped == {name for name, words in ON_LOGARITHMS.items() if not words}
+
+
+def _skips_logarithms(step):
+    return step.for_logged.__annotations__["return"] is None
+
+
+def test_the_methods_say_what_ran_on_paired_logarithms():
+    table = simulate(40, 6, missing=0).sort_values("label").assign(pair=[*range(20)] * 2)
+    table = table.assign(**np.log(table.filter(like="metabolite")))
+    blocks = {"metabolomics": {"columns": list(table.filter(like="metabolite")), "logged": True}}
+    cohort = {"table": table, "id": "id", "label": "label", "group": "pair", "blocks": blocks}
+    study = {"protocol": "chemometrics", "models": ["random_forest"], "permutations": 0}
+    study |= {"splits": {"method": "holdout", "repeats": 1}, "analyses": ["statistics"]}
+    paragraphs = methods(tasks(run_in_process(study | {"cohorts": {"c": cohort}}))[0])
+    text = " ".join(paragraphs)
+    for words in ("Wilcoxon's signed-rank", "design was paired", "min_samples_leaf = 1"):
+        assert words in text
+    for words in ("Mann-Whitney", "log10", "total-sum", "fifth"):
+        assert words not in text
+    cited = set(re.findall(r"[a-z.] ((?:19|20)\d\d)[);]", text))
+    assert cited == {re.search(r"\((\d+)\)", line)[1] for line in references(paragraphs)}
 
 
 def test_wording():

@@ -1,12 +1,102 @@
-"""The question which features hold up."""
+"""The question which metabolites differ, and which of them the models rely on."""
+
+from collections.abc import Iterator
+
+import pandas as pd
 
 from mmray.report.answers.answer import Answer
+from mmray.report.differing import differing, relied_on
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 
+_LEAD = " As no model beats chance, take this as a lead at most."
+
 
 def features(task: TaskView, found: bool) -> Answer:
-    question, ranking, see = "Which features hold up?", task.ranking, ["rank_products", "changes"]
+    """`found` says whether a model beats chance."""
+    question = _question(task) if "effects" in task else "Which features hold up?"
+    if task.no_claim:
+        return Answer(question, "None can be claimed.", "See what to distrust.", "caution")
+    if "effects" not in task:
+        return _ranked(task, question, found)
+    table, see = task.once(differing), ["feature_table", "volcano", "forest_plot"]
+    if table["q_value"].isna().all():
+        return Answer(question, "Not tested.", "The design leaves too few samples to test on.")
+    held = table[table["differs"]]
+    after = f", after adjusting for {joined(task.covariates)}" * bool(task.covariates)
+    sentences = [f"At a false discovery rate of 5%{after}{_named(task, held)}"]
+    if task.covariates:
+        sentences += _survivors(table)
+    if found:
+        sentences += _reliance(task, table)
+    detail = " ".join(sentences)
+    if held.empty:
+        return Answer(question, "None.", detail, see=see)
+    verdict = f"{len(held):,} of {len(table):,}."
+    return Answer(
+        question, verdict, detail + _LEAD * (not found), "yes" if found else "caution", see
+    )
+
+
+def _question(task: TaskView) -> str:
+    if task.outcome.kind == "classes":
+        return "Which metabolites differ?"
+    if task.outcome.kind == "survival":
+        return "Which metabolites go with the risk?"
+    return f"Which metabolites go with {task.outcome.contrasts[0]}?"
+
+
+def _named(task: TaskView, held: pd.DataFrame) -> str:
+    if held.empty:
+        return ", no metabolite stands out by itself."
+    if len(task.outcome.contrasts) > 1:
+        return f": {joined(held.index, 6)}."
+    words = joined((f"{name} ({way})" for name, way in held["direction"].items()), 6)
+    where = {
+        "classes": task.case,
+        "continuous": f"higher {task.outcome.contrasts[0]}",
+        "survival": "those at higher risk",
+    }[task.outcome.kind]
+    return f": {words}. Directions are for {where}."
+
+
+def _survivors(table: pd.DataFrame) -> Iterator[str]:
+    before, after = table["differs_unadjusted"], table["differs"]
+    if before.any():
+        kept, new = (before & after).sum(), (after & ~before).sum()
+        more = f", and {new:,} more {'appears' if new == 1 else 'appear'} with it" * bool(new)
+        survive = "survives" if kept == 1 else "survive"
+        yield f"Of {before.sum():,} found without adjustment, {kept:,} {survive} it{more}."
+    elif after.any():
+        yield "None is found without adjustment."
+
+
+def _reliance(task: TaskView, table: pd.DataFrame) -> Iterator[str]:
+    if task.ranking.empty or task.ranking["q_value"].isna().all():
+        return
+    used, held = relied_on(task), table.index[table["differs"]]
+    among = [name for name in used if name in held]
+    if among:
+        which = "them all" if len(among) == len(held) > 1 else joined(among, 5)
+        yield f"The models rely on {which}."
+    elif len(held):
+        yield "The models rely on no single one of them in most fits."
+    if others := [name for name in used if name not in held]:
+        yield f"{'They also' if among else 'They' if len(held) else 'The models'} rely on " + (
+            f"{joined(others, 5)}{_why_no_finding(table, others)}."
+        )
+
+
+def _why_no_finding(table: pd.DataFrame, names: list[str]) -> str:
+    metabolites = table.index.intersection(names)
+    if metabolites.empty:
+        return ""
+    return ": a metabolite can help to predict without being a finding by itself"
+
+
+def _ranked(task: TaskView, question: str, found: bool) -> Answer:
+    """Answer from the models' rankings, where no metabolite's effect was estimated."""
+    ranking, see = task.ranking, ["rank_products"]
     if ranking.empty:
         return Answer(question, "Not tested.", "No model ranked the features.")
     if ranking["q_value"].isna().all():
@@ -19,10 +109,11 @@ def features(task: TaskView, found: bool) -> Answer:
         return Answer(question, "None.", f"{why}, so read the rankings as guesses.", see=see)
     directions = task.directions if task.case else {}
     words = (f"{name} ({directions[name]})" if name in directions else name for name in held)
-    detail = f"At a false discovery rate of 5%: {joined(words)}."
+    detail = "The models use these, and they stand out from permuted labels at a false discovery "
+    detail += f"rate of 5%: {joined(words)}."
     if any(name in directions for name in held):
         detail += f" Directions are for {task.case}."
-    if not found:
-        detail += " As no model beats chance, take this as a lead at most."
     verdict = f"{len(held):,} of {len(ranking):,}."
-    return Answer(question, verdict, detail, "yes" if found else "caution", see)
+    return Answer(
+        question, verdict, detail + _LEAD * (not found), "yes" if found else "caution", see
+    )

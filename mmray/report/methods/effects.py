@@ -1,0 +1,100 @@
+"""The models of single metabolites, and PLS of all samples, in words."""
+
+from collections.abc import Iterator
+
+from mmray.report.methods.preprocessing import steps_text
+from mmray.report.task import TaskView
+from mmray.report.wording import joined
+from mmray.stats.pls import FOLDS, LEAST_GAIN
+from mmray.study.steps import NORMALISERS, step_parts, with_scaling
+
+_MODERATED = "with variances moderated by empirical Bayes (Smyth 2004)"
+_DESIGNS = {
+    "paired": "The design was paired: each subject or group had an intercept of its own, and its "
+    "samples with the same outcome were averaged.",
+    "repeated": "Samples of one subject or group with the same outcome were averaged first.",
+}
+
+
+def effects_text(task: TaskView) -> Iterator[str]:
+    if "effects" not in task:
+        return
+    table = task["effects"]
+    yield from _values(task)
+    yield from _classes(task)
+    if design := _DESIGNS.get(table["design"].iloc[-1]):
+        yield design
+    if task.covariates:
+        yield (
+            f"Models were fitted without adjustment and with {joined(task.covariates, 30)} as "
+            f"covariates{_incomplete(task)}; findings are those of the adjusted models."
+        )
+    yield (
+        "A metabolite was reported at a false discovery rate of 5% (Benjamini and Hochberg 1995), "
+        f"among {table['feature'].nunique():,} metabolites."
+    )
+
+
+def _values(task: TaskView) -> Iterator[str]:
+    for block in task["effects"]["block"].unique():
+        logged = block in task.logged
+        steps = [step for step in task.steps(block) if step_parts(step)[0] in NORMALISERS]
+        after = f" after {words}" if (words := steps_text(steps, logged)) else ""
+        scale = "on the logarithmic scale on which they were supplied"
+        if not logged:
+            scale = "as log2 values, with zeros at a fifth of the smallest positive value"
+        yield f"For the analysis of single metabolites, {block} features were taken{after} {scale}."
+    yield "Missing values were left out of a metabolite's model."
+
+
+def _classes(task: TaskView) -> Iterator[str]:
+    table = task["effects"]
+    yield f"Classes were compared by a linear model of each metabolite, {_MODERATED}."
+    if not task.case:
+        yield (
+            "An overall F test was followed by a test of each pair of classes, and a pair was "
+            "reported only if the overall test passed too."
+        )
+    if (table["p_value"] > table["linear_p_value"]).any():
+        yield (
+            "Where values were piled at the detection limit or heavy-tailed, the p-value was "
+            "raised to that of a saddlepoint approximation to a permutation test, if larger."
+        )
+    if table["detection_p_value"].notna().any():
+        yield (
+            "Metabolites that were undetected in at least half of a class were also tested on "
+            "detection, and the smaller of the two p-values was doubled."
+        )
+    conditional = "conditional " * (table["design"].iloc[-1] == "paired")
+    yield f"Odds ratios per standard deviation came from {conditional}logistic regression."
+
+
+def _incomplete(task: TaskView) -> str:
+    rows = task["covariates"]
+    lacking = rows.loc[rows["number"].isna() & rows["level"].isna(), "id"].nunique()
+    return f", leaving out the {lacking:,} samples that lacked one" * bool(lacking)
+
+
+def pls_text(task: TaskView) -> Iterator[str]:
+    if "pls_summary" not in task:
+        return
+    table = task.rows("pls_summary", chosen=True)
+    names = "PLS-DA (Barker and Rayens 2003)"
+    if task.outcome.kind != "classes":
+        names = "PLS regression (Wold et al. 2001)"
+    if task["pls_loadings"]["covariance"].notna().any():
+        names += f" and O{task.pls_name} (Trygg and Wold 2002)"
+    blocks = (
+        f"the {block} features, after "
+        + steps_text(with_scaling(task.steps(block)), block in task.logged)
+        + " and centring within batches" * bool(within)
+        for block, within in table[["modality", "within_batches"]].to_numpy()
+    )
+    yield f"For an overview, {names} of all samples used {'; and '.join(blocks)}."
+    yield (
+        f"Q2 and the plotted scores came from {FOLDS}-fold cross-validation, with the "
+        "preprocessing and the model learned inside each fold. Components were added while Q2 "
+        f"rose by {LEAST_GAIN:g}. Q2 was tested against {table['permutations'].max():,} "
+        f"permutations of the outcome{task.permuted_within}, each with its own choice of "
+        "components."
+    )
