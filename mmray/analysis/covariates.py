@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
+from mmray.design.task import Task
 from mmray.design.tasks import covariate_columns
 from mmray.stats.arrays import indicators
 from mmray.stats.significance import LEVEL
@@ -48,7 +49,7 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
     columns = {name: _typed(source[name][name].iloc[task.rows]) for name in names}
     if task.batches is not None:
         same = [name for name, column in columns.items() if _same_levels(column, task.batches)]
-        if same or named is None or _associated(task.batches, task.strata):
+        if same or named is None or batch_goes_with_outcome(task):
             batches = run.cohort.samples["batch"].iloc[task.rows].to_numpy()
             columns[same[0] if same and named else BATCH] = pd.Series(batches, dtype="category")
     table = pd.DataFrame(columns, pd.RangeIndex(len(task.rows)))
@@ -94,9 +95,12 @@ def _same_levels(column: pd.Series, batches: Array) -> bool:
     return bool((pd.factorize(column, use_na_sentinel=False)[0] == pd.factorize(batches)[0]).all())
 
 
-def _associated(first: Array, second: Array) -> bool:
-    """Pearson's chi-squared test, without the half second that `scipy.stats` takes to load."""
-    counts = indicators(first).T @ indicators(second)
+def batch_goes_with_outcome(task: Task) -> bool:
+    """Return whether the batches are confounded, or at least fail Pearson's chi-squared test."""
+    if task.batches is None or task.confounded:
+        return task.confounded
+    # Written out, since `scipy.stats` takes half a second to load.
+    counts = indicators(task.batches).T @ indicators(task.strata)
     expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
     return bool(chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) <= LEVEL)

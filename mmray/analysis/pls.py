@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 
+from mmray.analysis.covariates import batch_goes_with_outcome
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
 from mmray.common.arrays import Array, Columns, Table
@@ -63,7 +64,8 @@ class _Block:
 
     @classmethod
     def of(cls, run: TaskRun, name: str) -> "_Block":
-        task, levels = run.task, run.task.levels()
+        task = run.task
+        levels = task.batches if batch_goes_with_outcome(task) else None
         positions = np.concatenate([np.flatnonzero(task.columns.blocks == name), task.adjusters])
         own = task.preprocess.get(name, task.preprocess.get("metabolomics", []))
         steps = {name: with_scaling(own), ALL_BLOCKS: ["adjust"] if len(task.adjusters) else []}

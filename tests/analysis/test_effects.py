@@ -20,7 +20,7 @@ def cohort(classes=2, rows=60):
     logs = 10 + rng.normal(size=(rows, 30)) * rng.uniform(0.2, 0.6, 30)
     logs += np.outer(y, np.arange(30) < 4) + 0.3 * rng.normal(size=(rows, 30))[pair]
     logs[:, 5::5] += 0.1 * (age[:, None] - 50)
-    label = np.array(["control", "case", "other"])[y]
+    label = np.array(["control", "case", "severe"])[y]
     front = {"id": [f"s{i:03}" for i in range(rows)], "label": label, "Age": age, "Sex": sex}
     front["couple"] = [f"c{number}" for number in pair]
     return pd.concat([pd.DataFrame(front), pd.DataFrame(2**logs, columns=METABOLITES)], axis=1)
@@ -101,7 +101,12 @@ def test_repeated_injections_add_no_evidence():
 
 def test_three_classes_get_an_overall_test_and_each_pair():
     table = effects(cohort(3)).query("adjusted_for == '' and feature == 'm1'").set_index("contrast")
-    assert list(table.index) == ["overall", "case vs control", "other vs control", "other vs case"]
+    assert list(table.index) == [
+        "overall",
+        "case vs control",
+        "severe vs control",
+        "severe vs case",
+    ]
     # The same with model.matrix(~ label), and topTable(fit, 2:3).
     assert table.loc["overall", "p_value"] == pytest.approx(1.3793134e-21, rel=1e-6)
     assert table["estimate"].iloc[2] == pytest.approx(table["estimate"].iloc[[1, 3]].sum())
