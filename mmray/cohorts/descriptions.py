@@ -37,8 +37,10 @@ _HEADERS = {
     ),
 }
 _NUMERIC = ("mz", "retention_time")
-STANDARD = (GIVEN_NAME, *_HEADERS)
-"""The columns that descriptions can have. All but `mz` and `retention_time` are text."""
+LEVELS = QC_LEVEL, BLANK_LEVEL = "qc_level", "blank_level"
+"""The level that drift was corrected to, and the one under which a value is below detection."""
+STANDARD = (GIVEN_NAME, *_HEADERS, *LEVELS)
+"""The columns that descriptions can have. All but `mz`, `retention_time` and `LEVELS` are text."""
 
 _MIXED_IDS = re.compile("(database|compound|other)(identifier|ids?)|acceptedcompoundid")
 _ID_FORMS = {"hmdb": r"HMDB\d+", "chebi": r"CHEBI:\d+", "kegg": r"\bC\d{5}\b"}

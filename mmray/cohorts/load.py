@@ -54,7 +54,9 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
             spare -= set(columns.tolist())
             if own.kind == "metabolomics":
                 features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
-            described = in_order(table.described(columns).loc[features.columns])
+            described = in_order(
+                table.described(columns).assign(**reader.levels).loc[features.columns]
+            )
             blocks[block] = Block(
                 own.kind, features, reader.logged, reader.zeros_are_gaps, described
             )

@@ -52,11 +52,16 @@ def prepare(loaded: LoadedStudy) -> Job:
 
 
 def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
-    """Writes down which blocks were found to be logarithms, so that a refit treats them alike."""
+    """Write down each block's scale and the meaning of its zeros, for refits and new samples."""
     specs = {}
     for name, spec in study.cohorts.items():
-        logged = {key for key, block in cohorts[name].blocks.items() if block.logged}
-        found = {key: spec.blocks[key].model_copy(update={"logged": True}) for key in logged}
+        found = {
+            key: spec.blocks[key].model_copy(
+                update={"logged": True} | ({"zeros": "gaps"} if block.zeros_are_gaps else {})
+            )
+            for key, block in cohorts[name].blocks.items()
+            if block.logged
+        }
         specs[name] = spec.model_copy(update={"blocks": spec.blocks | found})
     return study.model_copy(update={"cohorts": specs})
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.columns.guesses import counters
+from mmray.cohorts.columns.limits import fill_limits
 from mmray.cohorts.columns.scale import looks_logged, not_logarithms, zeros_are_gaps
-from mmray.cohorts.columns.types import fill_above_range, frame_of, refuse_unreadable, worded
+from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.values import BELOW
+from mmray.cohorts.decoding.values import ABOVE, BELOW
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -62,6 +63,8 @@ class Features:
     findings: list[Finding] = field(default_factory=list)
     logged: bool = False
     zeros_are_gaps: bool = False
+    levels: dict[str, pd.Series] = field(default_factory=dict)
+    """What QC and blank rows set for each feature, under the names in `descriptions.LEVELS`."""
 
     def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
         """Return the columns that are used, and their values."""
@@ -172,23 +175,23 @@ class Features:
 
     def _fill_limits(self, numbers: Array, kinds: Array) -> None:
         """Give values below detection, zeros for gaps and values above the range their meaning."""
-        if count := int(np.count_nonzero(below := kinds == BELOW)):
-            meaning = "0"
-            if self.logged:  # On that scale 0 is an ordinary value.
-                numbers[below], meaning = np.nan, "missing, since the block is logged"
+        below = kinds == BELOW
+        if count := int(np.count_nonzero(below)):
+            meaning = "missing, since the block is logged" if self.logged else "0"
             told = f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."
             self._note("below_detection", told)
+        measured = np.where(below, np.nan, numbers) if self.logged else numbers
         self.zeros_are_gaps = self.spec.zeros == "gaps" or (
-            self.spec.zeros is None and self.logged and zeros_are_gaps(numbers)
+            self.spec.zeros is None and self.logged and zeros_are_gaps(measured)
         )
         if self.zeros_are_gaps:
-            numbers[zeros := numbers == 0] = np.nan
             self._note(
                 "zeros_as_gaps",
-                f"{counted(int(zeros.sum()), 'zero')} in {self.name!r} read as missing. If zeros "
-                "are measurements, set `zeros: values` in the block.",
+                f"{counted(int(np.sum(measured == 0)), 'zero')} in {self.name!r} read as missing. "
+                "If zeros are measurements, set `zeros: values` in the block.",
             )
-        if count := fill_above_range(numbers, kinds):
+        fill_limits(numbers, kinds, self.logged, self.zeros_are_gaps)
+        if count := int(np.count_nonzero(kinds == ABOVE)):
             told = f"{counted(count, 'cell')} of {self.name!r} above the range of quantification"
             self._note("above_range", f"{told}, read as the feature's highest value.")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.values import ABOVE, BELOW, NIL, NUMBER, TEXT, UNCLEAR
+from mmray.cohorts.decoding.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -96,15 +96,6 @@ def refuse_unreadable(table: Table, columns: Array, numbers: Array, kinds: Array
             )
             error.code = f"{code:g}"
             raise error
-
-
-def fill_above_range(numbers: Array, kinds: Array) -> int:
-    """Give each value above the range its feature's highest, and return how many there are."""
-    rows, columns = np.nonzero(kinds == ABOVE)
-    affected, own = np.unique(columns, return_inverse=True)
-    highest = np.fmax.reduce(numbers[:, affected], axis=0, initial=-np.inf)
-    numbers[rows, columns] = np.where(np.isinf(highest) | (highest == 0), 1, highest)[own]
-    return len(rows)
 
 
 def _only_codes(values: Array) -> bool:

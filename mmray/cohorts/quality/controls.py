@@ -10,6 +10,7 @@ from mmray.cohorts.columns.design import batches_of
 from mmray.cohorts.columns.features import Features
 from mmray.cohorts.columns.roles import BLANK, QC
 from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.descriptions import BLANK_LEVEL, QC_LEVEL
 from mmray.cohorts.quality import correction
 from mmray.cohorts.samples.ids import partners
 from mmray.cohorts.samples.rows import Samples
@@ -49,9 +50,11 @@ def put_to_use(
         return features
     if spec.quality.correct_drift and qc_rows.size:
         run = np.concatenate([rows, qc_rows])
-        order, batches = _run_of(owner, main, run, spec)
+        order, batches = run_of(owner, main, run, spec)
         is_qc = np.arange(len(run)) >= len(rows)
-        levels = correction.corrected(np.vstack([features.to_numpy(), qc]), is_qc, order, batches)
+        measured = np.vstack([features.to_numpy(), qc])
+        levels, reference = correction.corrected(measured, is_qc, order, batches)
+        block.levels[QC_LEVEL] = pd.Series(reference, features.columns)
         spreads = [np.median(correction.relative_spread(own)) for own in (qc, levels[is_qc])]
         features = pd.DataFrame(levels[~is_qc], features.index, features.columns)
         qc = levels[is_qc]
@@ -60,6 +63,9 @@ def put_to_use(
             f"went from {spreads[0]:.0%} to {spreads[1]:.0%}."
         )
         block.findings.append(Finding("drift_corrected", block.name, message))
+    if spec.quality.min_blank_ratio and len(blanks) and not len(qc):
+        floor = correction.blank_floor(blanks, spec.quality.min_blank_ratio)
+        block.levels[BLANK_LEVEL] = pd.Series(floor, features.columns)
     features, findings = correction.filtered(block.name, features, qc, blanks, spec.quality)
     block.findings += findings
     return features
@@ -75,7 +81,7 @@ def check_controls(findings: list[Finding], spec: CohortSpec) -> None:
             )
 
 
-def _run_of(owner: Samples, main: Samples, rows: Array, spec: CohortSpec) -> tuple[Array, Array]:
+def run_of(owner: Samples, main: Samples, rows: Array, spec: CohortSpec) -> tuple[Array, Array]:
     """The run order and batch of some rows, from their own table or else from the cohort's."""
 
     def order_column(table: Table) -> int | None:

@@ -46,10 +46,13 @@ def drift(qc: Array, qc_order: Array, order: Array) -> Array:
     return np.exp(np.where(seen.sum(axis=0) >= MIN_QC_FOR_DRIFT, level, np.nan))
 
 
-def corrected(numbers: Array, is_qc: Array, order: Array, batches: Array) -> Array:
-    """Rows divided by their batch's drift, and brought to the QC rows' overall median.
+def corrected(
+    numbers: Array, is_qc: Array, order: Array, batches: Array, reference: Array | None = None
+) -> tuple[Array, Array]:
+    """Return the rows divided by their batch's drift and brought to a reference, and that level.
 
-    A feature that cannot be corrected in every batch is left as it is in all.
+    The `reference` is by default the QC rows' overall median. A feature that cannot be corrected
+    in every batch is left as it is in all, and its level is NaN.
     """
     levels = np.empty(numbers.shape)
     for batch in sorted(set(batches)):
@@ -61,8 +64,14 @@ def corrected(numbers: Array, is_qc: Array, order: Array, batches: Array) -> Arr
                 f"{where} has {count}. Remove it, or name the QC rows under `quality`."
             )
         levels[rows] = drift(numbers[rows & is_qc], order[rows & is_qc], order[rows])
-    factors = _median_detected(numbers[is_qc]) / levels
-    return numbers * np.where(np.isfinite(factors).all(axis=0), factors, 1)
+    reference = _median_detected(numbers[is_qc]) if reference is None else reference
+    done = np.isfinite(factors := reference / levels).all(axis=0)
+    return numbers * np.where(done, factors, 1), np.where(done, reference, np.nan)
+
+
+def blank_floor(blanks: Array, ratio: float) -> Array:
+    """Return the level under which each feature cannot be told from a blank."""
+    return ratio * np.nan_to_num(blanks).mean(axis=0)
 
 
 def relative_spread(qc: Array) -> Array:
@@ -98,7 +107,7 @@ def filtered(
             )
             findings.append(Finding("qc_variation", name, message))
     if spec.min_blank_ratio and len(blanks):
-        floor = spec.min_blank_ratio * np.nan_to_num(blanks).mean(axis=0)
+        floor = blank_floor(blanks, spec.min_blank_ratio)
         why = f"under {spec.min_blank_ratio:g} times the mean of {counted(len(blanks), 'blank')}"
         if len(qc):
             drop(
