@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import is_regressor
 
 from mmray.common.arrays import Array, Columns, Table
 from mmray.common.imports import resolve
@@ -14,6 +15,7 @@ from mmray.fitting.search.genes import Expression, Genome, View
 from mmray.fitting.search.genetic import Evolution
 from mmray.fitting.search.inner import Fold, candidate_merits, inner_splits
 from mmray.fitting.selection import Selector, ranker_recipe
+from mmray.models.continuous.foreign import ForeignRegressor
 from mmray.models.foreign import Foreign
 from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
@@ -26,7 +28,8 @@ def build_model(recipe: Recipe) -> Model:
     estimator = resolve(recipe.estimator)(**recipe.params)
     if isinstance(estimator, Model):
         return estimator
-    return Foreign(estimator)
+    regresses = hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)
+    return ForeignRegressor(estimator) if regresses else Foreign(estimator)
 
 
 class _Prepared(NamedTuple):

@@ -20,6 +20,8 @@ from mmray.outcomes.dataset import Dataset
 class Classifier(ClassifierMixin, Model):
     """A model of classes. A subclass writes `learn`, `probabilities` and `importance`."""
 
+    kind = Classes.kind
+
     def predict_proba(self, X: ArrayLike) -> Array:
         """A probability per row and class, in the order of `classes_`."""
         return self.probabilities(self._checked(X))

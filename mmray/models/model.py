@@ -22,6 +22,8 @@ class Model(BaseEstimator, ABC):
     that a model can be saved without pickle. Random numbers come from `random_state` alone.
     """
 
+    kind: ClassVar[str]
+    """The kind of outcome that the model is for."""
     reads_categories: ClassVar[bool] = False
     """Whether categories arrive as level numbers rather than one column per level."""
 

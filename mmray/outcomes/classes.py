@@ -47,6 +47,13 @@ class Classes(Outcome):
     def members(self, y: Array) -> Array:
         return y == np.arange(len(self.names))[:, None]
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.names
+
+    def labelled(self, y: Array) -> Array:
+        return y
+
     def measures(
         self,
         y: Array,

@@ -49,6 +49,14 @@ class Continuous(Outcome):
         """Return each value's quartile. Ties stay together, so there may be fewer than four."""
         return np.unique(np.searchsorted(_QUARTILES, _shares_below(y)), return_inverse=True)[1]
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(f"{third} {self.name}" for third in ("low", "middle", "high"))
+
+    def labelled(self, y: Array) -> Array:
+        """Return each value's third. Ties stay together."""
+        return np.select([y == y.min(), y == y.max()], [0, 2], 3 * _shares_below(y)).astype(int)
+
     def measures(
         self,
         y: Array,

@@ -45,7 +45,7 @@ def still_followed(time: Array, event: Array) -> Steps:
     return Steps(times, np.append(1, np.cumprod(1 - censored / exposed)))
 
 
-def cumulative_hazard(time: Array, event: Array, risk: Array | None = None) -> Steps:
-    """Return Nelson and Aalen's estimate, or Breslow's for a log hazard ratio `risk` of zero."""
-    times, events, at_risk = counts(time, event, None if risk is None else np.exp(risk))
+def cumulative_hazard(time: Array, event: Array, ratios: Array | None = None) -> Steps:
+    """Return Nelson and Aalen's estimate, or with the rows' hazard `ratios` Breslow's baseline."""
+    times, events, at_risk = counts(time, event, ratios)
     return Steps(times, np.append(0, np.cumsum(events / at_risk)))

@@ -86,6 +86,15 @@ class Outcome(ABC):
     def strata(self, y: Array) -> Array:
         """Return each row's stratum, numbered from 0. Splits keep the strata's shares."""
 
+    @property
+    @abstractmethod
+    def labels(self) -> tuple[str, ...]:
+        """The classes, or a few coarse groups that stand in for them in checks and in colours."""
+
+    @abstractmethod
+    def labelled(self, y: Array) -> Array:
+        """Return each row's position in `labels`."""
+
     def members(self, y: Array) -> Array:
         """Return (classes, rows) booleans that mark each class's rows. Other kinds have none."""
         return np.zeros((0, len(y)), bool)

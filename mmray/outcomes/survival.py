@@ -10,6 +10,7 @@ from mmray.outcomes.metrics import OF_SURVIVAL
 from mmray.outcomes.outcome import Outcome
 
 TIME, EVENT = 0, 1
+LABELS = ("censored", "event")
 _FEWEST_CENSORED = 10
 
 
@@ -58,6 +59,13 @@ class Survival(Outcome):
         """Return 1 for an event. A handful of censored rows make no stratum of their own."""
         events = y[:, EVENT].astype(np.int64)
         return events if len(y) - events.sum() >= _FEWEST_CENSORED else np.zeros_like(events)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return LABELS
+
+    def labelled(self, y: Array) -> Array:
+        return y[:, EVENT].astype(np.int64)
 
     def measures(
         self,

@@ -11,9 +11,10 @@ from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import bare, counted, fold, listed, match_name, unify
+from mmray.outcomes.continuous import Continuous
+from mmray.outcomes.survival import LABELS
 from mmray.study.cohort import OutcomeSpec
 
-EVENT, CENSORED = "event", "censored"
 FEWEST_EVENTS, FEWEST_VALUES = 10, 3
 _YES = {"1", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "是"}
 _NO = {"0", "no", "n", "false", "f", "none", "nein", "nee", "non", "não", "否"}
@@ -41,7 +42,8 @@ def read_outcome(
     if spec.value:
         values = _numbers(table, spec.value)
         _check_values(values, spec.value)
-        return {"value": values}, _thirds(values, spec.value), []
+        outcome = Continuous(spec.value)
+        return {"value": values}, np.array(outcome.labels, object)[outcome.labelled(values)], []
     assert spec.time and spec.event
     if table.position(spec.time) == table.position(spec.event):
         raise InputError(f"{spec.time!r} cannot be both the `time` and the `event`.")
@@ -53,7 +55,7 @@ def read_outcome(
             f"{spec.event!r} has too few events: {event.sum()} in {len(event)} samples, and a "
             f"model of survival needs at least {FEWEST_EVENTS}. {reading}"
         )
-    labels = np.where(event, EVENT, CENSORED).astype(object)
+    labels = np.array(LABELS, object)[event.astype(int)]
     findings = [Finding("event_coding", spec.event, reading)]
     return {"time": time, "event": event.astype(float)}, labels, findings
 
@@ -127,13 +129,3 @@ def _check_times(time: Array, ids: Array, spec: OutcomeSpec) -> None:
             f"The horizon, {spec.horizon:g}, is past the longest time in {spec.time!r}, "
             f"{time.max():g}. Give it in the same unit."
         )
-
-
-def _thirds(values: Array, name: str) -> Array:
-    """Return `low`, `middle` and `high` with the name. Ties stay together."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    third = (3 * (counts.cumsum() - counts / 2) / len(values)).astype(int)
-    third[0], third[-1] = 0, 2
-    return np.array([f"{word} {name}" for word in ("low", "middle", "high")], object)[
-        third[position]
-    ]

@@ -4,8 +4,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from mmray.common.arrays import Columns
-from mmray.fitting.ensembles.blend import LEAST_TOTAL, Blend
+from mmray.fitting.ensembles.blend import Blend
 from mmray.fitting.ensembles.pipeline import stacked
+from mmray.fitting.ensembles.pooling import LEAST_TOTAL
 from mmray.outcomes.classes import Classes
 from mmray.outcomes.dataset import Dataset
 

@@ -1,0 +1,66 @@
+"""The base of the models that give each row one number: a value, or a risk."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mmray.common.arrays import Array
+from mmray.models.model import Model
+from mmray.outcomes.dataset import Dataset
+
+
+class Scorer(Model):
+    """Subclasses see at least one column that varies, and an outcome that does."""
+
+    def learn(self, train: Dataset) -> Self:
+        self.n_features_in_ = train.X.shape[1]
+        self.blind_ = not (train.X[0] != train.X).any() or not self._varies(train.y)
+        self._learn(train)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return each row's value, or its risk as a log hazard ratio."""
+        return self.predictions(self._checked(X))[:, 0]
+
+    def importance(self) -> Array:
+        return np.zeros(self.n_features_in_) if self.blind_ else self._importance()
+
+    def scores(self, X: Array) -> Array:
+        """Return one number per row, centred on the training rows."""
+        return np.zeros(len(X)) if self.blind_ else self._scores(X)
+
+    @abstractmethod
+    def _varies(self, y: Array) -> bool: ...
+
+    @abstractmethod
+    def _learn(self, train: Dataset) -> None: ...
+
+    @abstractmethod
+    def _scores(self, X: Array) -> Array: ...
+
+    @abstractmethod
+    def _importance(self) -> Array: ...
+
+
+class Linear(Scorer):
+    """The score is `(X - centre_) @ coefficients_`. Importance is a coefficient's size per SD."""
+
+    coefficients_: Array
+
+    def attributions(self, X: Array, y: Array) -> Array:
+        """Return exact SHAP values, the model being linear."""
+        return np.zeros(X.shape) if self.blind_ else (X - self.centre_) * self.coefficients_
+
+    def _centred(self, X: Array) -> Array:
+        self.centre_ = X.mean(axis=0)
+        centred = X - self.centre_
+        self.spread_ = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+        return centred
+
+    def _scores(self, X: Array) -> Array:
+        return X @ self.coefficients_ - self.centre_ @ self.coefficients_
+
+    def _importance(self) -> Array:
+        return np.abs(self.coefficients_) * self.spread_

@@ -1,0 +1,62 @@
+"""Linear Cox models: plain, and with an elastic net."""
+
+import numpy as np
+
+from mmray.common.arrays import Array
+from mmray.common.errors import InputError
+from mmray.models.elastic import elastic_step
+from mmray.models.scorer import Linear
+from mmray.models.survival.base import SurvivalModel
+from mmray.outcomes.dataset import Dataset
+from mmray.stats.cox import RiskSets, cox
+
+_MOST_STEPS, _SETTLED = 12, 0.02
+_MOST_COLUMNS = 500
+
+
+class Cox(SurvivalModel, Linear):
+    """Cox's proportional hazards model (1972), with Efron's rule for ties. `alpha` is a slight
+    ridge penalty, which keeps the coefficient of a category without events finite."""
+
+    def __init__(self, alpha: float = 0.1) -> None:
+        self.alpha = alpha
+
+    def _fit(self, train: Dataset, sets: RiskSets) -> Array:
+        if train.X.shape[1] > _MOST_COLUMNS:
+            raise InputError(f"A plain Cox model takes {_MOST_COLUMNS} columns: use ridge_cox.")
+        X = self._centred(train.X)
+        self.coefficients_ = cox(X[:, None], sets, max(self.alpha, 1e-9)).coefficients[0]
+        return X @ self.coefficients_
+
+
+class ElasticNetCox(SurvivalModel, Linear):
+    """A Cox model with an elastic net (Simon and others 2011). The partial likelihood fixes the
+    noise, so the penalty needs no search. `elastic_step` has the parameters. Expects scaled
+    columns."""
+
+    def __init__(self, strength: float = 0.5, ridge: float = 1.0) -> None:
+        self.strength, self.ridge = strength, ridge
+
+    def _fit(self, train: Dataset, sets: RiskSets) -> Array:
+        X, noise = self._centred(train.X), np.sqrt(sets.event.mean())
+        found, risk = np.zeros(X.shape[1]), np.zeros(len(X))
+        for _ in range(_MOST_STEPS):
+            expected = sets.expected(risk)[1] + 1e-3
+            roots, shares = np.sqrt(expected), expected / expected.sum()
+            working = risk + (sets.event - expected) / expected
+            weighted = np.multiply((X - shares @ X).T, roots, order="C").T
+            target = roots * (working - shares @ working)
+            found = elastic_step(
+                weighted, target, found, noise, self.strength, self.ridge * noise**2
+            )
+            previous, risk = risk, X @ found
+            if np.std(risk - previous) < _SETTLED:
+                break
+        self.coefficients_ = found
+        self.z_scores_ = np.abs(roots * (sets.event - expected) / expected @ weighted)
+        return risk
+
+    def _importance(self) -> Array:
+        """The columns that did not enter follow the others, by how near they came."""
+        nearness = self.z_scores_ / (self.z_scores_.max() + 1e-300)
+        return super()._importance() + 1e-9 * nearness
