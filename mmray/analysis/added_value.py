@@ -13,6 +13,7 @@ from mmray.stats.arrays import indicators, known_mean, standardised
 from mmray.stats.association import views
 from mmray.stats.intervals import difference
 from mmray.stats.significance import LEVEL, fdr
+from mmray.study.extras import ENSEMBLE
 
 _GAINS = ["auc_gain", "ci_low", "ci_high", "brier_gain", "brier_low", "brier_high"]
 _COLUMNS = ["block", "baseline", "model", "p_value", "q_value", "baseline_auc", *_GAINS]
@@ -29,6 +30,8 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         linear = views(run.data.X[:, clinical], columns.take(clinical))[0]
         if task.batches is not None:
             linear = np.hstack([linear, standardised(indicators(task.batches))])
+        for level in task.overall_levels.values():
+            linear = np.hstack([linear, standardised(standardised(level[:, None]) ** [1, 2, 3])])
         numbers = run.data.X[:, clinical & ~columns.categorical]
         for block in dict.fromkeys(columns.blocks[~clinical]):
             own = Z[:, columns.blocks[sources] == block]
@@ -37,12 +40,12 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
             rows.append(row | _gains(run, baseline, block))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     table["q_value"] = fdr(table["p_value"].to_numpy())
-    table["conclusion"] = [_conclusion(row) for row in table.itertuples()]
+    table["conclusion"] = [_conclusion(row, run) for row in table.itertuples()]
     return {"added_value": table}
 
 
 def _gains(run: TaskRun, baseline: list[str], block: str) -> dict[str, Any]:
-    """For the model that is best over both modalities together, which favours neither."""
+    """For the ensemble, or else the model that is best over both modalities together."""
     by_blocks = {frozenset(run.task.blocks(name)): name for name in run.task.modalities}
     without, added = (by_blocks.get(frozenset(b), "") for b in (baseline, [*baseline, block]))
     pairs = {
@@ -53,13 +56,15 @@ def _gains(run: TaskRun, baseline: list[str], block: str) -> dict[str, Any]:
     if not pairs:
         return {}
     aucs = {model: [known_mean(e.values)[HEADLINE] for e in pair] for model, pair in pairs.items()}
-    model = max(aucs, key=lambda model: np.nansum(aucs[model]))
+    model = max(aucs, key=lambda model: (model == ENSEMBLE, np.nansum(aucs[model])))
     gain = np.array(difference(*pairs[model], run.resampling)[0])
     gains = [*gain[:, HEADLINE], *-gain[[0, 2, 1], run.outcome.metrics.index("brier")]]
     return {"model": model, "baseline_auc": aucs[model][1]} | dict(zip(_GAINS, gains, strict=True))
 
 
-def _conclusion(row: Any) -> str:
+def _conclusion(row: Any, run: TaskRun) -> str:
+    if run.task.no_claim:
+        return run.task.no_claim.message
     block, adds = f"The {row.block} block", row.q_value <= LEVEL
     if np.isnan(row.q_value):
         said = f"{block} was not tested for added value: there are too few subjects."
@@ -72,8 +77,9 @@ def _conclusion(row: Any) -> str:
         )
     if np.isnan(row.auc_gain):
         return said
+    title = next(one.recipe.title for one in run.series if one.model == row.model)
     said += (
-        f" Adding it changes the AUC by {row.auc_gain:+.3f} "
+        f" Adding it changes the AUC of {title or row.model} by {row.auc_gain:+.3f} "
         f"(95% interval {row.ci_low:+.3f} to {row.ci_high:+.3f})"
     )
     said += ", so better prediction is not shown." if adds and row.ci_low <= 0 else "."

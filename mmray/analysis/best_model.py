@@ -1,25 +1,24 @@
-"""The best modality and model, with its score corrected for having been picked."""
+"""The recommended modality and model, with its score corrected for having been picked."""
 
 import pandas as pd
 
+from mmray.analysis.choice import calls_are_useful, contenders
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, named
 from mmray.stats.selection import Best, best_corrected
 
-_COLUMNS = ["modality", "model", "metric", "candidates", *Best._fields[1:]]
+_COLUMNS = ["modality", "model", "metric", "candidates", *Best._fields[1:], "useful_calls"]
 
 
 @analysis(gives=["best_model"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     by_model, rows = run.by_model(), []
-    fits = {key: run.scored(by_model[key]) for key in run.estimates}
-    # A model that failed on some splits would be judged on other rows than the rest.
-    splits = {key: len({fit.split for fit in scored}) for key, scored in fits.items()}
-    if keys := [key for key, count in splits.items() if count == max(splits.values())]:
-        best = best_corrected([fits[key] for key in keys], run.resampling, run.outcome.headline)
-        lead = named(keys[best.position]) | {
-            "metric": run.outcome.headline,
-            "candidates": len(keys),
-        }
-        rows.append(lead | best._asdict())
+    if keys := contenders(run):
+        fits = [run.scored(by_model[key]) for key in keys]
+        best = best_corrected(fits, run.resampling, run.outcome.headline)
+        key = keys[best.position]
+        lead = {"metric": run.outcome.headline, "candidates": len(keys)}
+        rows.append(
+            named(key) | lead | best._asdict() | {"useful_calls": calls_are_useful(run, key)}
+        )
     return {"best_model": pd.DataFrame(rows, columns=_COLUMNS)}

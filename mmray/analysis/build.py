@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
 from mmray.analysis.registry import in_order
@@ -22,11 +23,14 @@ def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
 
 
 def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
+    """Where nothing may be claimed, no table has q-values, on which all claims rest."""
     tables: dict[str, pd.DataFrame] = {}
     for one in in_order(run.settings.all_analyses):
         needed = {name: tables.get(name, pd.DataFrame()) for name in one.needs}
         tables = {name: table for name, table in tables.items() if name not in one.replaces}
         for name, table in one.build(run, **needed).items():
+            if run.task.no_claim and "q_value" in table:
+                table = table.assign(q_value=np.nan)
             tables[name] = joined([tables.get(name, table[:0]), table])
     return tables
 

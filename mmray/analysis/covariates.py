@@ -1,12 +1,12 @@
 """The covariates that a task's effects are adjusted for."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
 from scipy.special import chdtrc
 
 from mmray.analysis.run import TaskRun
+from mmray.analysis.usual_covariates import usual_covariates
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.design.task import Task
@@ -15,20 +15,6 @@ from mmray.stats.arrays import indicators
 from mmray.stats.significance import LEVEL
 
 BATCH = "batch"
-_USUAL = {
-    "age": "age|alter|edad|idade|et[aà]|âge|leeftijd|[aå]lder|年龄|年齢",
-    "sex": "sex|gender|(is)?(fe)?male|geschlecht|sex[eo]|sesso|geslacht|kön|性别|性別",
-    "BMI": "bmi|bodymassindex|imc",
-}
-_BEFORE = "clin(ical)?|patient|subject|donor|baseline|factors?(value)?|characteristics|meta"
-_AFTER = (
-    r"(in)?(years?|yrs?|y)|jahre|kgm[2²]?|baseline|code|gr(oup)?|mf|fm|[012][fm]\w*"
-    r"|at(base|birth|blood|coll|diag|draw|enrol|entry|incl|recr|sampl|surg|visit)\w*"
-)
-_NAMES = {
-    key: re.compile(f"({_BEFORE})?({words})({_AFTER})?", re.IGNORECASE)
-    for key, words in _USUAL.items()
-}
 _MOST_LEVELS = 10
 
 
@@ -50,8 +36,12 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
     if task.batches is not None:
         same = [name for name, column in columns.items() if _same_levels(column, task.batches)]
         if same or named is None or batch_goes_with_outcome(task):
-            batches = run.cohort.samples["batch"].iloc[task.rows].to_numpy()
+            own = run.cohort.samples.get("batch")
+            plain = own is not None and _same_levels(own.iloc[task.rows], task.batches)
+            batches = own.iloc[task.rows].to_numpy() if plain else task.batches + 1
             columns[same[0] if same and named else BATCH] = pd.Series(batches, dtype="category")
+    for block, level in task.overall_levels.items():
+        columns[f"the overall level of {block}"] = pd.Series(level)
     table = pd.DataFrame(columns, pd.RangeIndex(len(task.rows)))
     table = table.loc[:, table.nunique() > 1]
     guessed = table.columns.intersection(names if named is None else [])
@@ -61,13 +51,6 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
         for name, why in unusable.items()
     ]
     return table.drop(columns=list(unusable)), notes
-
-
-def usual_covariates(names: list[str]) -> list[str]:
-    """Return the columns that hold age, sex and BMI; of several, the one with the plainest name."""
-    bare = {name: re.sub(r"[\W_]+", "", name) for name in names}
-    found = ([name for name in names if rule.fullmatch(bare[name])] for rule in _NAMES.values())
-    return [min(own, key=lambda name: (len(bare[name]), name)) for own in found if own]
 
 
 def _typed(column: pd.Series) -> pd.Series:

@@ -5,11 +5,16 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
+from mmray.analysis.usual_covariates import usual_covariates
 from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.columns.guesses import counters
+from mmray.cohorts.columns.roles import column_role
+from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.common.arrays import Array, contrasted
-from mmray.common.findings import Finding
+from mmray.common.findings import CONFOUNDER, MAY_BE_TECHNICAL, NESTS_CLASSES, Finding
+from mmray.design.detection.summary import DESIGN_NOTES
+from mmray.design.detection.words import is_technical
 from mmray.stats.arrays import indicators, numbered
 from mmray.stats.descriptive import column_aucs, rank_z, sides, two_sided
 from mmray.stats.duplicates import duplicate_pairs
@@ -20,9 +25,9 @@ _GAP_AUC = {"metabolomics": 0.75, "clinical": 0.625, "unused": 0.625}
 _CONFOUNDED_AUC = 0.7
 _LEVEL_AUC = 0.625
 """A 0/1 column's AUC is a half plus half the difference between the two shares."""
-_BATCH_V = 0.25
 _FEWEST_SUBJECTS = 15
 _MOST_NAMED = 5
+_NESTING = (NESTS_CLASSES, MAY_BE_TECHNICAL)
 
 
 def cohort_findings(cohort: Cohort, labels: pd.Series | None = None) -> list[Finding]:
@@ -32,13 +37,24 @@ def cohort_findings(cohort: Cohort, labels: pd.Series | None = None) -> list[Fin
     units = numbered(samples["group"].to_numpy(str) if "group" in samples else None, len(y))
     findings = [*_few_cases(y, units), *_duplicates(cohort, labels, units)]
     if len(np.unique(y)) > 1:
-        if "batch" in samples:
-            findings += _batch(samples["batch"].to_numpy(str), y)
         for name, block in cohort.blocks.items():
             found = list(_columns(block.features.loc[labels.index], y, units, block.kind))
             findings += found if block.kind == "clinical" else _shortened(found, name)
-        findings += _columns(cohort.annotations.loc[labels.index], y, units, "unused")
-    return sorted(findings, key=lambda finding: finding.level != "warning")
+        findings += _columns(_about_patients(cohort).loc[labels.index], y, units, "unused")
+    usual = usual_covariates([finding.subject for finding in findings])
+    return sorted(findings, key=lambda f: (f.level != "warning", f.subject not in usual))
+
+
+def _about_patients(cohort: Cohort) -> pd.DataFrame:
+    """Return the spare columns but those that number the rows or describe the design."""
+    spare = cohort.annotations
+    numbers = spare.select_dtypes(float)
+    counting = numbers.columns[counters(numbers.to_numpy(), 3 * len(spare))]
+    design = [f.subject for f in cohort.findings if f.code in (*DESIGN_NOTES, *_NESTING)]
+    others = {ORIGIN, *", ".join(design).split(", "), *filter(is_technical, spare)}
+    others.update(name for name in counting if column_role(name) != "clinical")
+    about = [name for name in spare if column_role(name) in (None, "label", "clinical")]
+    return spare[[name for name in about if name not in others]]
 
 
 def _few_cases(y: Array, units: Array) -> Iterator[Finding]:
@@ -69,21 +85,6 @@ def _duplicates(cohort: Cohort, labels: pd.Series, units: Array) -> list[Finding
     return _shortened(findings, "the cohort")
 
 
-def _batch(batches: Array, y: Array) -> Iterator[Finding]:
-    counts = indicators(numbered(batches, 0)).T @ indicators(numbered(y, 0))
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(y)
-    chi2, sizes = np.sum((counts - expected) ** 2 / expected), np.array(counts.shape) - 1
-    if sizes.min() and chdtrc(sizes.prod(), chi2) < LEVEL / 5:
-        strength = np.sqrt(chi2 / len(y) / sizes.min())
-        if strength >= _BATCH_V:
-            message = (
-                f"The classes are spread unevenly over the batches (Cramér's V {strength:.2f}), so "
-                "a model can score by recognising the batch. The permutation test stays within "
-                "batches and allows for this; the scores do not."
-            )
-            yield Finding("batch_confounded", "batch", message, "warning")
-
-
 def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator[Finding]:
     """At most one finding per column: a leak by value, a leak by gaps, or a plain difference."""
     level: Literal["note", "warning"] = "note" if kind == "unused" else "warning"
@@ -99,6 +100,8 @@ def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator
     by_gaps = _separations(gaps.to_numpy(float), gaps.columns.to_numpy(), y, units)
     leaks = by_value[by_value["auc"] >= _LEAK_AUC]
     by_gaps = by_gaps[(by_gaps["auc"] >= _GAP_AUC[kind]) & ~by_gaps.index.isin(leaks.index)]
+    if kind == "unused":  # Age is a confounder even, and above all, where it parts the classes.
+        leaks = leaks.drop(usual_covariates(list(leaks.index)))
     for name, label, auc in leaks[["label", "auc"]].itertuples():
         message = f"{name!r} alone tells {label!r} from the rest (AUC {auc:.3f}). {advice}"
         yield Finding("label_leak", name, message, level)
@@ -116,10 +119,10 @@ def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator
         )
         for name, label, auc in others[["label", "auc"]].itertuples():
             message = (
-                f"{name!r} differs between {label!r} and the rest (AUC {auc:.2f}). Metabolites "
-                "that merely follow it will also seem to mark the class."
+                f"{name!r} alone tells {label!r} from the rest with an AUC of {auc:.2f}, so "
+                "metabolites and models may merely follow it."
             )
-            yield Finding("clinical_confounded", name, message)
+            yield Finding(CONFOUNDER, name, message, "warning")
 
 
 def _numeric(table: pd.DataFrame, y: Array) -> tuple[Array, Array, Array]:

@@ -8,8 +8,8 @@ import pandas as pd
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array, contrasted
-from mmray.stats.arrays import known_mean
-from mmray.stats.descriptive import chi_z, rank_z, sides, t_test, two_sided
+from mmray.stats.arrays import known_mean, ranks
+from mmray.stats.descriptive import Shift, chi_z, rank_z, sides, stratified_test, t_test, two_sided
 from mmray.stats.significance import fdr
 
 _DIFFERENCE = ["difference", "difference_low", "difference_high"]
@@ -41,19 +41,36 @@ def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
 
     for k in contrasted(len(classes)):
         two = sides(scaled, run.task.y == k, run.resampling.units)
-        lead, shift = {"class": classes[k], "paired": two.paired}, t_test(two)
+        lead = {"class": classes[k], "paired": two.paired}
+        shift = _within(run, scaled, k) or t_test(two)
         sizes = np.array(shift[:3])
         with np.errstate(over="ignore"):
             effects = [*np.exp(np.where(amounts, sizes, np.nan)), *np.where(amounts, np.nan, sizes)]
         effect = lead | dict(zip([*_FOLD_CHANGE, *_DIFFERENCE], effects, strict=True))
         z = rank_z(two)
-        yield frame(~discrete, effect | {"test": "mann_whitney", "z": z, "p_value": two_sided(z)})
+        by_rank = _within(run, ranks(scaled), k) if run.task.confounded else None
+        yield frame(~discrete, effect | {"test": "mann_whitney"} | _tested(z, by_rank))
         yield frame(~discrete, effect | {"test": "t", "z": sizes[0], "p_value": shift.p_value})
         if levels:
             two = sides(shares, run.task.y == k, run.resampling.units)
             z, gap = chi_z(two), known_mean(two.cases) - known_mean(two.rest)
-            test = {"test": "chi_squared", "level": levels, "z": z, "p_value": two_sided(z)}
-            yield frame(sources, lead | test | {"difference": gap})
+            within = _within(run, shares, k)
+            test = {"test": "chi_squared", "level": levels} | _tested(z, within)
+            yield frame(sources, lead | test | {"difference": within.difference if within else gap})
+
+
+def _within(run: TaskRun, X: Array, k: int) -> Shift | None:
+    """Return the test of class `k` within the task's levels, if it is judged within any."""
+    levels = run.task.levels()
+    if levels is None or not X.shape[1]:
+        return None
+    return stratified_test(X, run.task.y == k, run.resampling.units, levels)
+
+
+def _tested(z: Array, within: Shift | None) -> dict[str, Array]:
+    if within:
+        return {"z": within.difference, "p_value": within.p_value}
+    return {"z": z, "p_value": two_sided(z)}
 
 
 def _are_amounts(run: TaskRun) -> Array:

@@ -12,6 +12,7 @@ from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.common.arrays import Array, Table
 from mmray.stats.arrays import known_mean, known_quartiles, ratio
 from mmray.stats.association import ASSOCIATION_PERMUTATIONS, association_p
+from mmray.stats.confounding import beyond_level
 from mmray.stats.significance import (
     FEWEST_PERMUTATIONS,
     PIPELINE,
@@ -36,7 +37,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     evidence = {key: rows for key, rows in evidence.items() if len(rows) > FEWEST_PERMUTATIONS}
     alone = np.full(len(columns), np.nan)
     if evidence or run.settings.signal_permutations:
-        p = association_p(*run.views, len(columns), run.permuted_targets)
+        p = association_p(*_views(run), len(columns), run.permuted_targets)
         # Doubled, since one real discovery doubles the FDR's threshold for the next feature.
         alone = np.minimum(2 * p, 1)
     parts = []
@@ -56,6 +57,14 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         lead = named(name) | {"test": test, "permutations": permutations}
         parts.append((lead, {column: values[order] for column, values in table.items()}))
     return {"features": long_frame(parts).reindex(columns=_COLUMNS)}
+
+
+def _views(run: TaskRun) -> tuple[Array, Array]:
+    """Return the run's views, without a block's overall level where that follows the outcome."""
+    Z, sources = run.views
+    for block, level in run.task.overall_levels.items():
+        Z = np.where(run.task.columns.blocks[sources] == block, beyond_level(Z, level), Z)
+    return Z, sources
 
 
 def _complete(evidence: Array) -> Array:

@@ -13,11 +13,13 @@ from mmray.common.findings import Finding
 from mmray.study.extras import Final, Panels
 
 
-@analysis(gives=["final_model"], needs=["scores"])
-def tables(run: TaskRun, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+@analysis(gives=["final_model"], needs=["scores", "best_model"])
+def tables(run: TaskRun, scores: pd.DataFrame, best_model: pd.DataFrame) -> dict[str, pd.DataFrame]:
     wanted = run.settings.final or Final()
+    if run.task.no_claim:
+        return {}
     try:
-        modality, model = recommended(scores, run.outcome, wanted)
+        modality, model = recommended(scores, run.outcome, wanted, best_model)
     except InputError as error:
         finding = Finding(
             "no_final_model", run.task.name, f"No model was saved. {error}", "warning"

@@ -20,7 +20,7 @@ def inspect(
     with exit_status():
         if write and write.exists():
             raise InputError(f"{write} exists already. Name a new file.")
-        from mmray.analysis.data_findings import cohort_findings
+        from mmray.analysis.examination import examined
         from mmray.cohorts.inspection import inspect_files
 
         found = inspect_files(
@@ -28,7 +28,7 @@ def inspect(
             label=label,
             id=id,
             folder=write.parent if write else Path(),
-            check=cohort_findings,
+            examine=examined,
         )
         typer.echo(found.summary)
         if write:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mmray.api import checked_job
 from mmray.common.names import counted
+from mmray.design.detection.summary import DESIGN_NOTES, design_summary
 from mmray.design.plan import with_members
 from mmray.results import Results
 from mmray.study.loading import StudySource
@@ -31,22 +32,26 @@ def plan_text(study: StudySource) -> str:
         ]
         columns = ["modality", "features", "model", "seed", "splits", "permutations"]
         lines += ["", _heading(*key, list(task.outcome.outputs), np.bincount(task.y).tolist())]
+        cohort = job.cohorts[task.cohort]
+        findings = [*job.findings[key], *cohort.findings]
+        lines.append(wrapped(f"Design: {design_summary(cohort.samples, findings)}"))
         lines.append(pd.DataFrame(rows, columns=columns).to_string(index=False))
-        findings = [*job.cohorts[task.cohort].findings, *job.findings[key]]
-        lines += [wrapped(f"- {finding.message}") for finding in findings]
+        lines += [wrapped(f"- {f.message}") for f in findings if f.code not in DESIGN_NOTES]
     distinct = {s.key: s.cells for s in sorted(with_members(job.series), key=lambda s: s.cells)}
     return "\n".join([*lines, "", f"{counted(sum(distinct.values()), 'cell')} in all."])
 
 
 def summary_text(results: Results) -> str:
-    from mmray.report.answers import answers
+    from mmray.report.answers import answers, design
+    from mmray.report.task import TaskView
 
     lines = []
     for key, said in answers(results).items():
         classes = results.of_task("classes", *key)
         cohort, task = key
         lines.append(_heading(cohort, task, classes["class"].tolist(), classes["samples"].tolist()))
-        if "scores" in results.tables:
+        lines.append(wrapped(design(TaskView(results, *key))))
+        if "scores" in results.tables and not TaskView(results, *key).no_claim:
             scores, outcome = results.of_task("scores", *key), results.outcome(*key)
             means = scores.pivot_table(
                 outcome.headline, "model", "modality", sort=False, dropna=False

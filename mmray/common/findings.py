@@ -5,6 +5,10 @@ from typing import Literal, NamedTuple
 WHOLLY_CONFOUNDED, DILUTION_ONLY = "wholly_confounded", "dilution_only"
 NO_CLAIM = (WHOLLY_CONFOUNDED, DILUTION_ONLY)
 """The codes of the findings under which no model is recommended and no feature is claimed."""
+GROUPS_FOUND, GROUPS_PARTED, FACTOR_FOUND = "groups_found", "groups_parted", "factor_found"
+BATCH_CONFOUNDED, CONFOUNDER = "batch_confounded", "clinical_confounded"
+LEVEL_DIFFERS = "level_differs"
+NESTS_CLASSES, MAY_BE_TECHNICAL = "nests_classes", "may_be_technical"
 
 
 class Finding(NamedTuple):

@@ -30,12 +30,14 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
                 f"Class {name!r} has {counted(count, unit)} "
                 f"in {where}, and {FEWEST_PER_CLASS} are the fewest that can be split. Check its "
                 "spelling, or leave it out by naming the classes under `tasks`."
+                + " If every row is a different person, set `group: none`."
+                * (unit == "group")
             )
     inner = len(task.y)
     for number, (train, test) in enumerate(sampler.splits()):
         split = repr(list(task.given)[number]) if task.given else number + 1
-        if np.isin(units[test], units[train]).any():
-            raise InputError(f"Split {split} of {where} has a sample or a group on both sides.")
+        if np.isin(test, train).any():
+            raise InputError(f"Split {split} of {where} has a sample on both sides.")
         if absent := [c for k, c in enumerate(task.outcome.outputs) if k not in task.y[train]]:
             raise InputError(f"Split {split} of {where} has no {absent[0]!r} to train on.")
         if len(set(task.y[test])) < 2:

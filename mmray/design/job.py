@@ -10,6 +10,7 @@ from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.common.names import match_name
 from mmray.design.checks import check_block_names, check_recipe, check_splits
+from mmray.design.detection import Design
 from mmray.design.libraries import check_libraries
 from mmray.design.plan import Planner, Series
 from mmray.design.subgroups import subgroup_levels
@@ -35,8 +36,11 @@ class Job:
 def prepare(loaded: LoadedStudy) -> Job:
     study = loaded.study
     job = Job(study)
-    for name, spec in study.cohorts.items():
-        job.cohorts[name] = load_cohort(name, spec, loaded.folder)
+    designs = {
+        name: Design.of(load_cohort(name, spec, loaded.folder), spec)
+        for name, spec in study.cohorts.items()
+    }
+    job.cohorts = {name: design.cohort for name, design in designs.items()}
     job.study = study = _with_scales(study, job.cohorts)
     check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
     for name, cohort in job.cohorts.items():
@@ -45,7 +49,8 @@ def prepare(loaded: LoadedStudy) -> Job:
             subgroup_levels(cohort, study.subgroup)
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
         specs = study.cohorts[name].tasks
-        for task in cohort_tasks(cohort, columns, specs, study.splits, study.preprocess):
+        for plain in cohort_tasks(cohort, columns, specs, study.splits, study.preprocess):
+            task, job.findings[plain.key] = designs[name].judged(plain, job.matrices[name])
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
     return job
@@ -68,7 +73,7 @@ def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
 
 def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
     study, task = job.study, planner.task
-    job.findings[task.key] = list(check_splits(planner.sampler, study.recipes.values()))
+    job.findings[task.key] += check_splits(planner.sampler, study.recipes.values())
     job.findings[task.key] += check_libraries(study.recipes)
     if _changes_models(loaded.given):
         for name, recipe in study.recipes.items():

@@ -8,6 +8,8 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.design.permutations import Exchange
 from mmray.design.task import Task
+from mmray.stats.arrays import numbered
+from mmray.stats.confounding import crossed
 from mmray.stats.folds import Split, holdout, kfold, most_folds
 
 if TYPE_CHECKING:
@@ -64,7 +66,11 @@ class Sampler:
 
     @cached_property
     def _exchange(self) -> Exchange:
-        return Exchange(self.task.y, self.task.groups, self.task.batches)
+        task = self.task
+        # Partners are often measured in different batches, where they could never trade places.
+        units = numbered(task.groups, len(task.y))
+        paired = crossed(units, task.strata).max() > 1.5 * units.max()
+        return Exchange(task.y, task.groups, task.levels() if paired else task.batches)
 
     @cached_property
     def _preprocessed(self) -> tuple[Array, Array]:

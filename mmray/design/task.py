@@ -40,9 +40,9 @@ class Task:
     preprocess: dict[str, list[StepSpec]] = field(default_factory=dict)
     """The study's steps for every model, with `logged`, which Kennard-Stone and PCA work on."""
     logged: dict[str, bool] = field(default_factory=dict)
-    batch_names: tuple[str, ...] = ()
-    """The name of each number in `batches`."""
     confounded: bool = False
+    overall_levels: dict[str, Array] = field(default_factory=dict)
+    """Each row's overall level, in the blocks where that follows the outcome."""
     no_claim: Finding | None = None
     """Why no model may be recommended and no feature claimed, if that is so."""
 
@@ -80,4 +80,5 @@ class Task:
         """The same task on some of its rows, with splits drawn from those."""
         groups, batches = (None if a is None else a[rows] for a in (self.groups, self.batches))
         kept: dict[str, Any] = {"ids": self.ids[rows], "rows": self.rows[rows], "y": self.y[rows]}
+        kept["overall_levels"] = {key: own[rows] for key, own in self.overall_levels.items()}
         return replace(self, name=name, groups=groups, batches=batches, given={}, **kept)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from mmray.analysis.choice import recommended
 from mmray.common.errors import InputError
+from mmray.common.findings import NO_CLAIM
 from mmray.common.names import listed, match_name
 from mmray.final.foreign import SKLEARN_TREES
 from mmray.final.model import FinalModel
@@ -28,9 +29,14 @@ def final_model(
         asked = model in (None, saved.model) and modality in (None, saved.modality)
         if asked and (saved.cohort, saved.task) == (cohort, task):
             return FinalModel.load(results.directory / saved.file, [*trusted, *SKLEARN_TREES])
-    chosen = recommended(
-        scores, results.outcome(cohort, task), Final(model=model, modality=modality)
+    findings = results.of_task("findings", cohort, task)
+    for why in findings["message"][findings["code"].isin(NO_CLAIM)] if model is None else ():
+        raise InputError(f"This run recommends no model. {why} To predict anyway, name a model.")
+    wanted, best = (
+        Final(model=model, modality=modality),
+        results.of_task("best_model", cohort, task),
     )
+    chosen = recommended(scores, results.outcome(cohort, task), wanted, best)
     from mmray.final.saving import fit_final
 
     return fit_final(results, cohort, task, *chosen)

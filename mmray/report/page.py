@@ -8,7 +8,7 @@ from os import getpid
 from pathlib import Path
 from typing import Any
 
-from mmray.report.answers import task_answers
+from mmray.report.answers import design, task_answers
 from mmray.report.encoding import plain_columns
 from mmray.report.exhibit import SECTIONS, Exhibit
 from mmray.report.methods import methods, references
@@ -59,7 +59,7 @@ def _chapter(task: TaskView, anchor: str) -> dict[str, Any]:
         "cohort": task.cohort,
         "name": task.name,
         "heading": task.heading,
-        "size": task.size,
+        "size": f"{task.size} {design(task)}",
         "answers": task_answers(task),
         "exhibits": shown,
         "sections": list(dict.fromkeys(one["section"] for one in shown.values())),

@@ -1,10 +1,10 @@
 """How far a technical factor goes with the outcome, and how much can still be compared."""
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, fdtrc
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import indicators, means_by, numbered
+from mmray.stats.arrays import means_by, numbered, residuals, standardised
 
 
 def crossed(*codes: Array) -> Array:
@@ -12,23 +12,55 @@ def crossed(*codes: Array) -> Array:
     return np.unique(np.column_stack(codes), axis=0, return_inverse=True)[1].ravel()
 
 
+def cross_counts(first: Array, second: Array) -> Array:
+    """Return the number of rows with each pair of codes, for the codes that occur."""
+    a, b = numbered(first, 0), numbered(second, 0)
+    shape = a.max(initial=-1) + 1, b.max(initial=-1) + 1
+    return np.bincount(a * shape[1] + b, minlength=shape[0] * shape[1]).reshape(shape)
+
+
 def comparable(strata: Array, levels: Array, units: Array) -> int:
     """Return how many subjects share a level with a subject of another stratum, one to one, in
     the stratum that has the fewest."""
     first = np.unique(crossed(strata, levels, units), return_index=True)[1]
-    counts = indicators(levels[first]).T @ indicators(strata[first])
+    counts = cross_counts(levels[first], strata[first])
     return int(np.minimum(counts, counts.sum(axis=1, keepdims=True) - counts).sum(axis=0).min())
 
 
-def association_p(strata: Array, terms: Array, given: Array) -> float:
-    """Return the p-value that the columns of `terms` are unrelated to the strata within each of
-    the levels `given`. For one level and indicator columns it is Pearson's chi-squared test."""
+def association_p(targets: Array, terms: Array, given: Array) -> float:
+    """Return the p-value that the columns of `terms` are unrelated to `targets` within each of the
+    levels `given`. For one level and indicator columns it is the N - 1 chi-squared test."""
     given = numbered(given, 0)
-    free = len(strata) - given.max() - 1
-    a, b = (_basis(X - means_by(X, given)[given]) for X in (indicators(strata), terms))
+    free = len(targets) - given.max() - 1
+    a, b = (_basis(X - means_by(X, given)[given]) for X in (targets, terms))
     if not (freedom := a.shape[1] * b.shape[1]):
         return 1.0
     return float(chdtrc(freedom, free * np.sum((a.T @ b) ** 2)))
+
+
+def shift_within(Z: Array, terms: Array, classes: Array) -> tuple[float, float]:
+    """Return how far `terms` move the columns of `Z` within classes, and the p-value.
+
+    The first is the variance between levels over that within them, pooled over the columns. The
+    F test counts correlated columns as fewer (Box 1954).
+    """
+    Z, terms = (X - means_by(X, classes)[classes] for X in (Z, terms))
+    basis = _basis(terms)
+    used, free = basis.shape[1], len(Z) - basis.shape[1] - classes.max() - 1
+    left = residuals(Z, basis)
+    if not used or free < 3 or not (noise := np.sum(left**2) / free):
+        return 0.0, 1.0
+    gram = left @ left.T if len(Z) < Z.shape[1] else left.T @ left
+    columns = 1 / max(np.sum(gram**2) / np.trace(gram) ** 2 - 1 / free, 1 / Z.shape[1])
+    between = np.sum((basis.T @ Z) ** 2) / noise
+    p = fdtrc(used * columns, free * columns, between / used)
+    return float((between - used) / np.sum(terms**2)), float(p)
+
+
+def beyond_level(Z: Array, level: Array) -> Array:
+    """Return the standardised residuals of each column after a cubic in the overall `level`."""
+    powers = standardised(level[:, None]) ** np.arange(4)
+    return standardised(np.round(residuals(Z, _basis(powers)), 9))
 
 
 def _basis(X: Array) -> Array:

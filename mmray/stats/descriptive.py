@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import known_mean, known_means_by, known_variance, ranks, ratio
+from mmray.stats.arrays import known_mean, known_means_by, known_variance, numbered, ranks, ratio
+from mmray.stats.confounding import crossed
 from mmray.stats.significance import LEVEL
 
 
@@ -47,6 +48,23 @@ def t_test(two: Sides) -> Shift:
     half = stdtrit(freedom, 1 - LEVEL / 2) * error
     p = 2 * stdtr(freedom, -np.abs(ratio(shift, error)))
     return Shift(shift, shift - half, shift + half, p)
+
+
+def stratified_test(X: Array, is_case: Array, units: Array, levels: Array) -> Shift:
+    """As `t_test`, but by least squares with a mean for each level, and for each pair."""
+    if sides(X[:, :1], is_case, units).paired:
+        levels = crossed(levels, units)
+    cells = crossed(units, 1 * is_case, levels)
+    first = np.unique(cells, return_index=True)[1]
+    X, levels = known_means_by(X, cells), numbered(levels[first], 0)
+    freedom = _known(X) - _known(known_means_by(X, levels)) - 1
+    labels = np.where(np.isnan(X), np.nan, is_case[first, None])
+    X, labels = (np.nan_to_num(A - known_means_by(A, levels)[levels]) for A in (X, labels))
+    shift = ratio(np.sum(X * labels, axis=0), weight := np.sum(labels**2, axis=0))
+    left = np.sum((X - shift * labels) ** 2, axis=0)
+    error = np.sqrt(ratio(left, np.maximum(freedom, 0) * weight))
+    half = stdtrit(freedom, 1 - LEVEL / 2) * error
+    return Shift(shift, shift - half, shift + half, 2 * stdtr(freedom, -abs(ratio(shift, error))))
 
 
 def rank_z(two: Sides) -> Array:

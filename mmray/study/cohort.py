@@ -8,6 +8,9 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 
 from mmray.study.section import Section
 
+NONE = "none"
+"""As a cohort's `group`, `batch` or `dilution`: there is none, so none is looked for."""
+
 
 def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
@@ -197,6 +200,7 @@ class CohortSpec(Section):
     group: Name | None = None
     batch: Name | None = None
     order: Name | None = None
+    dilution: Literal["none"] | None = None
     ignore: Spans = Field(default_factory=list)
     keep: dict[Name, Names] = Field(default_factory=dict)
     drop: dict[Name, Names] = Field(default_factory=dict)
@@ -205,6 +209,11 @@ class CohortSpec(Section):
     tasks: dict[Name, TaskSpec] = Field(default_factory=dict)
     splits_file: Source | None = None
     descriptions: Tables = Field(default_factory=list)
+
+    @field_validator("group", "batch", "dilution", mode="before")
+    @classmethod
+    def _none_in_any_spelling(cls, value: Any) -> Any:
+        return NONE if value is not None and str(value).lower() in (NONE, "false") else value
 
     @field_validator("blocks", mode="before")
     @classmethod

@@ -14,6 +14,7 @@ from mmray.study.sweep import Sweep
 _STATISTICS = (
     *("summary", "comparisons", "permutation", "features", "stability", "added_value"),
     *("best_model", "descriptive", "predictive_values", "as_published", "effects", "pls"),
+    "class_pairs",
 )
 _ANALYSIS_OF_SECTION = {
     "subgroup": "subgroups",

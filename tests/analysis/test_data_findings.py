@@ -48,12 +48,6 @@ def test_leaks_by_value_level_and_gap_and_a_confounder():
     }
 
 
-def test_only_an_uneven_batch_is_confounded():
-    assert found(batch=np.where(np.arange(ROWS) < 40, "x", "y")) == set()
-    uneven = np.where(IS_CASE ^ (np.arange(ROWS) < 12), "x", "y")
-    assert found(batch=uneven) == {("batch_confounded", "batch")}
-
-
 def test_a_rerun_sample_is_a_duplicate_unless_grouped():
     X, groups = noise(), np.arange(ROWS).astype(str)
     X[9] = X[3] * noise(4)[0] ** 0.03

@@ -23,7 +23,6 @@ def test_train_and_test_lists_hold_ids_or_rows(load, train, test):
     ("rows", "message"),
     [
         ("1,a,train\n1,a,test", "sample 'a' in both"),
-        ("1,c,train\n1,d,test", "group '1' in both"),
         ("1,a,train\n1,z,test", "lacks: 'z'"),
         ("1,a,train\n1,b,valid", "role 'valid'"),
         ("1,a,train\n1,b,train", "only train"),

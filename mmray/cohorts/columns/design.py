@@ -13,9 +13,10 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import counted, listed, unify
-from mmray.study.cohort import CohortSpec
+from mmray.common.names import listed, unify
+from mmray.study.cohort import NONE, CohortSpec
 
+BLANK_LEVEL = "(blank)"
 _MEANS = {"group": ", so rows that share a value are never split apart", "batch": ""}
 
 
@@ -50,7 +51,7 @@ def lay_out(
     def values(name: str) -> Array:
         return holder(name).text(holder(name).position(name))
 
-    if spec.group is not None:
+    if spec.group is not None and spec.group != NONE:
         groups = np.array(unify(values(spec.group).tolist()), object)
         if len(set(groups)) <= len(set(labels)) and "" not in groups:
             raise InputError(
@@ -61,13 +62,12 @@ def lay_out(
         if (alone := ids[groups == ""]).size:
             message = f"With no {spec.group!r}, each of these is its own group: {listed(alone)}."
             findings.append(Finding("group_missing", spec.group, message))
-    if spec.batch is not None and (gaps := ids[values(spec.batch) == ""]).size:
-        raise InputError(
-            f"{counted(len(gaps), 'sample')} of {holder(spec.batch).source} without "
-            f"{spec.batch!r}: {listed(gaps)}. Fill it in, or remove `batch`."
-        )
-    if (batches := batches_of(holder(spec.batch or ORIGIN), spec.batch))[0]:
-        samples["batch"] = batches
+    if spec.batch != NONE:
+        if spec.batch is not None and (gaps := ids[values(spec.batch) == ""]).size:
+            message = f"With no {spec.batch!r}, these are a batch of their own: {listed(gaps)}."
+            findings.append(Finding("batch_missing", spec.batch, message))
+        if any(batches := batches_of(holder(spec.batch or ORIGIN), spec.batch)):
+            samples["batch"] = np.where(batches == "", BLANK_LEVEL, batches)
     return pd.DataFrame(samples, pd.Index(ids, dtype=str, name="id"), dtype=str), spec, findings
 
 

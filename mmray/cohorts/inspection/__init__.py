@@ -11,7 +11,6 @@ from mmray.cohorts.inspection.study_file import study_file
 from mmray.cohorts.inspection.summary import describe_cohort, describe_table
 from mmray.cohorts.load import load_cohort
 from mmray.common.errors import InputError
-from mmray.common.findings import Finding
 from mmray.study.cohort import CohortSpec
 
 _MOST_IGNORED = 5
@@ -31,20 +30,21 @@ def inspect_files(
     label: str | None = None,
     id: str | None = None,
     folder: Path = Path(),
-    check: Callable[[Cohort], list[Finding]] = lambda _: [],
+    examine: Callable[[Cohort, CohortSpec], tuple[Cohort, str]] = lambda cohort, _: (cohort, ""),
 ) -> Inspection:
     """Reads files as one cohort. Paths in the study start from `folder`, where it will be kept.
 
-    `check` adds findings about the cohort, such as leaks.
+    `examine` returns the cohort with its design and further findings, and the design in words.
     """
     draft = Draft(paths, label, id)
     parts = [describe_table(table) for _, table in draft.tables] + draft.remarks
     while True:
         try:
-            cohort = load_cohort(draft.name, CohortSpec.model_validate(draft.section), Path())
+            spec = CohortSpec.model_validate(draft.section)
+            cohort, design = examine(load_cohort(draft.name, spec, Path()), spec)
             break
         except InputError as error:
             if not (isinstance(error, UnreadableColumn) and draft.ignore(error, _MOST_IGNORED)):
                 return Inspection("\n".join(parts), study_file(draft, None, folder), str(error))
-    parts.append(describe_cohort(cohort, draft, [*check(cohort), *cohort.findings]))
+    parts.append(describe_cohort(cohort, draft, design))
     return Inspection("\n".join(parts), study_file(draft, cohort, folder))

@@ -3,7 +3,6 @@
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.table import Table
-from mmray.common.findings import Finding
 from mmray.common.names import counted, listed
 
 _ASSUMED = {"id_assumed": "id", "group_assumed": "group", "batch_assumed": "batch"}
@@ -20,7 +19,7 @@ def describe_table(table: Table) -> str:
     return f"{table.source}: {table.format} format, {size}"
 
 
-def describe_cohort(cohort: Cohort, draft: Draft, findings: list[Finding]) -> str:
+def describe_cohort(cohort: Cohort, draft: Draft, design: str) -> str:
     samples, guessed = cohort.samples, assumed(cohort)
     sizes = samples["label"].value_counts().sort_index()
     others = [name for name in draft.labels if name != draft.label]
@@ -37,7 +36,8 @@ def describe_cohort(cohort: Cohort, draft: Draft, findings: list[Finding]) -> st
     }
     for key in ("group", "batch"):
         if key in samples:
-            column = repr(guessed[key]) if key in guessed else "the stacked tables"
+            otherwise = "the stacked tables" if key == "batch" else "found"
+            column = repr(guessed[key]) if key in guessed else otherwise
             lines[key.capitalize()] = f"{column}, {counted(samples[key].nunique(), 'value')}"
     for name, block in cohort.blocks.items():
         features = block.features
@@ -46,13 +46,16 @@ def describe_cohort(cohort: Cohort, draft: Draft, findings: list[Finding]) -> st
             f"{counted(features.shape[1], 'feature')}, {features.isna().to_numpy().mean():.1%} "
             f"gaps, {zeros:.1%} zeros or below detection: {listed(features.columns, 4)}"
         )
+    if design:
+        lines["Design"] = design
     if cohort.splits is not None:
         lines["Splits"] = str(cohort.splits["split"].nunique())
 
     notes = [f"warning: {entry}, so it is ignored." for entry in draft.ignored.values()]
     notes += [
         f"{finding.level}: {finding.message}"
-        for finding in sorted(findings, key=lambda finding: finding.level != "warning")
+        for finding in sorted(cohort.findings, key=lambda finding: finding.level != "warning")
+        if finding.message not in design
     ]
     width = max(map(len, lines))
     table = "\n".join(f"{key:<{width}}  {text}" for key, text in lines.items())

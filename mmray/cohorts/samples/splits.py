@@ -55,7 +55,7 @@ def read_splits(
         {n: ids_in_file[row] for n, row in zip(typed, rows, strict=True)}
     )
     splits = splits[splits["id"].isin(samples.index)].drop_duplicates()
-    _check(splits, samples, source.name)
+    _check(splits, source.name)
     if unused := sorted(set(samples.index) - set(splits["id"])):
         message = f"These samples are in no split of {source.name}: {listed(unused)}."
         findings.append(Finding("samples_in_no_split", source.name, message))
@@ -76,19 +76,15 @@ def _read_lists(source: Source, word: str) -> pd.DataFrame:
     return pd.DataFrame(entries, columns=["split", "id", "role"])
 
 
-def _check(splits: pd.DataFrame, samples: pd.DataFrame, source: str) -> None:
+def _check(splits: pd.DataFrame, source: str) -> None:
     if splits.empty:
         raise InputError(f"{source} has no split of this cohort's samples.")
     for name, roles in splits.groupby("split")["role"].unique().items():
         if len(roles) < 2:
             raise InputError(f"Split {name!r} of {source} has only {roles[0]} rows. It needs both.")
-    units = {"sample": splits["id"]}
-    if "group" in samples:
-        units["group"] = splits["id"].map(samples["group"])
-    for what, unit in units.items():
-        sides = splits.groupby(["split", unit])["role"].nunique()
-        for name, member in sides.index[sides > 1][:1]:
-            raise InputError(
-                f"Split {name!r} of {source} has the {what} {member!r} in both train and test, "
-                "which would inflate the scores. Put it on one side."
-            )
+    sides = splits.groupby(["split", "id"])["role"].nunique()
+    for name, member in sides.index[sides > 1][:1]:
+        raise InputError(
+            f"Split {name!r} of {source} has the sample {member!r} in both train and test, "
+            "which would inflate the scores. Put it on one side."
+        )

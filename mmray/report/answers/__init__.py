@@ -1,11 +1,13 @@
 """The first screen: what a researcher asks of a run, with a module for each question."""
 
+from mmray.common.findings import Finding
+from mmray.design.detection.summary import design_summary
 from mmray.report.answers.added_value import added_value
 from mmray.report.answers.answer import Answer
 from mmray.report.answers.distrust import distrust
 from mmray.report.answers.features import features
 from mmray.report.answers.model import best_model
-from mmray.report.answers.told_apart import NOTHING, told_apart
+from mmray.report.answers.told_apart import CANNOT_TELL, NOTHING, told_apart
 from mmray.report.exhibits.sweep import sweep_answer
 from mmray.report.task import TaskView, tasks
 from mmray.store.saved_run import SavedRun
@@ -17,10 +19,10 @@ def answers(results: SavedRun) -> dict[tuple[str, str], list[Answer]]:
 
 
 def task_answers(task: TaskView) -> list[Answer]:
-    if "summary" not in task or not task.best:
+    if not task.no_claim and ("summary" not in task or not task.best):
         return [_unscored(task), distrust(task)]
     apart = told_apart(task)
-    found = apart.verdict != NOTHING
+    found = apart.verdict not in (NOTHING, CANNOT_TELL) and not task.no_claim
     return [
         apart,
         *added_value(task),
@@ -28,6 +30,13 @@ def task_answers(task: TaskView) -> list[Answer]:
         features(task, found),
         distrust(task),
     ]
+
+
+def design(task: TaskView) -> str:
+    """Return the sentences on the case, the groups and the technical factors."""
+    findings = [Finding(*row) for row in task["findings"][list(Finding._fields)].to_numpy()]
+    case = f"The case is {task.case!r}. " if task.case else ""
+    return case + design_summary(task["samples"], findings)
 
 
 def _unscored(task: TaskView) -> Answer:

@@ -1,0 +1,162 @@
+"""Finding rows that belong together: the repeats of one person, and matched sets."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.columns.roles import column_role
+from mmray.common.arrays import Array
+from mmray.common.names import file_stem, fold
+from mmray.design.detection.clues import Clues, Column
+from mmray.design.detection.words import is_biological, is_matching, is_technical
+from mmray.stats.arrays import numbered
+from mmray.stats.confounding import cross_counts
+from mmray.stats.duplicates import duplicate_pairs
+from mmray.stats.likeness import alike_clusters, chance_spread, directions, likeness_within
+
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_MOST_TOKENS = 8
+_FEWEST_SETS, _LARGEST_SET = 8, 12
+_LEAST_Z = 4.5
+
+
+class Grouping(NamedTuple):
+    """Rows that share a code belong together. `source` says why, and `column` where it is told.
+
+    `weight` ranks candidates that fit alike, so that the plainest reason is given.
+    """
+
+    codes: Array
+    source: str
+    column: str | None = None
+    weight: float = 1.0
+
+
+def find_groups(clues: Clues, groups: Array) -> tuple[Array, list[Grouping]]:
+    """Return `groups` merged with every grouping that holds, and those groupings."""
+    found: list[Grouping] = []
+
+    def accept(grouping: Grouping) -> None:
+        nonlocal groups
+        joined = _merged(groups, grouping.codes)
+        if min(4, groups.max()) <= joined.max() + 1 <= groups.max():
+            groups = joined
+            found.append(grouping)
+
+    columns = [column for column in clues.columns if _may_group(column)]
+    for column in (column for column in columns if _is_matched(column, clues.classes)):
+        accept(Grouping(_own(column), f"the matched sets in {column.name!r}", column.name))
+    if clues.profiles.shape[1] < 3 or len(groups) < 8:
+        return groups, found
+    D = directions(clues.profiles, clues.classes)
+    ids = [[fold(t) for t in _TOKEN.findall(file_stem(id))] for id in clues.cohort.samples.index]
+    order = np.array(sorted(range(len(ids)), key=lambda row: [t.zfill(12) for t in ids[row]]))
+    candidates = [Grouping(_own(c), f"the column {c.name!r}", c.name, 1.02) for c in columns]
+    candidates += [*_from_ids(ids, order, clues.cohort.samples.index), *_unmarked(clues, D)]
+    spread = chance_spread(D)
+    while candidates:
+        scored = [(_evidence(c, D, spread, groups, order, clues.classes), c) for c in candidates]
+        candidates = [c for z, c in sorted(scored, key=lambda pair: -pair[0]) if z > 0]
+        if candidates:
+            accept(candidates.pop(0))
+    twins = np.arange(len(groups))
+    for pair in duplicate_pairs(clues.measured[:, :: 1 + clues.measured.shape[1] // 300], groups):
+        twins[twins == twins[pair[1]]] = twins[pair[0]]
+    accept(Grouping(twins, "rows with the same or nearly the same values"))
+    return groups, found
+
+
+def _may_group(column: Column) -> bool:
+    name = column.name
+    if column.listed or column.ignored or is_technical(name) or column.days is not None:
+        return False
+    if is_matching(name):
+        return True
+    return not is_biological(name) and not re.search("well|position", name, re.IGNORECASE)
+
+
+def _own(column: Column) -> Array:
+    """Return the column's codes, with one of its own for each blank."""
+    rows = len(column.codes)
+    return numbered(np.where(column.codes < 0, rows + np.arange(rows), column.codes), 0)
+
+
+def _is_matched(column: Column, classes: Array) -> bool:
+    """Return whether nearly every value has a case and its controls."""
+    filled, named = column.codes >= 0, is_matching(column.name)
+    counts = cross_counts(column.codes[filled], classes[filled])
+    sets = counts[counts.sum(axis=1) > 1]
+    if len(sets) < _FEWEST_SETS or sets.sum() > _LARGEST_SET * len(sets):
+        return False
+    mixed = (sets > 0).sum(axis=1) > 1
+    if named:
+        return bool(mixed.mean() >= 0.7)
+    one_case = np.mean((sets == 1) & mixed[:, None], axis=0).max() >= 0.9
+    numbering = column_role(column.name) == "row number"
+    return bool(one_case and sets.sum() >= 0.9 * filled.sum() and not numbering)
+
+
+def _from_ids(tokens: list[list[str]], order: Array, ids: pd.Index) -> Iterator[Grouping]:
+    """Yield the groupings by each part of the ids, and by runs of consecutive ids."""
+    stems = [file_stem(id) for id in ids]
+    # A last character with few values may count visits, and one with ten counts the samples.
+    parts = [[stem[:-1] for stem in stems]] if len({stem[-1:] for stem in stems}) <= 6 else []
+    for k in range(min(max(map(len, tokens)), _MOST_TOKENS)):
+        parts += [
+            [" ".join(own[: k + 1]) for own in tokens],
+            [" ".join(own[-k - 1 :]) for own in tokens],
+            [" ".join(own[:k] + own[k + 1 :]) for own in tokens],
+            [" ".join(own[k : k + 1] or own) for own in tokens],
+        ]
+    distinct = {tuple(pd.factorize(np.array(part))[0]): None for part in parts}
+    for codes in map(np.array, distinct):
+        shared = np.flatnonzero(codes == np.bincount(codes).argmax())
+        if len(shared) > 1:
+            example = " and ".join(map(repr, ids[shared[:2]]))
+            yield Grouping(codes, f"the ids, such as {example}")
+    for size in range(2, 7):
+        if len(ids) % size == 0:
+            yield Grouping(order.argsort() // size, f"runs of {size} consecutive ids", weight=0.95)
+
+
+def _unmarked(clues: Clues, D: Array) -> Iterator[Grouping]:
+    clusters = alike_clusters(D)
+    if clusters is None and len(D) <= 400:  # Damping hides a few people with many rows each.
+        clusters = alike_clusters(directions(clues.profiles, clues.classes, damped=False))
+    if clusters is not None:
+        yield Grouping(clusters, "rows that are far more alike than the rest", weight=0.85)
+
+
+def _evidence(
+    candidate: Grouping, D: Array, spread: float, groups: Array, order: Array, classes: Array
+) -> float:
+    """Return how clearly the rows that a candidate would join are alike; 0 if they are not."""
+    counts = cross_counts(candidate.codes, classes)
+    sets = counts[counts.sum(axis=1) > 1]
+    if not len(sets) or len(counts) < 4 or sets.sum() > _LARGEST_SET * len(sets):
+        return 0.0
+    pure, large = np.mean((sets > 0).sum(axis=1) == 1) >= 0.8, sets.sum() > 6 * len(sets)
+    if large and not pure:
+        return 0.0
+    mean, z = likeness_within(D, candidate.codes, groups, spread)
+    # Drift makes neighbours alike too, but also across the borders of the supposed groups.
+    a, b = order[:-1], order[1:]
+    across = (candidate.codes[a] != candidate.codes[b]) & (groups[a] != groups[b])
+    neighbours = np.vecdot(D[a[across]], D[b[across]]).mean()
+    least = 0.25 if large or len(counts) < _FEWEST_SETS else 0.08 if pure else 0.12
+    return z * candidate.weight if z >= _LEAST_Z and mean >= max(least, 2.5 * neighbours) else 0.0
+
+
+def _merged(groups: Array, codes: Array) -> Array:
+    """Return the groups, with those that share a code made one."""
+    while True:
+        before = groups
+        for links in (codes, before):
+            least = np.full(links.max() + 1, len(groups))
+            np.minimum.at(least, links, groups)
+            groups = least[links]
+        if (groups == before).all():
+            return numbered(groups, 0)

@@ -1,0 +1,92 @@
+"""What a column's name or values say about its part in the design, in several languages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from mmray.cohorts.columns.roles import column_role
+from mmray.common.names import bare
+
+
+def _words(text: str) -> str:
+    return "(?:" + "|".join(_plain(word) for word in text.split()) + ")"
+
+
+def _plain(name: str) -> str:
+    """Return a name's letters and digits, in lower case and without accents."""
+    return bare(name if name.isascii() else unicodedata.normalize("NFKD", name))
+
+
+_FACTOR = _words(
+    """batch plate tray run lot kit site center centre hospital clinic biobank lab laboratory
+    instrument machine spectrometer analyzer analyser operator technician
+    charge platte platten zentrum standort klinik krankenhaus labor gerät messung
+    lote lotto placa plaque plateau piastra bandeja vassoio plaat platta plade płytka partia partij
+    centro centrum sitio sede hôpital ospedale ziekenhuis laboratorio laboratoire
+    instrumento strumento appareil equipo apparaat opérateur operador
+    партия серия планшет центр прибор 批次 批号 批 板 孔板 中心 医院 仪器
+    バッチ プレート 施設 装置 배치 플레이트"""
+)
+_TIME = _words(
+    """order sequence seq injection inj date datetime timestamp year rundays runday storagetime
+    reihenfolge folge sequenz injektion datum jahr orden ordre ordine ordem volgorde ordning
+    secuencia sequência sequenza kolejność fecha dato año année порядок дата
+    顺序 日期 順序 順 日付 測定日 순서 날짜"""
+)
+_QUALIFIER = _words(
+    """id no nr num number name code label barcode nummer numero numéro номер 号 编号 番号
+    of de d di del da do der la el
+    factorvalue parametervalue characteristics comment attribute clin clinical meta
+    sample sampling analysis analytical assay acquisition measurement measured collection draw
+    processing prep preparation extraction recruitment recruiting enrolment enrollment study trial
+    storage lc ms lcms gcms nmr well reagent
+    mess analyse analysen proben studien entnahme lauf injektions
+    análisis análise analisi muestra amostra campione échantillon inyección injeção iniezione
+    injectie medición mesure misura prélèvement estudio meet ввода анализа
+    进样 分析 检测 采样 样本 研究 注入 測定"""
+)
+_EXTRA = rf"(?:{_QUALIFIER}|{_FACTOR}|{_TIME})*"
+_TECHNICAL = re.compile(rf"{_EXTRA}(?:{_FACTOR}|{_TIME}){_EXTRA}\d?")
+_ORDERED = re.compile(rf"{_EXTRA}{_TIME}{_EXTRA}\d?")
+_TECHNICAL_VALUE = re.compile(rf"{_FACTOR}(?:\d+|[a-z])")
+_BIOLOGICAL = re.compile(
+    _words(
+        """stage stadi estadi stade grade grado type tipo typ histolog patholog diagnos disease
+        sever tumor tumour cancer lesion tissue treat therap drug dose medic status condition
+        class group grupo gruppe phenotyp respon outcome score birth geburt nacim naissance death
+        died follow surg onset relapse visit timepoint 分期 亚型 诊断 病期"""
+    )
+)
+_MATCHED = re.compile(_words("match pair paar strat pareja coppia couple triplet 配对 匹配"))
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "m", "f", "male", "female", "ja", "nein"}
+_ANSWERS |= {"pos", "neg", "positive", "negative", "oui", "non", "si"}
+_STATE = re.compile(_words("control kontroll ctrl healthy normal benign case patient 对照"))
+_LONGEST_NAME = 40
+
+
+def is_technical(name: str) -> bool:
+    """Return whether a name means a plate, batch, site, instrument, date or run order."""
+    return len(name) <= _LONGEST_NAME and bool(_TECHNICAL.fullmatch(_plain(name)))
+
+
+def is_ordered(name: str) -> bool:
+    """Return whether a name means a date or a run order."""
+    return is_technical(name) and bool(_ORDERED.fullmatch(_plain(name)))
+
+
+def has_technical_values(levels: Iterable[object]) -> bool:
+    """Return whether every level is like `Plate 3` or `batch_B`."""
+    return all(_TECHNICAL_VALUE.fullmatch(_plain(str(level))) for level in levels)
+
+
+def is_biological(name: str, levels: Iterable[object] = ()) -> bool:
+    """Return whether a column describes the patient, by its name or by levels such as `yes`."""
+    if is_technical(name):
+        return False
+    named = column_role(name) in ("clinical", "label") or _BIOLOGICAL.search(_plain(name))
+    words = {_plain(str(level)) for level in levels}
+    return bool(named or len(words & _ANSWERS) > 1 or any(map(_STATE.search, words)))
+
+
+def is_matching(name: str) -> bool:
+    return bool(_MATCHED.search(_plain(name)))
