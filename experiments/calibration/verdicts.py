@@ -1,0 +1,82 @@
+"""What the first screen says of simulated study designs, given only the label.
+
+    python -m experiments.calibration.verdicts --scratch /tmp/verdicts
+
+Results are kept in the scratch folder, so a second run goes on where the first stopped; empty the
+folder after changing the code.
+"""
+
+import argparse
+import json
+import zlib
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+
+from experiments.calibration.designs import MARKERS, NO_BIOLOGY, REAL_EFFECT, Draw
+from mmray.analysis.build import build_tables
+from mmray.api import checked_job
+from mmray.evaluation.serial import evaluate_serially
+from mmray.report.answers import answers
+from mmray.results import Results
+from mmray.store.provenance import cohort_values, provenance
+
+_VERDICTS = {"Yes": "Yes", "Perhaps": "Perhaps", "Nothing found": "Nothing"}
+_VERDICTS |= {"Cannot tell": "Cannot", "Only in level": "Only"}
+_BLIND = {"group": "none", "batch": "none", "dilution": "none"}
+
+
+def trial(name: str, draw: Draw, number: int, blind: bool) -> dict:
+    """Return the verdict of the default study, without the analyses that it does not rest on."""
+    table = draw(np.random.default_rng([zlib.crc32(name.encode()), number]))
+    cohort = {"table": table, "label": "Class"} | (_BLIND if blind else {})
+    analyses = ["summary", "permutation", "best_model", "effects"]
+    unused = dict.fromkeys(["panels", "learning_curve", "final"], False)
+    job = checked_job({"cohorts": {"simulated": cohort}, "analyses": analyses} | unused)
+    tables = build_tables(job, evaluate_serially(job).__getitem__)
+    values = {key: cohort_values(one) for key, one in job.cohorts.items()}
+    results = Results(Path(), tables, **provenance(job), values=values.__getitem__)
+    (said,) = answers(results).values()
+    claimed = set(results.effects["feature"][results.effects["differs"]])
+    real = {f"met_{n}" for n in range(MARKERS)} if draw in REAL_EFFECT.values() else set()
+    return {"verdict": said[0].verdict, "true": len(claimed & real), "false": len(claimed - real)}
+
+
+def trials(name: str, draw: Draw, options: argparse.Namespace) -> list[dict]:
+    path = options.scratch / f"{zlib.crc32(name.encode()):08x}{'-blind' * options.blind}.jsonl"
+    found = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    for number in range(len(found), options.cohorts):
+        found.append(trial(name, draw, number, options.blind))
+        with path.open("a") as file:
+            print(json.dumps(found[-1]), file=file)
+    return found
+
+
+def row(name: str, found: list[dict], with_markers: bool) -> str:
+    shares = [[one["verdict"].startswith(word) for one in found] for word in _VERDICTS.values()]
+    shares.append([one["true"] / MARKERS if with_markers else one["false"] > 0 for one in found])
+    return f"| {name} | {len(found)} | {' | '.join(f'{np.mean(s):.1%}' for s in shares)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m experiments.calibration.verdicts", __doc__)
+    parser.add_argument("--scratch", type=Path, required=True)
+    parser.add_argument("--cohorts", type=int, default=40, help="0 prints what is there")
+    parser.add_argument("--designs", default="*", help="such as 'Dilution*'")
+    parser.add_argument("--blind", action="store_true", help="do not look for the design")
+    options = parser.parse_args()
+    options.scratch.mkdir(parents=True, exist_ok=True)
+    for title, designs, last in (
+        ("No biology", NO_BIOLOGY, "A metabolite claimed"),
+        ("A real effect", REAL_EFFECT, "Markers found"),
+    ):
+        chosen = [name for name in designs if fnmatch(name, options.designs)]
+        found = {name: trials(name, designs[name], options) for name in chosen}
+        found["All"] = [one for own in found.values() for one in own]
+        print(f"\n| {title} | Cohorts | {' | '.join(_VERDICTS)} | {last} |\n{'| --- ' * 8}|")
+        print(*(row(n, own, designs is REAL_EFFECT) for n, own in found.items() if own), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
