@@ -27,6 +27,7 @@ _WORDS = {
     MISSING: r"n[./]? ?a\.?|-?nan|nat|<na>|null|missing|failed|not available|[-–—.?]+"
     r"|[+-]?(inf|infinity|∞)|#[a-z/0]+[!?]?",
     EMPTY: r"",
+    TEXT: r"[0-3]?\d[.,][01]?\d[.,](19|20)?\d\d|(19|20)\d\d[.,][01]?\d[.,][0-3]?\d",  # Dates
 }
 _SPACES = r"[\s\xa0\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}]+"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
