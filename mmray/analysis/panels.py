@@ -8,8 +8,10 @@ from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun
 from mmray.analysis.variants import against_the_last
 from mmray.common.names import counted
+from mmray.outcomes.metrics import HEADLINE
 from mmray.outcomes.outcome import Outcome
-from mmray.study.extras import Panels
+from mmray.stats.intervals import interval
+from mmray.study.extras import ENSEMBLE, Panels
 
 
 @analysis(gives=["panels", "panel_features"])
@@ -19,13 +21,11 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     for results, table in against_the_last(run, "panel"):
         table.insert(2, "features", [_size(result) for result in results])
         table["smallest"] = False
-        smaller = table[:-1]
-        near = smaller[
-            (smaller["difference"] >= -tolerance) & (smaller["ci_low"] > run.outcome.chance)
-        ]
-        if table["ci_low"].iloc[-1] > run.outcome.chance:
+        scores, chance = table[run.outcome.headline], run.outcome.chance
+        near = table[:-1][((scores >= scores.max() - tolerance) & (table["ci_low"] > chance))[:-1]]
+        if signal := table["ci_low"].iloc[-1] > chance or _leads(run, table["modality"][0]):
             table.loc[near.index[:1], "smallest"] = True
-        curves.append(table.assign(conclusion=_conclusion(table, tolerance, run.outcome)))
+        curves.append(table.assign(conclusion=_conclusion(table, signal, tolerance, run.outcome)))
         for result in results[:-1]:
             picks = Counter(f for cell in result.ok for f in cell.tables["selection"]["feature"])
             chosen += [
@@ -47,7 +47,13 @@ def _size(result: Result) -> int:
     return min(select.top, len(result.features)) if select else len(result.features)
 
 
-def _conclusion(table: pd.DataFrame, tolerance: float, outcome: Outcome) -> str:
+def _leads(run: TaskRun, modality: str) -> bool:
+    """Return whether the ensemble is clearly above chance, as a sparse signal may be only there."""
+    estimate = run.estimates.get((modality, ENSEMBLE))
+    return bool(estimate and interval(estimate, run.resampling).low[HEADLINE] > run.outcome.chance)
+
+
+def _conclusion(table: pd.DataFrame, signal: bool, tolerance: float, outcome: Outcome) -> str:
     whole = table.iloc[-1]
 
     def scored(row: pd.Series) -> str:
@@ -55,14 +61,14 @@ def _conclusion(table: pd.DataFrame, tolerance: float, outcome: Outcome) -> str:
         return f"{size} ({outcome.title} {row[outcome.headline]:.2f})"
 
     everything = f"all {scored(whole)}"
-    if whole["ci_low"] <= outcome.chance:
+    if not signal:
         return f"No panel is named, since the model on {everything} is not clearly above chance."
     if not table["smallest"].any():
         return f"No smaller panel came within {tolerance:g} of {everything}."
     panel = table[table["smallest"]].iloc[0]
     return (
-        f"A panel of {scored(panel)} is about as "
-        f"good as {everything}: the difference is {panel['difference']:+.2f} (95% interval "
-        f"{panel['difference_low']:+.2f} to {panel['difference_high']:+.2f}). Its size was picked "
-        "from these results, so confirm it on new patients."
+        f"A panel of {scored(panel)} is about as good as any larger one. Against {everything} the "
+        f"difference is {panel['difference']:+.2f} (95% interval {panel['difference_low']:+.2f} to "
+        f"{panel['difference_high']:+.2f}). This size was picked from these results, so its score "
+        "leans high; `final: {panel: auto}` picks the size inside the splits."
     )

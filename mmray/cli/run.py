@@ -35,6 +35,11 @@ def run(
     group: Annotated[str | None, Option(metavar="COLUMN", help="The subject or family.")] = None,
     case: Annotated[str | None, Option(metavar="CLASS", help="Compare it with the rest.")] = None,
     protocol: Annotated[str | None, Option(help="The workflow. By default, standard.")] = None,
+    panel: Annotated[str | None, Option(metavar="N|auto", help="Save a panel this large.")] = None,
+    features: Annotated[str | None, Option(metavar="A,B,C", help="Or a panel of these.")] = None,
+    model: Annotated[str | None, Option(help="The model to save. For a panel, logistic.")] = None,
+    sensitivity: Annotated[str | None, Option(metavar="0.9", help="Its cut-off's aim.")] = None,
+    specificity: Annotated[str | None, Option(metavar="0.9", help="Or this aim.")] = None,
     cpus: Cpus = None,
     address: Address = None,
     store: Store = None,
@@ -43,11 +48,13 @@ def run(
     """Run a study file, or analyse one table. A second run does only what is missing."""
     columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
     columns |= {"value": value, "time": time, "event": event, "event_is": event_is}
+    final = {"panel": panel, "features": features, "model": model}
+    final |= {"sensitivity": sensitivity, "specificity": specificity}
     with exit_status():
         from mmray.cli.shortcuts import study_of
         from mmray.cli.terminal import plan_text
 
-        study = study_of(source, **columns, horizon=horizon, case=case, protocol=protocol)
+        study = study_of(source, **columns, **final, horizon=horizon, case=case, protocol=protocol)
         if dry_run:
             typer.echo(plan_text(study))
         else:

@@ -9,6 +9,7 @@ from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
 from mmray.common.names import match_name
 from mmray.study.cohort import CohortSpec, OutcomeSpec
+from mmray.study.extras import Final
 from mmray.study.loading import StudySource
 from mmray.study.validation import validated
 
@@ -28,7 +29,8 @@ def study_of(source: Path, **options: str | None) -> StudySource:
         cohort["outcome"] = outcome
     if "case" in given:
         cohort["tasks"] = _against_the_rest(given["case"], source.stem, cohort)
-    return {"protocol": given.get("protocol"), "cohorts": {source.stem: cohort}}
+    study = {"protocol": given.get("protocol"), "final": _final(given)}
+    return study | {"cohorts": {source.stem: cohort}}
 
 
 def demo_study() -> StudySource:
@@ -51,6 +53,12 @@ def _outcome(given: dict[str, str]) -> dict[str, Any]:
             "--event for survival."
         )
     return outcome | ({"event_is": _names(given["event_is"])} if "event_is" in given else {})
+
+
+def _final(given: dict[str, str]) -> dict[str, Any] | None:
+    """Return the study's `final` that the options name, if they do."""
+    final = {key: given[key] for key in Final.model_fields if key in given}
+    return final | ({"features": _names(given["features"])} if "features" in given else {}) or None
 
 
 def _against_the_rest(case: str, name: str, cohort: dict[str, Any]) -> dict[str, Any]:

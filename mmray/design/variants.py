@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from mmray.common.errors import InputError
-from mmray.common.names import match_name
+from mmray.design.final import final_series
 from mmray.design.plan import Planner, Series
 from mmray.stats.folds import most_folds
-from mmray.study.extras import Final, LearningCurve, Panels, leading_model
+from mmray.study.extras import LearningCurve, Panels, leading_model
 from mmray.study.loading import LoadedStudy
 from mmray.study.recipe import Recipe
-from mmray.study.schema import Study
 
 _FEWEST_OF_A_CLASS = 5
 _ORDER_MATTERS = "mmray.models.networks."
@@ -18,27 +17,17 @@ _ORDER_MATTERS = "mmray.models.networks."
 def variant_series(planner: Planner, loaded: LoadedStudy, main: list[Series]) -> Iterator[Series]:
     yield from _shuffled_features(planner, loaded, main)
     modalities = list(dict.fromkeys(series.modality for series in main))
-    if final := loaded.study.final:
-        _check_final(final, loaded.study, modalities)
+    if final := final_series(planner, loaded.study, modalities):
+        yield final
     for modality in modalities:
         if panels := loaded.study.panels:
-            yield from _panels(planner, loaded, panels, modality)
+            yield from _panels(planner, loaded, panels, modality, main)
         if curve := loaded.study.learning_curve:
             yield from _fewer_rows(planner, loaded, curve, modality)
 
 
-def _check_final(final: Final, study: Study, modalities: list[str]) -> None:
-    """A misspelt name is refused now, rather than after the run."""
-    if final.model:
-        match_name(final.model, study.recipes, "model", "the study")
-    if final.panel and (model := (study.panels or Panels()).model) not in study.recipes:
-        raise InputError(f"`final.panel` needs the panels' model: add {model!r} to `models`.")
-    if final.modality:
-        match_name(final.modality, modalities, "modality", "the study")
-
-
 def _panels(
-    planner: Planner, loaded: LoadedStudy, panels: Panels, modality: str
+    planner: Planner, loaded: LoadedStudy, panels: Panels, modality: str, main: list[Series]
 ) -> Iterator[Series]:
     """Each size, and last the model on all features that they are held against."""
     study, width = loaded.study, len(planner.task.modalities[modality])
@@ -50,8 +39,12 @@ def _panels(
         )
     sizes = sorted(size for size in set(panels.sizes) if size < width)
     variants = [(panels.model, {panels.model: panels.recipe(whole, size)}) for size in sizes]
-    against = panels.against or leading_model(study.models)
-    for model, recipes in [*variants, (against, _recipes(loaded, against))]:
+    against = panels.against or panels.model
+    fitted = {one.model: one.recipe.out_of_fold for one in main if one.modality == modality}
+    last = _recipes(loaded, against)
+    if against in fitted:  # With the same inner folds, its cells are those of its own row.
+        last = last | {against: last[against].model_copy(update={"out_of_fold": fitted[against]})}
+    for model, recipes in [*variants, (against, last)]:
         yield planner.series(
             model, recipes, modality, study.seeds[0], permutations=0, purpose="panel"
         )

@@ -15,6 +15,7 @@ from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.evaluation.ensemble_cell import MemberFailedError, combine_members
 from mmray.evaluation.explanations import keep_predictions, keep_reasons
+from mmray.evaluation.panel_cell import score_panel
 from mmray.evaluation.records import Cell
 from mmray.fitting.trainer import Trainer
 from mmray.models.model import Model
@@ -51,6 +52,9 @@ class Evaluator:
         identity = np.random.SeedSequence([series.seed, cell.split, cell.permutation])
         seed = int(identity.generate_state(1)[0] >> 1)
         train, test = self._rows(series, cell, seed)
+        if series.recipe.panel:
+            score_panel(cell, series.recipe, train, test, seed, self._levels(cell))
+            return
         if series.members:
             model, train, test = combine_members(
                 cell, series, members, self._task, train, test, seed

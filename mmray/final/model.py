@@ -1,46 +1,67 @@
 """A fitted model with all that it takes to score new samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.unlabelled import read_unlabelled
+from mmray.cohorts.new_samples.read import NewSamples, Source, read_new
+from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
-from mmray.common.findings import Finding
 from mmray.final import archive
-from mmray.final.unusual import UsualRange
+from mmray.final.checks.gauge import Gauge
+from mmray.final.checks.guard import Checked, Guard
+from mmray.final.checks.summary import TrainingSummary
+from mmray.final.format_1 import StoredModel, UsualRange, unchecked
+from mmray.final.outputs import Calls, Output
+from mmray.fitting.cutoffs import own_cutoff
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
 from mmray.fitting.pipeline import Pipeline
-from mmray.outcomes.classes import Classes
-from mmray.study.cohort import TableSpec
+from mmray.outcomes.outcome import Outcome
 
-Source: TypeAlias = str | Path | pd.DataFrame | TableSpec
+if TYPE_CHECKING:
+    from mmray.final.validation import Validation
 
 
 @dataclass
 class FinalModel:
-    """`columns` are the raw inputs; with two `classes` the second is the case."""
+    """The model that a run saves. Get one with `FinalModel.load`.
+
+    Attributes
+    ----------
+    cohort, task, modality, name : str
+        What it was trained on, and which model it is.
+    inputs : Columns
+        The raw columns that the pipeline takes. A panel reads only those that `needed` marks, and
+        the others help to check a new batch if it has them.
+    expected : dict
+        For each metric, the run's estimate and the two ends of its 95% interval.
+    """
 
     cohort: str
     task: str
     modality: str
     name: str
-    classes: tuple[str, ...]
-    columns: Columns
-    reading: dict[str, Any]
-    """The study's `id` and `batch` columns, its `replace`, and whether QC `corrected` values."""
+    outcome: Outcome
+    inputs: Columns
+    needed: Array
+    reading: Reading
     pipeline: Pipeline | EnsemblePipeline
-    usual: UsualRange
+    output: Output
+    guard: Guard | UsualRange
+    expected: dict[str, list[float]]
 
     @classmethod
     def load(cls, path: str | Path, trusted: Sequence[str] = ()) -> Self:
-        """`trusted` names classes of other packages, by import path, that the model may hold."""
+        """Read a `.mmray` file. `trusted` names other packages' types that it may hold."""
         model = archive.read(Path(path), trusted)
+        if isinstance(model, StoredModel):
+            return cls(**model.migrated())
         if not isinstance(model, cls):
             raise InputError(f"{path} holds no final model. Run the study again.")
         return model
@@ -49,59 +70,99 @@ class FinalModel:
         archive.write(self, Path(path))
 
     @property
+    def columns(self) -> Columns:
+        """The columns that new samples must have."""
+        return self.inputs.take(np.flatnonzero(self.needed))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes, of which the second of two is the case. Other outcomes have none."""
+        return self.outcome.outputs if isinstance(self.output, Calls) else ()
+
+    @property
     def cutoff(self) -> float:
-        """The case probability above which a sample is called a case; NaN beyond two classes."""
-        if len(self.classes) != 2:
-            return np.nan
-        case = np.linspace(0, 1, 10_001)
-        called = self.pipeline.model.decide(np.column_stack([1 - case, case]))
-        return float(case[called == 0].max(initial=0))
+        """The case probability above which a sample is called a case; NaN without two classes."""
+        if isinstance(self.output, Calls) and np.isfinite(self.output.cutoff):
+            return self.output.cutoff
+        return own_cutoff(self.pipeline.model, self.outcome)
+
+    @property
+    def profile(self) -> TrainingSummary | None:
+        """The summary of the training samples, which a file of format 1 lacks."""
+        return self.guard.summary if isinstance(self.guard, Guard) else None
 
     def predict(self, *tables: Source) -> pd.DataFrame:
-        """A row per sample: `id`, `predicted`, `p_<class>`, `unusual` and its `reason`.
+        """Return a row per sample: its `id`, its prediction, and the `reason` if that is withheld.
 
-        Several tables are joined on the id. `attrs["findings"]` says what was set aside.
+        Several tables are joined on the id. `attrs["findings"]` says what was set aside or
+        corrected.
         """
-        ids, X, findings = self._read(tables)
-        prepared = self.pipeline.prepare(X)
-        probabilities = self.pipeline.model.probabilities(prepared)
-        verdicts = self.pipeline.model.verdicts(prepared, probabilities)
-        reasons = self.usual.warnings(X[:, self.columns.kinds != "batch"])
-        table = pd.DataFrame(
-            {
-                "id": ids,
-                **Classes(self.classes).predicted(probabilities, verdicts),
-                "unusual": [bool(reason) for reason in reasons],
-                "reason": reasons,
-            }
-        )
-        table.attrs["findings"] = findings
+        samples = self.read(*tables)
+        return self.scored(samples, self.check(samples))
+
+    def validate(self, *tables: Source, **truth: Any) -> "Validation":
+        """Predict samples whose outcome is known, and measure how right the predictions are.
+
+        Name the outcome's columns as `label`, as `value`, or as `time` and `event`. `case` and
+        `event_is` give the values that mean a case or an event, if not those of the training table.
+        """
+        from mmray.final.validation import validate
+
+        return validate(self, tables, **truth)
+
+    def read(self, *tables: Source, label: str | None = None) -> NewSamples:
+        """Return the new samples, read as the training samples were."""
+        return read_new(tables, self.inputs, self.reading, self.needed, label)
+
+    def check(self, samples: NewSamples) -> Checked:
+        """Return what holds for whole batches: their shifts, and their columns that failed."""
+        if isinstance(self.guard, UsualRange):
+            return Checked(findings=[unchecked(self.cohort)])
+        return self.guard.check(samples, self._gauge)
+
+    def scored(self, samples: NewSamples, checked: Checked) -> pd.DataFrame:
+        """Return the table of `predict` for some or all of the samples that were `checked`."""
+        X = checked.corrected(samples)
+        table = pd.DataFrame(self.output.columns(self.outcome, *self.answers(X)))
+        if isinstance(self.guard, UsualRange):
+            reasons = np.array(self.guard.warnings(X), object)
+        else:
+            reasons = self.guard.reasons(samples, X, checked, self._gauge)
+            answers = ["predicted"] if self.classes else table.columns
+            table.loc[reasons != "", answers] = None
+        table.insert(0, "id", samples.ids)
+        table = table.assign(unusual=reasons != "", reason=pd.array(reasons, str))
+        table.attrs["findings"] = [*samples.findings, *checked.findings]
         return table
 
-    def _read(self, tables: Sequence[Source]) -> tuple[list[str], Array, list[Finding]]:
-        if not tables:
-            raise InputError("Give a table of the samples to predict.")
-        specs = [
-            t if isinstance(t, TableSpec) else TableSpec(path=t, replace=self.reading["replace"])
-            for t in tables
-        ]
-        is_batch = self.columns.kinds == "batch"
-        names = np.where(is_batch, self.reading["batch"], self.columns.names)
-        given = np.flatnonzero(names.astype(bool))
-        columns = replace(self.columns, names=names).take(given)
-        ids, values, findings = read_unlabelled(specs, columns, self.reading["id"])
-        X = np.full((len(ids), len(self.columns)), np.nan)
-        X[:, given] = values
-        if len(given) < len(self.columns):
-            message = (
-                "The model adjusts for batch, but the study named no `batch` column, so every "
-                "sample is taken to come from an average batch."
-            )
-            findings.append(Finding("unknown_batch", self.cohort, message, "warning"))
-        if self.reading["corrected"]:
-            message = (
-                "The training values were corrected with their QC or blank rows. New values are "
-                "used as given, so correct them in the same way first."
-            )
-            findings.append(Finding("not_corrected", self.cohort, message, "warning"))
-        return ids, X, findings
+    def answers(self, X: Array) -> tuple[Array, Array]:
+        """Return the predictions and the verdicts for raw rows, with none withheld."""
+        predictions, own = self.pipeline.model.answers(self.pipeline.prepare(X))
+        return predictions, self.output.verdicts(predictions, own)
+
+    @cached_property
+    def _gauge(self) -> Gauge:
+        assert self.profile
+        return gauge_of(self.pipeline, self.output, self.profile, self.inputs, self.needed)
+
+
+@dataclass(frozen=True)
+class _Scores:
+    pipeline: Pipeline | EnsemblePipeline
+    output: Output
+
+    def __call__(self, X: Array) -> Array:
+        return self.output.scores(self.pipeline.predictions(np.ascontiguousarray(X)))
+
+
+def gauge_of(
+    pipeline: Pipeline | EnsemblePipeline,
+    output: Output,
+    summary: TrainingSummary,
+    inputs: Columns,
+    needed: Array,
+) -> Gauge:
+    """Return the model's gauge. An unknown batch is no gap, so that column is left out."""
+    measured = needed & (inputs.kinds != "batch")
+    scale = output.noise, output.tolerance
+    return Gauge(_Scores(pipeline, output), *scale, summary, inputs.names, measured)

@@ -6,8 +6,20 @@ path here. When one of its attributes is renamed, add it to `RENAMED_FIELDS`.
 
 PARTS = {
     # The saved model
-    "FinalModel": "mmray.final.model.FinalModel",
-    "UsualRange": "mmray.final.unusual.UsualRange",
+    "SavedModel": "mmray.final.model.FinalModel",
+    "Reading": "mmray.cohorts.new_samples.reading.Reading",
+    "Guard": "mmray.final.checks.guard.Guard",
+    "TrainingSummary": "mmray.final.checks.summary.TrainingSummary",
+    "Terms": "mmray.final.checks.reference.Terms",
+    "BlockReference": "mmray.final.checks.reference.BlockReference",
+    "Calls": "mmray.final.outputs.Calls",
+    "Values": "mmray.final.outputs.Values",
+    "Risks": "mmray.final.outputs.Risks",
+    "Classes": "mmray.outcomes.classes.Classes",
+    "Continuous": "mmray.outcomes.continuous.Continuous",
+    "Survival": "mmray.outcomes.survival.Survival",
+    "FinalModel": "mmray.final.format_1.StoredModel",
+    "UsualRange": "mmray.final.format_1.UsualRange",
     "Columns": "mmray.common.arrays.Columns",
     # Pipelines and combiners
     "Pipeline": "mmray.fitting.pipeline.Pipeline",

@@ -1,59 +1,85 @@
 """From a run's results to its final models."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cohort import Block, Cohort
+from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array
-from mmray.design.plan import Planner
+from mmray.design.final import final_series
+from mmray.design.plan import Planner, Series
 from mmray.design.task import Task
 from mmray.design.tasks import cohort_matrix, cohort_tasks
-from mmray.final.model import FinalModel
-from mmray.final.refit import refit
-from mmray.final.unusual import UsualRange
+from mmray.evaluation.refit import refit
+from mmray.final.checks.guard import Guard
+from mmray.final.checks.summary import TrainingSummary
+from mmray.final.model import FinalModel, gauge_of
+from mmray.final.outputs import Calls, Output, Risks, Values
+from mmray.fitting.cutoffs import own_cutoff
+from mmray.fitting.panel import inputs_needed
+from mmray.fitting.pipeline import Pipeline
 from mmray.store.saved_run import SavedRun
-from mmray.study.cohort import CohortSpec, TaskSpec
-from mmray.study.extras import Panels
+from mmray.study.cohort import TaskSpec
 from mmray.study.schema import Splits, Study
 
 
 def save_final(results: SavedRun) -> None:
     """Write each file that the table `final_model` names."""
     for row in results.tables.get("final_model", pd.DataFrame()).itertuples():
-        panel = results.study["final"]["panel"]
-        fitted = fit_final(results, row.cohort, row.task, row.modality, row.model, panel)
+        fitted = fit_final(results, row.cohort, row.task, row.modality, row.model, as_asked=True)
         fitted.save(results.directory / row.file)
 
 
 def fit_final(
-    results: SavedRun, cohort: str, name: str, modality: str, model: str, panel: int | None = None
+    results: SavedRun, cohort: str, name: str, modality: str, model: str, as_asked: bool = False
 ) -> FinalModel:
-    """Refit a model of the run on all the samples of the task `name`."""
+    """Refit a model of the run on all the samples of the task `name`.
+
+    With `as_asked` it is the one in `final_model`, with the study's panel and cut-off.
+    """
+
+    def own(table: str) -> pd.DataFrame:
+        return results.of_task(table, cohort, name)
+
     study = Study.model_validate(results.study)
-    spec, (task, matrix) = study.cohorts[cohort], _task(results, study, cohort, name)
-    if panel:
-        task = _narrowed(task, matrix, study, modality, panel)
-    series = Planner(task, matrix).series(model, study.recipes, modality, study.seeds[0])
-    data = task.dataset(matrix, modality)
-    measured = data.select(np.flatnonzero(data.columns.kinds != "batch"))
+    task, matrix = _task(results, study, cohort, name)
+    planner = Planner(task, matrix)
+    series = final_series(planner, study, [modality]) if as_asked else None
+    series = series or planner.series(model, study.recipes, modality, study.seeds[0])
+    train, pipeline = task.dataset(matrix, modality), refit(series, task, matrix)
+    needed = np.ones(len(train.columns), bool)
+    if series.recipe.panel and isinstance(pipeline, Pipeline):
+        needed = inputs_needed(pipeline, train.columns)
+
+    tested = own("final_predictions") if as_asked else pd.DataFrame()
+    tested = tested if len(tested) else _rows_of(own("predictions"), series)
+    cutoff = own("final_model")["cutoff"].item() if as_asked else np.nan
+    output = _output(task, tested, cutoff, own_cutoff(pipeline.model, task.outcome))
+    described = own("feature_list").set_index("feature")
+    reading = Reading.of(study.cohorts[cohort], train.columns, train.X, described)
+    summary = TrainingSummary.of(train, logged := reading.features["logged"])
+    gauge = gauge_of(pipeline, output, summary, train.columns, needed)
+    batches = own("samples").reindex(columns=["batch"])["batch"].astype(object).fillna("")
     return FinalModel(
         cohort=cohort,
         task=name,
         modality=modality,
         name=model,
-        classes=task.outcome.outputs,
-        columns=data.columns,
-        reading=_reading(spec),
-        pipeline=refit(series, task, matrix),
-        usual=UsualRange.of(measured.X, measured.columns, task.logged),
+        outcome=task.outcome,
+        inputs=train.columns,
+        needed=needed,
+        reading=reading,
+        pipeline=pipeline,
+        output=output,
+        guard=Guard.of(train, batches.to_numpy(), logged, gauge),
+        expected=_stated(own("final_model"), task)
+        if as_asked
+        else _summarised(own("summary"), series),
     )
 
 
 def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task, Array]:
-    """The task as the run saw it, from the results alone: the input files may be gone."""
+    """Return the task as the run saw it, from the results alone: the input files may be gone."""
 
     def own(table: str) -> pd.DataFrame:
         return results.of_task(table, cohort, name)
@@ -70,20 +96,31 @@ def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task
     return next(cohort_tasks(rebuilt, columns, tasks, Splits(), study.preprocess)), matrix
 
 
-def _narrowed(task: Task, matrix: Array, study: Study, modality: str, size: int) -> Task:
-    """The task with only the panel's features in the modality."""
-    panels = study.panels or Panels()
-    recipes = {panels.model: panels.recipe(study.recipes[panels.model], size)}
-    series = Planner(task, matrix).series(panels.model, recipes, modality, study.seeds[0])
-    chosen = np.unique(refit(series, task, matrix).columns.sources)  # type: ignore[union-attr]
-    return replace(task, modalities={modality: task.modalities[modality][chosen]})
+def _rows_of(table: pd.DataFrame, series: Series) -> pd.DataFrame:
+    named = table.reindex(columns=["modality", "model"])
+    return table[(named["modality"] == series.modality) & (named["model"] == series.model)]
 
 
-def _reading(spec: CohortSpec) -> dict[str, Any]:
-    tables = [*spec.table, *(table for block in spec.blocks.values() for table in block.table)]
+def _output(task: Task, tested: pd.DataFrame, cutoff: float, usual_cutoff: float) -> Output:
+    """`tested` holds the model's test predictions, as the run's tables list them."""
+    rows = pd.Index(task.ids).get_indexer(tested["id"])
+    if task.outcome.kind == "classes":
+        held_out = tested[[f"p_{name}" for name in task.outcome.outputs]].to_numpy(float)
+        return Calls.of(task.y[rows], held_out, cutoff, usual_cutoff)
+    if task.outcome.kind == "survival":
+        return Risks()
+    subjects = len(np.unique(rows if task.groups is None else task.groups[rows]))
+    return Values.of(task.y[rows], tested["predicted"].to_numpy(float), subjects)
+
+
+def _stated(final: pd.DataFrame, task: Task) -> dict[str, list[float]]:
+    row, headline = final.iloc[0], task.outcome.headline
+    prefixes = {metric: "ci" if metric == headline else metric for metric in task.outcome.metrics}
     return {
-        "id": spec.id,
-        "batch": spec.batch,
-        "replace": {old: new for table in tables for old, new in table.replace.items()},
-        "corrected": spec.quality.correct_drift or spec.quality.min_blank_ratio is not None,
+        m: row[[m, f"{p}_low", f"{p}_high"]].astype(float).tolist() for m, p in prefixes.items()
     }
+
+
+def _summarised(summary: pd.DataFrame, series: Series) -> dict[str, list[float]]:
+    rows = _rows_of(summary, series).itertuples()
+    return {row.metric: [row.mean, row.ci_low, row.ci_high] for row in rows}

@@ -36,6 +36,10 @@ class Pipeline:
     def predictions(self, X: Array) -> Array:
         return self.model.predictions(self.prepare(X))
 
+    def answers(self, X: Array) -> tuple[Array, Array]:
+        """Return the predictions and the verdicts for raw rows."""
+        return self.model.answers(self.prepare(X))
+
     def by_feature(self, values: Array) -> Array:
         """Sum the last axis, one value per model column, onto the input features. The two
         features of a pair take half each."""

@@ -35,6 +35,7 @@ class Selector:
     ) -> None:
         assert recipe.select
         self._ranker, self._preprocessing, self._top = ranker, preprocessing, recipe.select.top
+        self._named = np.flatnonzero(np.isin(columns.names, recipe.select.features))
         self._depth = max(self._top, _LEAST_DEPTH)
         settings = [recipe.select.by, recipe.select.params, self._depth, preprocessing.layout]
         self._settings = xxh3_128(repr(settings).encode())
@@ -45,6 +46,9 @@ class Selector:
     def select(self, train: Dataset, seed: int) -> tuple[Array, Array, Preprocessor, Array]:
         """The best of the raw rows' features, best first, with their importances; then a fitted
         preprocessing that gives at least those, and the rows after it."""
+        if len(self._named):
+            learned = self._preprocessing.narrowed(self._named).learn(train.X)
+            return self._named, np.full(len(self._named), np.nan), *learned
         digest = self._settings.copy()
         digest.update(repr([seed, train.outcome, train.X.shape]).encode())
         for values in (train.X, train.y, train.groups):

@@ -62,6 +62,11 @@ class Model(BaseEstimator, ABC):
         """Return (rows, outputs) booleans that mark the calls. Only a classifier makes any."""
         return np.zeros(predictions.shape, bool)
 
+    def answers(self, X: Array) -> tuple[Array, Array]:
+        """Return the predictions and the verdicts."""
+        predictions = self.predictions(X)
+        return predictions, self.verdicts(X, predictions)
+
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]
     ) -> Array:

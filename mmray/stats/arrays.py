@@ -101,3 +101,8 @@ def known_quartiles(values: Array) -> Array:
         np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
     )
     return below + (above - below) * (places % 1)
+
+
+def outer_quantile(values: Array, share: float, subjects: int) -> float:
+    """Return the value under which `share` of new ones should fall, given so many `subjects`."""
+    return float(np.quantile(values, np.clip((share * (subjects + 1) - 0.5) / subjects, 0, 1)))

@@ -1,21 +1,24 @@
 """The study's sections for panels, the learning curve and the final model."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from mmray.study.cohort import Names
 from mmray.study.recipe import RANKERS, Recipe, Select
 from mmray.study.section import Section
 
-ENSEMBLE = "ensemble"
+ENSEMBLE, AUTO = "ensemble", "auto"
+PANEL_MODELS = {"classes": "logistic", "continuous": "linear", "survival": "cox"}
+"""For each kind of outcome, the model that has an equation: the default of a saved panel."""
 
 
 class Panels(Section):
     """`model` on the few features that `by` ranks first, chosen anew in every split.
 
-    A panel is about as good as `against` on all features if its mean AUC is no more than
-    `tolerance` lower.
+    The curve ends with the same model, or with `against`, on all features. A panel is about as
+    good as the curve's best point if its mean score is no more than `tolerance` lower.
     """
 
     sizes: list[Annotated[int, Field(ge=1)]] = Field([1, 2, 3, 5, 10, 20, 50], min_length=1)
@@ -42,10 +45,32 @@ class Final(Section):
 
     model: str | None = None
     modality: str | None = None
-    panel: int | None = Field(None, ge=1)
-    """Save the panel of this many features instead, which needs no other column."""
+    panel: Annotated[int, Field(ge=1)] | Literal["auto"] | None = None
+    """Save a panel of this many features instead, which needs no other column."""
+    features: Names = Field(default_factory=list)
+    """Or a panel of these."""
+    sensitivity: float | None = Field(None, gt=0, lt=1)
+    specificity: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _no_conflict(self) -> Self:
+        if self.features and self.panel not in (None, len(self.features)):
+            raise ValueError("give `panel` or `features`, not both")
+        if self.sensitivity and self.specificity:
+            raise ValueError("one cut-off can aim at `sensitivity` or `specificity`, not both")
+        return self
+
+    @property
+    def is_panel(self) -> bool:
+        return bool(self.panel or self.features)
+
+    @property
+    def aim(self) -> tuple[str, float] | None:
+        """The metric that the cut-off is set for, and its value."""
+        aims = {"sensitivity": self.sensitivity, "specificity": self.specificity}
+        return next(((metric, share) for metric, share in aims.items() if share), None)
 
 
 def leading_model(models: Sequence[str]) -> str:
-    """The model that `against` and the learning curve take when none is named."""
+    """The model that the learning curve takes when none is named."""
     return ENSEMBLE if ENSEMBLE in models else models[-1]

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mmray.common.errors import InputError
-from mmray.common.names import listed
-from mmray.study.catalogue import CLASSES, overlaid, protocol
+from mmray.common.names import fold, listed
+from mmray.study.catalogue import CLASSES, catalogue, overlaid, protocol
 from mmray.study.cohort import CohortSpec
+from mmray.study.extras import PANEL_MODELS
 from mmray.study.recipe import Recipe
 from mmray.study.recipes import RecipeBook
 from mmray.study.schema import Study
@@ -52,7 +53,19 @@ def load_study(source: StudySource) -> LoadedStudy:
         # A model that is listed beside an ensemble that has it is that ensemble's member.
         for key, recipe in (own | {model: members.get(model, own[model])}).items():
             recipes[key] = _reconciled(key, recipes.get(key, recipe), recipe)
-    return LoadedStudy(study.model_copy(update={"recipes": recipes}), folder, book, given)
+    study = _with_final_model(study.model_copy(update={"recipes": recipes}), book)
+    return LoadedStudy(study, folder, book, given)
+
+
+def _with_final_model(study: Study, book: RecipeBook) -> Study:
+    """Return the study with the final model named as the recipes name it, and with its recipe."""
+    if study.final is None or not (study.final.model or study.final.is_panel):
+        return study
+    typed = fold(name := study.final.model or PANEL_MODELS[book.kind])
+    name = next((m for m in [*study.recipes, *catalogue(book.kind)] if fold(m) == typed), name)
+    recipes = study.recipes | ({} if name in study.recipes else {name: book.recipes(name)[name]})
+    final = study.final.model_copy(update={"model": name})
+    return study.model_copy(update={"final": final, "recipes": recipes})
 
 
 def _kind(cohorts: Any) -> str:

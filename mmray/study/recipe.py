@@ -26,11 +26,22 @@ class Search(Section):
 
 
 class Select(Section):
-    """Keep the `top` features by the importance of another model, fitted with `params`."""
+    """Keep the `top` features by the importance of another model, fitted with `params`; or else
+    the named `features`."""
 
     top: int = Field(10, ge=1)
     by: str = Field("random_forest", pattern=RANKERS)
     params: dict[str, Any] = Field(default_factory=dict)
+    features: list[str] = Field(default_factory=list)
+
+
+class Panel(Section):
+    """The saved panel: `select` keeps the fewest of `sizes` features that score within `tolerance`
+    of the best size. A split's test rows are predicted in `test_parts` parts."""
+
+    sizes: list[int]
+    tolerance: float
+    test_parts: int
 
 
 class Smote(Section):
@@ -67,6 +78,7 @@ class Recipe(Section):
     logged: dict[str, bool] = Field(default_factory=dict)
     search: Search = Search()
     select: Annotated[Select | None, _Switch] = None
+    panel: Panel | None = None
     smote: Annotated[Smote | None, _Switch] = None
     genetic: Annotated[Genetic | None, _Switch] = None
     members: list[str] = Field(default_factory=list)

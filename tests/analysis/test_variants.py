@@ -18,8 +18,9 @@ def run(table, cohort=None, **settings):
 
 def test_the_smallest_panel_is_the_planted_one():
     table = simulate(300, 40, informative=3, metabolite_effect=1.2, correlation=0, missing=0)
-    results = run(table, panels={"sizes": [1, 3, 10, 40]})
+    results = run(table, models=["gaussian_process"], panels={"sizes": [1, 3, 10, 40]})
     assert results.panels["features"].tolist() == [1, 3, 10, 40]
+    assert set(results.panels["model"]) == {"gaussian_process"}
     assert results.panels["smallest"].tolist() == [False, True, False, False]
     assert results.panels["auc"].iloc[-1] == pytest.approx(results.scores["auc"].mean())
     chosen = results.panel_features.query("features == 3").set_index("feature")["share"]

@@ -86,28 +86,6 @@ def test_missing_columns_and_unknown_models_are_refused_by_name(results):
         results.predict(NEW, model="pls")
 
 
-def test_samples_in_other_units_or_mostly_empty_are_flagged(results):
-    odd = NEW[:4].astype({"age": float}).reset_index(drop=True)
-    odd.loc[0, odd.columns.str.startswith("metabolite")] *= 1_000
-    odd.loc[1, "age"] *= 12
-    odd.loc[2, ["age", "bmi", "crp"]] = np.nan
-    reasons = results.predict(odd)["reason"]
-    assert "far from the training data in metabolomics" in reasons[0]
-    assert reasons[1] == "far from the training data in clinical, most in age"
-    assert "60% of clinical is missing" in reasons[2]
-    assert reasons[3] == ""
-
-
-def test_a_saved_panel_needs_only_its_own_columns(tmp_path):
-    results = run(
-        tmp_path, models=["gaussian_process"], final={"modality": "metabolomics", "panel": 3}
-    )
-    names = list(final_model(results).columns.names)
-    assert len(names) == 3
-    assert set(names) <= {f"metabolite_00{k}" for k in range(1, 6)}
-    assert len(results.predict(NEW[["id", *names]])) == len(NEW)
-
-
 QUICKER = {
     "cnn1d": {"params": {"epochs": 2}},
     "cnn2d": {"params": {"epochs": 2}},

@@ -8,6 +8,7 @@ import pandas as pd
 from mmray.common.names import counted
 from mmray.outcomes.metrics import BY_NAME
 from mmray.report.answers.answer import Answer, named
+from mmray.report.saved import saved_scores
 from mmray.report.task import TaskView
 from mmray.report.wording import decimal, joined
 from mmray.stats.significance import LEVEL
@@ -62,13 +63,23 @@ def _others(task: TaskView) -> Iterator[str]:
 
 def _saved(task: TaskView) -> Iterator[str]:
     for final in task["final_model"].itertuples():
-        if panel := (task.study["final"] or {}).get("panel"):
-            yield f"As the study asks, a panel of {counted(panel, 'feature')} is saved instead."
+        asked = task.study["final"] or {}
+        is_panel = "panel_members" in task or asked.get("panel")
+        if is_panel:
+            members = task["panel_members"].get("feature", [])
+            listing = f" ({joined(members)})" if len(members) else ""
+            size = counted(final.features, "feature")
+            yield f"As the study asks, a panel of {size}{listing} is saved instead."
         elif {"modality": final.modality, "model": final.model} == task.best:
             yield "It is saved for new samples."
+            if not (asked.get("sensitivity") or asked.get("specificity")):
+                continue
         else:
             yield f"As the study asks, {named(task, final.modality, final.model)} is saved instead."
-            yield _scores(task, final.modality, final.model)
+        if hasattr(final, task.headline):  # A run of format 1 has no such figures.
+            yield saved_scores(task)
+        if is_panel:
+            return
     if len(panel := task.rows("panels", modality=task.best["modality"], smallest=True)):
         size, score = panel[["features", task.headline]].iloc[0]
         yield f"A panel of {counted(int(size), 'feature')} reaches {decimal(score)}."

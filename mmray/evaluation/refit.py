@@ -4,6 +4,7 @@ from mmray.common.arrays import Array
 from mmray.design.plan import Series
 from mmray.design.task import Task
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline, fit_ensemble
+from mmray.fitting.panel import fit_panel
 from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.trainer import Trainer, build_model
 
@@ -11,6 +12,8 @@ from mmray.fitting.trainer import Trainer, build_model
 def refit(series: Series, task: Task, matrix: Array) -> Pipeline | EnsemblePipeline:
     """Fit on all the task's rows. The result reads the columns of the modality's dataset."""
     train, seed = task.dataset(matrix, series.modality), series.seed
+    if series.recipe.panel:
+        return fit_panel(series.recipe, train, seed)
     if not series.members:
         return Trainer(series.recipe, train.columns).fit(train, seed)
     members, read = series.members.items(), task.inputs(series.modality)

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mmray.cohorts.unlabelled import read_unlabelled
+from mmray.cohorts.new_samples.read import read_new
+from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 
@@ -15,16 +16,21 @@ CLINIC = pd.DataFrame({"id": ["b", "a", "c"], "Sex": ["m ", "other", "F"], "urea
 LAB = pd.DataFrame({"id": ["a", "b", "QC1"], "valine": ["< LOD", 7, 1], "urea": [20, 10, 1]})
 
 
+def read(tables, columns=COLUMNS, **facts):
+    reading = Reading({"id": "id"}, [], {name: np.array(own) for name, own in facts.items()})
+    return read_new(tables, columns, reading, np.ones(len(columns), bool))
+
+
 def test_tables_are_joined_and_typed_as_in_training():
-    ids, X, findings = read_unlabelled([CLINIC, LAB], COLUMNS, "id")
-    assert ids == ["b", "a"]
-    np.testing.assert_array_equal(X, [[1, 1, 10, 7], [np.nan, 2, 20, 0]])
-    assert [finding.code for finding in findings] == ["rows_set_aside"] * 2 + ["unseen_level"]
+    new = read([CLINIC, LAB])
+    assert new.ids.tolist() == ["b", "a"]
+    np.testing.assert_array_equal(new.X, [[1, 1, 10, 7], [np.nan, 2, 20, 0]])
+    assert [finding.code for finding in new.findings] == ["rows_set_aside"] * 2 + ["unseen_level"]
 
 
 def test_rows_without_ids_are_named_by_their_place():
     table = pd.DataFrame({"valine": [1.5, 2.5], "urea": [3.5, 4.5]})
-    assert read_unlabelled([table], Columns.of(["urea"]))[0] == ["row 2", "row 3"]
+    assert read([table], Columns.of(["urea"])).ids.tolist() == ["row 2", "row 3"]
 
 
 @pytest.mark.parametrize(
@@ -36,4 +42,4 @@ def test_rows_without_ids_are_named_by_their_place():
 )
 def test_a_table_that_does_not_fit_the_model_is_refused(lab, message):
     with pytest.raises(InputError, match=message):
-        read_unlabelled([CLINIC, lab], COLUMNS, "id")
+        read([CLINIC, lab])

@@ -1,0 +1,1 @@
+"""New samples for a fitted model, read as its training samples were."""

@@ -1,0 +1,60 @@
+"""The record of how a model's training samples were read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mmray.cohorts.descriptions import STANDARD
+from mmray.common.arrays import Array, Columns
+from mmray.study.cohort import CohortSpec
+
+_REPLAYED = {"id", "label", "outcome", "batch", "order", "quality", "tasks"}
+_OF_ONE_FILE = {"path": True, "name": True, "id_prefix": True, "names": {"table"}}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`cohort` holds the cohort's settings and `tables` each table's, without any path.
+
+    `features` has an array for each fact about the model's inputs: `logged`, `zeros_are_gaps`,
+    the `highest` value, and the columns of their descriptions.
+    """
+
+    cohort: dict[str, Any] = field(default_factory=dict)
+    tables: list[dict[str, Any]] = field(default_factory=list)
+    features: dict[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spec: CohortSpec, columns: Columns, X: Array, described: pd.DataFrame) -> Self:
+        """`X` holds the training values of `columns`; `described` is indexed by feature."""
+        tables = [*spec.table, *(table for block in spec.blocks.values() for table in block.table)]
+        logged = [name for name, block in spec.blocks.items() if block.logged]
+        gapped = [name for name, block in spec.blocks.items() if block.zeros == "gaps"]
+        features = {
+            "logged": np.isin(columns.blocks, logged),
+            "zeros_are_gaps": np.isin(columns.blocks, gapped),
+            "highest": np.fmax.reduce(X, axis=0),
+        }
+        for name, facts in described.filter(STANDARD).reindex(columns.names).items():
+            if facts.notna().any():
+                text = not pd.api.types.is_numeric_dtype(facts)
+                features[str(name)] = facts.fillna("").to_numpy(object) if text else facts.values
+        return cls(
+            spec.model_dump(mode="json", include=_REPLAYED, exclude_unset=True),
+            [t.model_dump(mode="json", exclude=_OF_ONE_FILE, exclude_unset=True) for t in tables],
+            features,
+        )
+
+    @property
+    def meanings(self) -> Mapping[str, Any]:
+        """The tables' settings that say what entries mean, which hold for any layout."""
+        entries = {old: new for own in self.tables for old, new in own.get("replace", {}).items()}
+        return {"replace": entries}
+
+    def fact(self, name: str, columns: Array, unknown: float | bool = np.nan) -> Array:
+        """Return one fact about some of the inputs."""
+        known = self.features.get(name)
+        return np.full(len(columns), unknown) if known is None else known[columns]

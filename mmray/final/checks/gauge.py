@@ -1,0 +1,70 @@
+"""How much a fault in some values changes a model's answer, measured by asking the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mmray.common.arrays import Array
+from mmray.common.names import listed
+from mmray.final.checks.summary import TrainingSummary
+
+_MOST_PROBED, _PROBE_ROWS, _CELLS_AT_ONCE = 200, 4, 2_000_000
+_WORTH_NAMING = 0.15
+
+
+@dataclass
+class Gauge:
+    """`scores` takes raw rows. `noise` and `tolerance` are as in `final.outputs`. `needed` marks
+    the inputs that the model reads, among those in `names`."""
+
+    scores: Callable[[Array], Array]
+    noise: float
+    tolerance: float
+    summary: TrainingSummary
+    names: Array
+    needed: Array
+
+    def changes(self, X: Array, other: Array) -> Array:
+        """Return how far each row's score moves if it had the `other` values."""
+        return np.abs(self.scores(other) - self.scores(X)).max(axis=1)
+
+    def bias(self, X: Array, by: Array) -> float:
+        """Return how far the mean score moves if the standardised values rise `by` so much."""
+        moved = self.scores(self.summary.moved(X, by)) - self.scores(X)
+        return float(np.abs(moved.mean(axis=0)).max())
+
+    def at_stake(self, X: Array, cells: Array) -> Array:
+        """Return the most that each row's score moves if its `cells` held a stratum's medians."""
+        found, cells = np.zeros(len(X)), cells & self.needed
+        if len(rows := np.flatnonzero(cells.any(axis=1))):
+            X, cells = X[rows], cells[rows]
+            own = self.scores(X)
+            filled = (self.scores(np.where(cells, fill, X)) for fill in self.summary.medians)
+            found[rows] = np.max([np.abs(other - own).max(axis=1) for other in filled], axis=0)
+        return found
+
+    def named(self, weights: Array) -> str:
+        """List the inputs that matter most: by `weights` times the model's reliance on them."""
+        own = np.flatnonzero(weights * self.needed)
+        effects = np.abs(weights[own]) * self.reliance[own]
+        order = np.argsort(-effects, kind="stable")
+        return listed(self.names[own[order[effects[order] >= _WORTH_NAMING * effects.max()]]], 8)
+
+    @cached_property
+    def reliance(self) -> Array:
+        """The change in score per standard deviation of each input. It is measured for those whose
+        medians differ most between the strata, and is 0 for the rest."""
+        summary, found = self.summary, np.zeros(len(self.names))
+        apart = np.nan_to_num(np.ptp(summary.standard(summary.medians), axis=0), nan=np.inf)
+        probed = np.argsort(np.where(self.needed, -apart, np.inf), kind="stable")[:_MOST_PROBED]
+        rows = summary.typical(_PROBE_ROWS)
+        ends = summary.moved(rows, np.array(-1.0)), summary.moved(rows, np.array(1.0))
+        for end, middle in zip(ends, summary.medians[[0, -1]], strict=True):
+            np.copyto(end, middle, where=np.isnan(summary.spread) | (end == 0) | np.isnan(end))
+        for own in np.array_split(probed, 1 + len(probed) * rows.size // _CELLS_AT_ONCE):
+            changed = (np.arange(len(found)) == own[:, None])[:, None]
+            low, high = (np.where(changed, end, rows).reshape(-1, len(found)) for end in ends)
+            found[own] = self.changes(low, high).reshape(len(own), -1).mean(axis=1) / 2
+        return found

@@ -1,0 +1,159 @@
+"""The decision on each new sample: corrected with its batch, and then called or withheld."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import bdtrc
+
+from mmray.cohorts.new_samples.read import NewSamples
+from mmray.common.arrays import Array
+from mmray.common.findings import Finding
+from mmray.common.names import counted
+from mmray.final.checks.gauge import Gauge
+from mmray.final.checks.reference import BlockReference, Terms
+from mmray.final.checks.shift import find_shift
+from mmray.final.checks.summary import FAULTS, TrainingSummary
+from mmray.final.checks.twins import told_apart
+from mmray.outcomes.dataset import Dataset
+
+_ROW_NOISE = 0.5
+"""One sample's score may be this many standard deviations in doubt, whatever the tolerance."""
+_CALIBRATING_ROWS, _MOST_ROWS = 200, 2_000
+_OUTSIDE_RATE, _SURPRISE = 0.4, 1e-4
+_THROUGHOUT = ("empty", "below detection", "outside the training range, or in another unit,")
+
+
+class Lot(NamedTuple):
+    """What holds for a batch: the `shift` to undo, and why its rows get no call, or "". Then, for
+    each fault, the inputs that have it too often to be relied on."""
+
+    shift: Array
+    reason: str
+    failed: Array
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The result of looking at the new samples together. `lots` is keyed by the batch's name, with
+    "" for all that training saw. `order` gives the column that holds each input."""
+
+    summary: TrainingSummary | None = None
+    order: Array | slice = field(default_factory=lambda: slice(None))
+    lots: dict[str, Lot] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def rows_of(self, samples: NewSamples) -> list[tuple[Array, Lot]]:
+        keys = np.where(np.isin(samples.batches, list(self.lots)), samples.batches, "")
+        return [(keys == key, lot) for key, lot in self.lots.items()]
+
+    def corrected(self, samples: NewSamples) -> Array:
+        """Return the raw rows as the model gets them."""
+        X = np.array(samples.X[:, self.order], order="C")
+        for rows, lot in self.rows_of(samples):
+            if self.summary and lot.shift.any():
+                X[rows] = self.summary.moved(X[rows], -lot.shift)
+        return X
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`limits` holds, for each fault, how much of a score it may put at stake in one sample: no
+    less than it did in 99% of the training samples."""
+
+    summary: TrainingSummary
+    terms: Terms
+    blocks: list[BlockReference]
+    limits: Array
+
+    @classmethod
+    def of(cls, train: Dataset, batches: Array, logged: Array, gauge: Gauge) -> Self:
+        summary, columns = gauge.summary, train.columns
+        z, (terms, design) = summary.standard(train.X), Terms.of(train, batches)
+        unit, blocks = np.where(summary.amounts | logged, 1 / summary.spread, 0), []
+        for name in dict.fromkeys(columns.blocks[(columns.kinds == "metabolomics") & gauge.needed]):
+            blocks.append(BlockReference.of(name, z, columns.blocks == name, unit, terms, design))
+        X = train.X[:: -(-len(train.X) // _CALIBRATING_ROWS)]
+        seen = [np.quantile(gauge.at_stake(X, c), 0.99, method="higher") for c in summary.faults(X)]
+        limits = np.maximum(1.2 * np.array(seen), _row_limit(gauge))
+        return cls(summary, terms, [block for block in blocks if block], limits)
+
+    def check(self, samples: NewSamples, gauge: Gauge) -> Checked:
+        """Look at each batch as a whole. The order of the rows changes nothing."""
+        ordered = np.argsort(samples.ids, kind="stable")
+        X, batches = samples.X[ordered], samples.batches[ordered]
+        order, doubt, findings = told_apart(_some(X), samples.twins, gauge)
+        keys, lots = np.where(np.isin(batches, self.terms.batches), "", batches), {}
+        for key in sorted(set(keys)):
+            rows = _some(np.flatnonzero(keys == key))
+            lot, told = self._lot(X[rows][:, order], batches[rows], gauge)
+            lots[key] = lot._replace(reason=doubt or lot.reason)
+            which = f"batch {key!r}" if key else counted(int(np.sum(keys == key)), "new sample")
+            findings += [
+                Finding("batch_corrected", key, f"In {which}, {text}. That was corrected.")
+                for text in told
+            ]
+        return Checked(self.summary, order, lots, findings)
+
+    def reasons(self, samples: NewSamples, X: Array, checked: Checked, gauge: Gauge) -> Array:
+        """Return why each of the corrected rows `X` gets no call, or ""."""
+        reasons, faults = samples.faults.copy(), self.summary.faults(X) & gauge.needed
+
+        def withhold(rows: Array, fault: str, cells: Array) -> None:
+            for row in np.flatnonzero(rows & (reasons == "")):
+                reasons[row] = f"{fault}: {gauge.named(cells[row])}"
+
+        for rows, lot in checked.rows_of(samples):
+            for fault, cells, failed in zip(_THROUGHOUT, faults, lot.failed, strict=True):
+                # Where most of a column is out of range, the rest of it is as wrong.
+                own = (cells | (fault == _THROUGHOUT[-1])) & failed
+                withhold(rows & own.any(axis=1), f"{fault} in much of the batch", own)
+            reasons[rows & (reasons == "")] = lot.reason
+        for fault, cells, limit in zip(FAULTS, faults, self.limits, strict=True):
+            mostly = cells.sum(axis=1) > self._most_gaps(gauge)
+            at_stake = gauge.at_stake(X, cells & (reasons == "")[:, None])
+            withhold(at_stake > np.where(mostly, gauge.tolerance, limit), fault, cells)
+        z = self.summary.standard(X)
+        for block in self.blocks:
+            levels, (low, high, _) = block.row_levels(z), block.levels
+            if len(odd := np.flatnonzero(((levels < low) | (levels > high)) & (reasons == ""))):
+                by = block.spread_out(levels[odd, None] * block.unit, X.shape[1])
+                changes = gauge.changes(X[odd], self.summary.moved(X[odd], -by))
+                for row in odd[changes > _row_limit(gauge)]:
+                    side = "high" if levels[row] > 0 else "low"
+                    named = gauge.named(by[0])
+                    reasons[row] = f"the {block.name} values are {side} throughout, as in {named}"
+        return reasons
+
+    def _lot(self, X: Array, batches: Array, gauge: Gauge) -> tuple[Lot, list[str]]:
+        shift, reasons, told = np.zeros(X.shape[1]), [], []
+        batch_terms = np.array([self.terms.of_batch(batch) for batch in batches])
+        for block in self.blocks:
+            if found := find_shift(X, batch_terms, block, self.terms, gauge):
+                if found.reason:
+                    reasons.append(found.reason)
+                else:
+                    shift += found.by
+                    told.append(f"the {block.name} values {found.told}")
+        X = self.summary.moved(X, -shift)
+        faults = self.summary.faults(X, margin=0) & gauge.needed
+        rates = np.vstack([self.summary.gap_rates, np.full(X.shape[1], _OUTSIDE_RATE)])
+        failed = bdtrc(faults.sum(axis=1) - 1, len(X), rates) < _SURPRISE
+        failed[-1] &= not reasons  # Those say more.
+        for cells, own in zip(faults & failed[:, None], failed, strict=True):
+            if own.any() and gauge.at_stake(X, cells)[cells.any(axis=1)].mean() <= gauge.tolerance:
+                own[:] = False
+        return Lot(shift, "; ".join(reasons), failed), [] if reasons else told
+
+    def _most_gaps(self, gauge: Gauge) -> float:
+        """Return the number of faulty inputs beyond which a row is mostly gaps."""
+        rates = self.summary.gap_rates[:, gauge.needed].max(axis=0)
+        return max(rates.sum() + 2 * np.sqrt(rates @ (1 - rates)), len(rates) / 2)
+
+
+def _row_limit(gauge: Gauge) -> float:
+    return max(gauge.tolerance, _ROW_NOISE * gauge.noise)
+
+
+def _some(rows: Array) -> Array:
+    return rows[:: -(-len(rows) // _MOST_ROWS)]
