@@ -22,18 +22,14 @@ def inspect(
             raise InputError(f"{write} exists already. Name a new file.")
         from mmray.analysis.examination import examined
         from mmray.cohorts.inspection import inspect_files
+        from mmray.store.writing import written
 
-        found = inspect_files(
-            files,
-            label=label,
-            id=id,
-            folder=write.parent if write else Path(),
-            examine=examined,
-        )
+        folder = write.parent if write else Path()
+        found = inspect_files(files, label=label, id=id, folder=folder, examine=examined)
         typer.echo(found.summary)
         if write:
-            write.parent.mkdir(parents=True, exist_ok=True)
-            write.write_text(found.study, "utf-8")
+            with written(write) as draft:
+                draft.write_text(found.study, "utf-8")
             typer.echo(f"Study file: {write}")
         if found.problem:
             raise InputError(found.problem)

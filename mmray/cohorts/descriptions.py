@@ -1,13 +1,16 @@
 """What a file says about each feature (mass, retention time, ids, pathway), in standard columns."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.values import TEXT
 from mmray.cohorts.table import GIVEN_NAME, Table
+from mmray.common.arrays import Array
 from mmray.common.names import bare
 
 # Each standard column's headers, as `bare` spells them, the best first.
@@ -21,14 +24,14 @@ _HEADERS = {
         "(in)?(min|minutes|s|sec|seconds)?",
     ),
     "hmdb": ("[a-z]*hmdb(ids?|accession)?",),
-    "kegg": ("kegg(compound)?(ids?)?",),
+    "kegg": ("[a-z]*kegg(compound)?(ids?)?",),
     "chebi": ("chebi(ids?)?",),
     "pubchem": ("pubchem(c?ids?)?|cid",),
     "inchikey": ("inchikey",),
     "cas": ("cas(no|number|rn|id)?",),
     "lipid_maps": ("lipidmaps(id)?|lmid",),
     "uniprot": ("uniprot(id)?",),
-    "formula": ("(chemical|molecular|molecule)?formula",),
+    "formula": ("(chemical|molecular|molecule|.*mol)?formula",),
     "pathway": ("subpathway|pathways?",),
     "super_pathway": ("superpathway",),
     "chemical_class": (
@@ -46,7 +49,7 @@ _MIXED_IDS = re.compile("(database|compound|other)(identifier|ids?)|acceptedcomp
 _ID_FORMS = {"hmdb": r"HMDB\d+", "chebi": r"CHEBI:\d+", "kegg": r"\bC\d{5}\b"}
 
 
-@cache
+@lru_cache(4096)
 def standard_column(header: str) -> tuple[str, int] | None:
     """Return the standard column that a header stands for, and its rank among such headers."""
     key = bare(header)
@@ -57,35 +60,58 @@ def standard_column(header: str) -> tuple[str, int] | None:
     return None
 
 
+def standard_positions(headers: Sequence[str]) -> dict[str, int]:
+    """Return the position of the best header for each standard column."""
+    known = sorted(
+        (found, at) for at, name in enumerate(headers) if (found := standard_column(name))
+    )
+    return {column: at for (column, _), at in reversed(known)}
+
+
 def describe(facts: Table) -> pd.DataFrame:
-    """Return the standard columns of a table with a row per feature, less those that are empty."""
-    known = [
-        (found, at) for at, name in enumerate(facts.headers) if (found := standard_column(name))
-    ]
-    columns: dict[str, pd.Series] = {}
+    """Return the standard columns of a table with a row per feature, less those that are empty.
 
-    def offer(column: str, values: pd.Series) -> None:
-        if values.notna().any():
-            columns.setdefault(column, values)
-
-    for (column, _), at in sorted(known):
-        if column in _NUMERIC:
-            offer(column, pd.Series(facts.grid[ALL, [at]].numbers[:, 0]))
-        else:
-            offer(column, _text(facts, at))
-    for at, name in enumerate(facts.headers):
+    Its other columns of words that some features share follow under their own headers.
+    """
+    standard = {
+        at: found for at, name in enumerate(facts.headers) if (found := standard_column(name))
+    }
+    worded = (facts.grid.kinds == TEXT).any(axis=0)
+    columns: dict[str, Array | pd.Series] = {}
+    for at in sorted(standard, key=standard.__getitem__):
+        if (column := standard[at][0]) not in columns:
+            values = facts.grid[ALL, [at]].numbers[:, 0] if column in _NUMERIC else _text(facts, at)
+            if pd.notna(values).any():
+                columns[column] = values
+    others = {}
+    for at in np.flatnonzero(worded).tolist():
+        name, text = facts.headers[at], _text(facts, at)
         if _MIXED_IDS.fullmatch(bare(name)):
             for column, form in _ID_FORMS.items():
-                offer(column, _text(facts, at).str.extract(f"({form})", expand=False))
-    return in_order(pd.DataFrame(columns, pd.RangeIndex(len(facts))))
+                if (
+                    column not in columns
+                    and (ids := text.str.extract(f"({form})")[0]).notna().any()
+                ):
+                    columns[column] = ids
+        elif name and name not in STANDARD and text.nunique() < text.count():
+            others[name] = text
+    ordered = {name: columns[name] for name in STANDARD if name in columns}
+    return pd.DataFrame(ordered | others, pd.RangeIndex(len(facts)))
+
+
+def merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Return the descriptions in `first`, with those of `second` where it has none."""
+    if first.empty or second.empty:
+        return second if first.empty else first
+    return first.combine_first(second)[list(dict.fromkeys([*first, *second]))]
 
 
 def in_order(descriptions: pd.DataFrame) -> pd.DataFrame:
-    """Return the columns that hold something, in the standard order."""
+    """Return the standard columns that hold something, in their order."""
     filled = descriptions.notna().any()
     return descriptions[[name for name in STANDARD if filled.get(name)]]
 
 
 def _text(facts: Table, column: int) -> pd.Series:
     text = facts.text(column)
-    return pd.Series(np.where(text == "", None, text), dtype=str)
+    return pd.Series(np.where(text == "", np.nan, text), dtype=str)

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.annotating import with_descriptions
 from mmray.cohorts.cohort import Block, Cohort
 from mmray.cohorts.columns.design import ignored, lay_out
 from mmray.cohorts.columns.features import Features, spanned
 from mmray.cohorts.columns.guesses import likely_labels
 from mmray.cohorts.columns.outcome import read_outcome
 from mmray.cohorts.columns.types import annotations_of
-from mmray.cohorts.descriptions import in_order
 from mmray.cohorts.quality.controls import check_controls, put_to_use
 from mmray.cohorts.samples.joining import check_names, join, rows_of, set_aside_rows
 from mmray.cohorts.samples.rows import Samples, read_tables
@@ -54,9 +54,8 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
             spare -= set(columns.tolist())
             if own.kind == "metabolomics":
                 features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
-            described = in_order(
-                table.described(columns).assign(**reader.levels).loc[features.columns]
-            )
+            described = table.described(columns).assign(**reader.levels).loc[features.columns]
+            described = described.dropna(axis=1, how="all")
             blocks[block] = Block(
                 own.kind, features, reader.logged, reader.zeros_are_gaps, described
             )
@@ -66,6 +65,10 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
         )
     check_controls(findings, spec)
 
+    if spec.descriptions:
+        codes = {own.names[at]: code for own in aligned for code, at in own.aliases.items()}
+        blocks, notes = with_descriptions(blocks, codes, spec.descriptions, Path(folder), hashes)
+        findings += notes
     splits = None
     if spec.splits_file is not None:
         ids = main.ids.tolist()

@@ -67,8 +67,13 @@ class Table:
 
     @cached_property
     def roles(self) -> dict[int, str]:
-        """The role of each column whose name tells one."""
-        return {at: role for at, name in enumerate(self.headers) if (role := column_role(name))}
+        """The role of each column whose name tells one. `NR` with fractions is a metabolite."""
+        roles = {at: role for at, name in enumerate(self.headers) if (role := column_role(name))}
+        counting = np.array([at for at in roles if roles[at] in ("row number", "run order")], int)
+        fractional = (self.grid[:200, counting].numbers % 1 > 0).sum(axis=0) > min(
+            len(self), 200
+        ) / 2
+        return {at: role for at, role in roles.items() if at not in counting[fractional]}
 
     def with_role(self, *roles: str) -> list[int]:
         return [at for role in roles for at, own in self.roles.items() if own == role]
@@ -124,6 +129,16 @@ class Table:
             facts=self.facts + shift,
             aliases={name: at + shift for name, at in self.aliases.items()},
             descriptions=self.descriptions.set_axis(self.descriptions.index + shift),
+        )
+
+    def beside(self, other: "Table", rows: Array) -> "Table":
+        """Return this table before the columns of `other`, taken from its `rows` (-1 for none)."""
+        added = other.descriptions.set_axis(other.descriptions.index + len(self.headers))
+        return replace(
+            self,
+            headers=[*self.headers, *other.headers],
+            grid=Grid.joined([self.grid, other.grid.with_empty_row()[rows, ALL]], axis=1),
+            descriptions=pd.concat([self.descriptions, added]),
         )
 
     def columns(self, positions: Sequence[int]) -> "Table":

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from mmray.common.errors import InputError, suggest
 
@@ -14,6 +15,7 @@ _RAW_FILE = re.compile(r"\.(mzml|mzxml|mzdata|raw|wiff2?|cdf|abf|lcd|qgd|d)$", r
 _GENOTYPE = re.compile(r"(([a-z])\2)+|([a-z]+)/\3")
 
 
+@lru_cache(1 << 13)
 def fold(name: str) -> str:
     """Return a key that is the same for `Case ` and `CASE`, or for `1`, `01` and `1.0`."""
     if not name:
@@ -32,6 +34,7 @@ def fold_level(level: str) -> str:
     return level.strip() if _GENOTYPE.fullmatch(key) else key.removesuffix(".") or level
 
 
+@lru_cache(1 << 13)
 def bare(name: str) -> str:
     """Return a name's letters and digits alone, in lower case: `Row m/z` gives `rowmz`."""
     return _NOT_ALPHANUMERIC.sub("", name.casefold())

@@ -61,6 +61,7 @@ class TableSpec(Section):
     id: Name | None = None
     id_prefix: Name = ""
     names: NamesSpec | None = None
+    values: Name | None = None
     separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None

@@ -42,7 +42,7 @@ class _Loader(yaml.SafeLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     path = Path(path)
     # Text pasted from a page or a word processor brings no-break spaces and curly quotes.
-    text = as_utf8(read_bytes(path), path.name).decode().replace("\xa0", " ")
+    text = as_utf8(read_bytes(path), path.name)[0].decode().replace("\xa0", " ")
     text = re.sub(r"(?<=[:,-])\t+|\t+(?=\s*(#|$))", " ", text, flags=re.MULTILINE)
     text = re.sub(r"(?<=[ \[])“([^“”\n\"]*)”", r'"\1"', text)
     try:

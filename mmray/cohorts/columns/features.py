@@ -16,7 +16,7 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import counted, fold, listed
+from mmray.common.names import counted, fold_level, listed
 from mmray.study.cohort import BlockSpec, Span
 
 _LABEL_COPY = "a copy of the label"
@@ -31,7 +31,7 @@ _NEVER_FEATURES = {
     "sample type": "bookkeeping",
     "bookkeeping": "bookkeeping",
 }
-_NEVER_METABOLITES = _NEVER_FEATURES | {"clinical": "clinical", "label": "clinical"}
+_NEVER_METABOLITES = _NEVER_FEATURES | dict.fromkeys(("clinical", "label", "follow-up"), "clinical")
 
 
 def spanned(table: Table, spans: Iterable[Span]) -> list[int]:
@@ -71,8 +71,7 @@ class Features:
         table, clinical = self.table, self.spec.kind == "clinical"
         declared = {table.position(name) for name in self.spec.categorical}
         named = declared | {table.position(s.first) for s in self.spec.columns if s.last is None}
-        rules = _NEVER_FEATURES if clinical else _NEVER_METABOLITES
-        doubts = {at: rules[role] for at, role in table.roles.items() if role in rules}
+        doubts = self._doubts_by_name()
         candidates = list(candidates)
         columns = np.array([at for at in candidates if at in named or at not in doubts], int)
 
@@ -102,6 +101,16 @@ class Features:
             self._note_codes(columns, numbers, named)
         return columns, frame_of(table, columns, numbers, columns[words], index)
 
+    def usable(self, columns: Array) -> list[int]:
+        """Return those of some columns that `read` would use without their being named."""
+        grid = self.table.grid[ALL, columns]
+        doubts = self._doubts(columns, grid.numbers, worded(self.table, columns, grid.kinds))
+        return [at for at in columns.tolist() if at not in doubts | self._doubts_by_name()]
+
+    def _doubts_by_name(self) -> dict[int, str]:
+        rules = _NEVER_FEATURES if self.spec.kind == "clinical" else _NEVER_METABOLITES
+        return {at: rules[role] for at, role in self.table.roles.items() if role in rules}
+
     def _doubts(self, columns: Array, numbers: Array, words: Array) -> dict[int, str]:
         doubts = dict.fromkeys(columns[_copies(numbers, self.labels)].tolist(), _LABEL_COPY)
         for column in columns[counters(numbers, self.rows_in_file)].tolist():
@@ -111,7 +120,7 @@ class Features:
             if not self.table.headers[columns[at]] and np.isnan(numbers[:, at]).all():
                 doubts[columns[at]] = "empty and unnamed"
         for column in columns[words].tolist():
-            values = [fold(value) for value in self.table.text(column)]
+            values = [fold_level(value) for value in self.table.text(column)]
             codes, levels = pd.factorize(np.array(values, object))
             if _copies(codes[:, None], self.labels)[0]:
                 doubts[column] = _LABEL_COPY
@@ -175,12 +184,11 @@ class Features:
 
     def _fill_limits(self, numbers: Array, kinds: Array) -> None:
         """Give values below detection, zeros for gaps and values above the range their meaning."""
-        below = kinds == BELOW
-        if count := int(np.count_nonzero(below)):
+        if count := int(np.count_nonzero(kinds == BELOW)):
             meaning = "missing, since the block is logged" if self.logged else "0"
             told = f"{counted(count, 'cell')} of {self.name!r} below detection, read as {meaning}."
             self._note("below_detection", told)
-        measured = np.where(below, np.nan, numbers) if self.logged else numbers
+        measured = np.where(kinds == BELOW, np.nan, numbers) if self.logged and count else numbers
         self.zeros_are_gaps = self.spec.zeros == "gaps" or (
             self.spec.zeros is None and self.logged and zeros_are_gaps(measured)
         )

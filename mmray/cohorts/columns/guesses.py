@@ -1,5 +1,6 @@
 """Guesses at the id, label, group and batch columns, where the study names none."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -8,9 +9,16 @@ import numpy as np
 from mmray.cohorts.columns.roles import row_roles
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.values import TEXT
+from mmray.cohorts.samples.ids import count_shared
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
-from mmray.common.names import fold
+from mmray.common.names import bare, fold
+
+_SUREST_LABELS = (
+    "class|label|klasse|classe",
+    "(study|sample|disease)?(group|class|status)(name)?|diagnos.*|casecontrol",
+    "condition|phenotype|disease|outcome|grup+[eo]|groupe",
+)
 
 
 def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
@@ -33,6 +41,24 @@ def guess_id(table: Table, taken: Iterable[int | None] = ()) -> int | None:
             if distinct >= least * len(table) and (least == 1 or distinct > 4):
                 return column
     return None
+
+
+def id_candidates(table: Table) -> list[int]:
+    """Return the columns that may hold samples' ids, the likeliest first."""
+    named = table.with_role("sample id", "subject", "id")
+    first = sorted(range(len(table.headers))[:3], key=lambda at: not table.headers[at])
+    columns = [table.find(table.id), *named, *range(table.facts)[:30], *first, guess_id(table)]
+    return [at for at in dict.fromkeys(columns) if at is not None]
+
+
+def column_with_ids(table: Table, ids: Array, name: str | None) -> tuple[int, int]:
+    """Return the column that holds another table's `ids`, there called `name`, and how many."""
+    same = table.find(name) if name != "unnamed" else None
+    columns = ([] if same is None else [same]) + id_candidates(table)
+    counts = count_shared(map(table.text, columns), ids)
+    return next(
+        (at, own) for at, own in zip(columns, counts, strict=True) if 2 * own >= max(counts)
+    )
 
 
 def guess_group(table: Table, labels: Array, taken: set[int | None]) -> int | None:
@@ -82,7 +108,8 @@ def likely_labels(table: Table) -> list[int]:
     others = [*range(table.facts), *worded, *range(len(table.headers))[:20]]
     plain = [at for at in others if at not in table.roles]
     likely = []
-    for column in dict.fromkeys([*table.with_role("label"), *plain, *table.with_role("clinical")]):
+    named = sorted(table.with_role("label"), key=lambda at: label_rank(table.names[at]))
+    for column in dict.fromkeys([*named, *plain, *table.with_role("clinical")]):
         values = [fold(value) for value in table.text(column) if value]
         sizes = Counter(np.array(values, object)[row_roles(values) == ""])
         repeated = sum(size for size in sizes.values() if size > 1)
@@ -90,3 +117,9 @@ def likely_labels(table: Table) -> list[int]:
         if 1 < len(sizes) <= 8 and repeated > 0.9 * sizes.total() and not is_measure:
             likely += [column] * (3 * len(values) > len(table))
     return likely
+
+
+def label_rank(name: str) -> int:
+    """Return a low number for a name that can only be the label's, unlike `Diabetes`."""
+    ranks = (at for at, rule in enumerate(_SUREST_LABELS) if re.fullmatch(rule, bare(name)))
+    return next(ranks, len(_SUREST_LABELS))

@@ -10,7 +10,8 @@ from mmray.common.names import bare, file_stem
 
 _CODE = "(ids?|names?|no|nr|num|number|code|identifier|identification|key)"
 _COLUMNS = {
-    "sample id": f"(samp|samples?|specimen|file){_CODE}?|id|name|uid|uuid",
+    "sample id": f"((client|parent)?samples?|samp|specimen|file){_CODE}?|clientidentifier"
+    "|id|name|uid|uuid",
     "subject": f"(subj|subject|patient|participant|person|individual|donor|animal|mouse|family"
     f"|household|twin|pair|litter){_CODE}?|(study|pat|pt|case|record|source){_CODE}|mrn|pid",
     "row number": f"idx|index|row{_CODE}?|nr|number|serial{_CODE}?|obs|unnamed0",
@@ -24,7 +25,10 @@ _COLUMNS = {
     "bookkeeping": f"(plate|well|box|rack|vial|tube|lab|site|cent(er|re)|cohort|visit){_CODE}?"
     "|.*barcode|(well)?position|(run|collection|sample|sampling|analysis|birth)?(date|day|year)"
     "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate"
-    "|(grand)?totals?|sum|mean|average",
+    "|(grand)?totals?|sum|mean|average|(qc|assay)warning|(sample|assay)qc",
+    "follow-up": "(os|pfs|dfs|rfs|surv|survival|overallsurvival|followup)(time)?(in)?"
+    "(days?|weeks|months?|years?)|(os|pfs|dfs|rfs|surv|survival|fu|event)time|followup(time)?"
+    "|(time|days|months|years)to.+|time(in)?(days|months|years)|days|months",
     "clinical": "(age|sex|gender|bmi|weight|height)(gr|group|code|years?|yrs?|y|kg|cm|m|kgm2)?"
     "|(fe)?male|age(at|in).+|race|ethnicity|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c"
     "|[sd]bp",
@@ -48,7 +52,9 @@ _ROWS = {
 def column_role(name: str) -> str | None:
     """Return the role that a column's name tells, if any."""
     folded = name.casefold()
-    otherwise = "clinical" if folded.startswith(_CLINICAL_PREFIXES) else None
+    # Nightingale's `Clinical_LDL_C` is measured by NMR with the rest.
+    prefixed = folded.startswith(_CLINICAL_PREFIXES) and folded != "clinical_ldl_c"
+    otherwise = "clinical" if prefixed else None
     if _NUMBERED.search(name) and not folded.endswith("d"):
         return otherwise  # A short cut for the thousands of features with numbers in their names.
     wrapped = _WRAPPED.fullmatch(folded)

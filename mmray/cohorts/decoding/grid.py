@@ -5,23 +5,28 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
 from mmray.cohorts.decoding import values
 from mmray.cohorts.decoding.pieces import (
+    MARGIN,
     PIECE_ENTRIES,
     Piece,
     in_threads,
     parsed,
+    pieces_of_rows,
     sample_text,
+    spell_number,
     with_replacements,
 )
-from mmray.cohorts.decoding.values import ABSENT, EMPTY, NUMBER
+from mmray.cohorts.decoding.values import ABSENT, BELOW, EMPTY, NUMBER
 from mmray.common.arrays import Array
 from mmray.common.files import check_size
 from mmray.study.cohort import TableSpec
 
 Positions: TypeAlias = Array | slice | Sequence[int]
 ALL = slice(None)
+_LARGE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -36,31 +41,41 @@ class Grid:
     columns: Array
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], spec: TableSpec, separator: str | None = None) -> "Grid":
-        pieces = [piece for piece in pieces if len(piece)]
+    def of(cls, pieces: list[Piece], spec: TableSpec, separator: str | None = None) -> "Grid":
+        """Parse `pieces`. The list is taken over, so that a large table's text is freed in turn."""
+        pieces[:] = [piece for piece in pieces if len(piece)]
         height = max((int(piece.rows[-1]) + 1 for piece in pieces), default=0)
         width = max((piece.columns.stop for piece in pieces), default=0)
         check_size(pieces[0].source if pieces else "", height, width)
-        if spec.replace:
-            pieces = [with_replacements(piece, spec) for piece in pieces]
+        for at in range(len(pieces) if spec.replace else 0):
+            pieces[at] = with_replacements(pieces[at], spec)
         mark = spec.decimal or values.decimal_mark(sample_text(pieces), separator)
         ragged = sum(map(len, pieces)) < height * width
         numbers, kinds, places = (
             np.full((width, height), gap, dtype) if ragged else np.empty((width, height), dtype)
             for gap, dtype in ((np.nan, np.float64), (ABSENT, np.int8), (-1, np.int32))
         )
+        starts, large = _starts(pieces), height * width > _LARGE
 
-        def fill(placed: tuple[Piece, int]) -> None:
-            piece, start = placed
+        def fill(at: int) -> None:
+            piece, start = pieces[at], starts[at]
             first, last = piece.rows[0], piece.rows[-1]
             rows = slice(first, last + 1) if last - first + 1 == len(piece.rows) else piece.rows
             area, shape = (slice(piece.columns.start, piece.columns.stop), rows), len(piece.rows)
             parts = (*parsed(piece, mark), np.arange(start, start + len(piece), dtype=np.int32))
             for whole, part in zip((numbers, kinds, places), parts, strict=True):
                 whole[area] = part.reshape(-1, shape)
+            if large and piece.columns.start >= MARGIN and piece.columns.stop <= width - MARGIN:
+                pieces[at] = piece.without_numbers(parts[1])
 
-        in_threads(fill, list(zip(pieces, _starts(pieces), strict=True)))
+        in_threads(fill, range(len(pieces)))
+        if large:
+            pa.default_memory_pool().release_unused()
         return cls(numbers.T, kinds.T, places.T, tuple(pieces), np.arange(height), np.arange(width))
+
+    @classmethod
+    def of_rows(cls, source: str, rows: Sequence[Sequence[str]], spec: TableSpec) -> "Grid":
+        return cls.of(pieces_of_rows(source, dict(enumerate(rows))), spec)
 
     @classmethod
     def joined(cls, parts: Sequence["Grid"], axis: int) -> "Grid":
@@ -81,6 +96,18 @@ class Grid:
         shape = (1, self.shape[1])
         gaps = np.full(shape, np.nan), np.full(shape, EMPTY, np.int8), np.full(shape, -1, np.int32)
         return Grid.joined([self, Grid(*gaps, (), *map(np.arange, shape))], axis=0)
+
+    def picked(self, rows: Array, column: int) -> "Grid":
+        """Return entries of one column laid out as the matrix `rows` is, in which -1 is a gap."""
+        own = self[ALL, [column]].with_empty_row()
+        arrays = own._numbers[rows, 0], own._kinds[rows, 0], own._places[rows, 0]
+        return Grid(*arrays, own._pieces, *map(np.arange, rows.shape))
+
+    def censored(self, below: Array) -> "Grid":
+        """Return this grid with the entries where `below` is true read as below detection."""
+        own = Grid.joined([self], axis=0)
+        own._numbers[below], own._kinds[below] = 0, BELOW
+        return own
 
     def __getitem__(self, area: tuple[Positions, Positions]) -> "Grid":
         return replace(self, rows=self.rows[area[0]], columns=self.columns[area[1]])
@@ -123,6 +150,8 @@ class Grid:
         for owner in np.unique(owners[owners >= 0]):
             own = owners == owner
             text[own] = self._pieces[owner].spell(places[own] - starts[owner])
+        if (stored := np.equal(text, np.array(None))).any():
+            text[stored] = list(map(spell_number, self.numbers[stored].tolist()))
         return text
 
     def row(self, position: int) -> list[str]:

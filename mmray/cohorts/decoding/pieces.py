@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmray.cohorts.decoding import values
-from mmray.cohorts.decoding.values import MISSING, NUMBER
+from mmray.cohorts.decoding.values import EMPTY, MISSING, NUMBER
 from mmray.common.arrays import Array
 from mmray.study.cohort import TableSpec
 
 PIECE_ENTRIES = 1 << 17
+MARGIN = 60
+"""A large table keeps the spelling of numbers in so many first rows and outer columns only."""
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -23,7 +25,8 @@ Result = TypeVar("Result")
 class Piece:
     """Some `rows` of some `columns` of a file, column after column.
 
-    An entry that the file stores as a number is in `stored`, and is null in `text`.
+    An entry that the file stores as a number is in `stored`, and is null in `text`. Where
+    `spelt` is given, `text` has only the entries at those positions.
     """
 
     source: str
@@ -31,21 +34,33 @@ class Piece:
     columns: range
     text: pa.Array | None
     stored: Array | None = None
+    spelt: Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows) * len(self.columns)
 
-    def spell(self, positions: Array) -> list[str]:
-        text: list[Any] = [None] * len(positions)
-        if self.text is not None:
-            typed = pc.utf8_trim_whitespace(pc.utf8_normalize(self.text.take(positions), "NFC"))
-            text = typed.tolist()
-        if self.stored is None:
+    def spell(self, positions: Array) -> Array:
+        """Return some entries as typed, and None for those that are not held as text."""
+        text = np.full(len(positions), None, object)
+        if self.text is None:
             return text
-        return [
-            spell_number(number) if entry is None else entry
-            for entry, number in zip(text, self.stored[positions].tolist(), strict=True)
-        ]
+        held: Array | slice = slice(None)
+        if self.spelt is not None:
+            found = np.searchsorted(self.spelt, positions)
+            held = np.append(self.spelt, -1)[found] == positions
+            positions = found[held]
+        words = self.text.take(positions).dictionary_encode(null_encoding="encode")
+        typed = pc.utf8_trim_whitespace(pc.utf8_normalize(words.dictionary, "NFC"))
+        text[held] = typed.to_numpy(zero_copy_only=False)[words.indices.to_numpy()]
+        return text
+
+    def without_numbers(self, kinds: Array) -> "Piece":
+        """Return this piece with the text of only its words and of its first rows."""
+        if self.text is None:
+            return replace(self, stored=None)
+        top = np.tile(self.rows < MARGIN, len(self.columns))
+        spelt = np.flatnonzero((kinds > EMPTY) | top).astype(np.int32)
+        return replace(self, text=self.text.take(spelt), stored=None, spelt=spelt)
 
 
 def spell_number(number: float) -> str:
@@ -91,7 +106,10 @@ def sample_text(pieces: Sequence[Piece]) -> pa.Array:
 
 
 def with_replacements(piece: Piece, spec: TableSpec) -> Piece:
-    typed = piece.text if piece.stored is None else pa.array(piece.spell(np.arange(len(piece))))
+    typed = piece.text
+    if piece.stored is not None:
+        numbers = pa.array(map(spell_number, piece.stored.tolist()), pa.string())
+        typed = numbers if typed is None else pc.coalesce(typed, numbers)
     text = values.replaced(typed, spec.replace)
     if piece.stored is None:
         return replace(piece, text=text)

@@ -1,19 +1,15 @@
-"""A file or DataFrame, opened once however many readers ask for it."""
+"""One table of a study: its file, the sheet that is meant, and what is known to be in it."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
-
-from mmray.cohorts.decoding import delimited, frames, workbook
+from mmray.cohorts.decoding.file import open_file
 from mmray.cohorts.decoding.grid import Grid
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.common.files import as_utf8, read_bytes
-from mmray.common.names import fold, listed, match_name
+from mmray.common.names import bare, fold, listed, match_name
 from mmray.study.cohort import TableSpec
 
 HEAD_ROWS = 50
@@ -34,11 +30,9 @@ class Source:
     ) -> None:
         self.spec, self.folder, self.hashes = spec, folder, hashes
         self.wanted = {fold(name) for name in (*wanted, spec.names_column) if name}
-        self.ids = set(map(fold, ids))
-        self.frame = spec.path if isinstance(spec.path, pd.DataFrame) else None
-        self.path = None if isinstance(spec.path, pd.DataFrame) else folder / _at_home(spec.path)
-        self.name = self.path.name if self.path else spec.name or "the DataFrame"
-        self._sheets: dict[str, Grid] = {}
+        self.ids = list(ids)
+        self.file = open_file(spec, folder)
+        self.path, self.name = self.file.path, self.file.name
 
     def beside(self, name: str) -> "Source":
         """Return another file of the same data set."""
@@ -46,90 +40,76 @@ class Source:
         path = Path(self.spec.path).with_name(name)
         return Source(spec.model_copy(update={"path": path}), self.folder, self.hashes)
 
-    @cached_property
-    def data(self) -> bytes:
-        return read_bytes(self.path, delimited.check_length) if self.path else b""
-
-    @cached_property
-    def book(self) -> workbook.Workbook | None:
-        if not self.data.startswith(workbook.SIGNATURES):
-            return None
-        return workbook.Workbook(self.data, self.name)
+    def on_sheet(self, sheet: str) -> "Source":
+        """Return a sheet of the same workbook."""
+        other = copy(self)
+        other.spec = self.spec.model_copy(update={"sheet": sheet})
+        for derived in ("grid", "head", "words", "_corner", "sheet"):
+            vars(other).pop(derived, None)
+        return other
 
     @property
-    def is_text(self) -> bool:
-        return bool(self.path) and not self.data.startswith(
-            (*workbook.SIGNATURES, frames.PARQUET_SIGNATURE)
-        )
+    def sheets(self) -> list[str]:
+        return self.file.book.sheets if self.file.book else []
 
-    @cached_property
-    def utf8(self) -> bytes:
-        """The file's text, or nothing if it is not a text file."""
-        if not self.is_text:
-            return b""
-        with self._hashing():
-            return as_utf8(self.data, self.name, self.spec.encoding)
+    @property
+    def title(self) -> str:
+        """The table's name in a message: the file, and the sheet where there are several."""
+        return f"{self.name}, sheet {self.sheet}" if len(self.sheets) > 1 else self.name
+
+    @property
+    def text(self) -> str:
+        text = self.file.utf8.decode()
+        self._note_hash()
+        return text
 
     @cached_property
     def grid(self) -> Grid:
         """The grid of the file, or of the sheet that is meant."""
-        if self.book:
-            return self.sheet(self.sheet_name)
-        if self.spec.sheet:
+        if self.spec.sheet and not self.file.book:
             raise InputError(f"{self.name} is not a workbook, so it has no sheets: remove `sheet`.")
-        if self.frame is not None:
-            return frames.read_frame(self.frame, self.name, self.spec)
-        if self.is_text:
-            return delimited.read(self.utf8, self.name, self.spec)
-        with self._hashing():
-            return frames.read_parquet(self.data, self.name, self.spec)
+        grid = self.file.sheet(self.sheet) if self.file.book else self.file.grid
+        self._note_hash()
+        return grid
 
     @cached_property
     def head(self) -> list[list[str]]:
-        """The top left corner, folded, where formats leave their marks."""
-        return [list(map(fold, row)) for row in self.grid[:HEAD_ROWS, :60].text(numbers=False)]
-
-    def sheet(self, name: str) -> Grid:
-        assert self.book
-        name = match_name(name, self.book.sheets, "sheet", self.name)
-        if name not in self._sheets:
-            with self._hashing():
-                self._sheets[name] = self.book.read(name, self.spec)
-        return self._sheets[name]
+        """The words of the top left corner, folded."""
+        return [list(map(fold, row)) for row in self._corner[:, :60]]
 
     @cached_property
-    def likely_sheets(self) -> list[str]:
-        assert self.book
-        names = [self.spec.sheet] if self.spec.sheet else self.book.sheets
-        for test in (self._is_table, self._holds_wanted, ("Data", "OrigScale").__contains__):
+    def words(self) -> list[str]:
+        """Each of the first rows' words as `bare` spells them, one to a line, to find marks in."""
+        return ["\n".join(map(bare, filter(None, row))) for row in self._corner.tolist()]
+
+    @cached_property
+    def _corner(self) -> Array:
+        return self.grid[:HEAD_ROWS, :200].text(numbers=False)
+
+    @cached_property
+    def sheet(self) -> str:
+        """The sheet that the study names, or else the only one that can be meant."""
+        if self.spec.sheet:
+            return match_name(self.spec.sheet, self.sheets, "sheet", self.name)
+        names = self.sheets
+        for test in (self.is_table, self._holds_wanted, "Data".__eq__):
             if len(names) > 1:
                 names = list(filter(test, names)) or names
-        return names
-
-    @property
-    def sheet_name(self) -> str:
-        if len(self.likely_sheets) != 1:
+        if len(names) != 1:
             raise InputError(
-                f"{self.name} has the sheets {listed(self.likely_sheets)}. Name one as `sheet`, "
+                f"{self.name} has the sheets {listed(names)}. Name one as `sheet`, "
                 f"as in `table: {{path: {self.name}, sheet: ...}}`."
             )
-        return self.likely_sheets[0]
+        return names[0]
 
-    def _is_table(self, sheet: str) -> bool:
+    def is_table(self, sheet: str) -> bool:
         """Return whether a sheet holds data rather than notes."""
-        return bool((self.sheet(sheet).filled.sum(axis=1) > 1).sum() > 2)
+        return bool((self.file.sheet(sheet).filled.sum(axis=1) > 1).sum() > 2)
 
     def _holds_wanted(self, sheet: str) -> bool:
-        head = self.sheet(sheet)[:HEAD_ROWS, :500].text().ravel()
+        head = self.file.sheet(sheet)[:HEAD_ROWS, :500].text().ravel()
         return self.wanted <= set(map(fold, set(head)))
 
-    @contextmanager
-    def _hashing(self) -> Iterator[None]:
-        with ThreadPoolExecutor(1) as pool:
-            digest = pool.submit(hashlib.sha256, self.data)
-            yield
-        self.hashes[Path(self.spec.path).as_posix()] = digest.result().hexdigest()
-
-
-def _at_home(path: Path) -> Path:
-    return path.expanduser() if path.parts[:1] == ("~",) else path
+    def _note_hash(self) -> None:
+        if self.path:
+            self.hashes[Path(self.spec.path).as_posix()] = self.file.digest

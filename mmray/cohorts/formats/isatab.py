@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from mmray.cohorts.decoding.source import Source
-from mmray.cohorts.formats.layouts import by_columns, find_header, trimmed
-from mmray.cohorts.formats.naming import read_rows
+from mmray.cohorts.formats.layouts import by_columns, find_header, names_from, trimmed
+from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.samples.ids import partners
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
@@ -12,15 +12,16 @@ from mmray.common.errors import InputError
 from mmray.common.names import fold
 
 _MARK = "metabolite_identification"
+_MARKS = ("metaboliteidentification", "databaseidentifier")
 _FACTS = ("source name", "factor value[", "characteristics[", "comment[")
 
 
 def recognises(source: Source) -> bool:
-    return _is_index(source) or find_header(source, _MARK, "database_identifier") is not None
+    return _is_index(source) or find_header(source, *_MARKS) is not None
 
 
 def _is_index(source: Source) -> bool:
-    return source.name.startswith("i_") and b"ONTOLOGY SOURCE REFERENCE" in source.utf8[:2000]
+    return source.name.startswith("i_") and b"ONTOLOGY SOURCE REFERENCE" in source.file.start
 
 
 def _files(source: Source, prefix: str) -> list[Source]:
@@ -37,7 +38,7 @@ def read(source: Source) -> Table:
                 f"and any others as blocks: {', '.join(file.name for file in found) or 'm_*.tsv'}."
             )
         source = found[0]
-    grid, findings = trimmed(source.grid, find_header(source, _MARK) or 0, source.name)
+    grid, findings = trimmed(source.grid, find_header(source, _MARKS[0]) or 0, source.name)
     header = grid.row(0)
     studies = [read_rows(file) for file in _files(source, "s")]
     if not studies:
@@ -51,13 +52,9 @@ def read(source: Source) -> Table:
         raise InputError(f"No column of {source.name} is a sample that {study.source} lists.")
     samples = list(range(samples[0], len(header)))  # An unlisted sample is then counted as such.
 
-    table = by_columns(source, grid, samples, _MARK, id_name="Sample Name")
-    if not source.spec.names:
-        places = by_columns(
-            source, grid, samples, "chemical_shift", "mass_to_charge", "retention_time"
-        )
-        pairs = zip(table.headers, places.headers, strict=True)
-        table = replace(table, headers=[name or place for name, place in pairs])
+    places = names_from(grid, "chemical_shift", "mass_to_charge", "retention_time")
+    names = [name or place for name, place in zip(names_from(grid, _MARK), places, strict=True)]
+    table = by_columns(source, grid, samples, names, "Sample Name")
     facts = [at for at, name in enumerate(study.headers) if fold(name).startswith(_FACTS)]
     factors = [name for name in study.headers if fold(name).startswith("factor value[")]
     sample_name = study.position("Sample Name")
@@ -72,7 +69,7 @@ def read(source: Source) -> Table:
 
 
 def _sample_rows(source: Source, study: Table, header: list[str]) -> Array:
-    """Each column's row in the sample file. Columns are headed by sample or by assay names."""
+    """Return each column's row in the sample file. It is headed by a sample or an assay."""
     listed_samples = study.text(study.position("Sample Name"))
     rows = partners(header, listed_samples)
     for file in _files(source, "a"):

@@ -1,5 +1,6 @@
 """The two shapes that tables take: a sample per row, or a sample per column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,17 +12,43 @@ from mmray.cohorts.decoding.values import ABSENT
 from mmray.cohorts.descriptions import describe
 from mmray.cohorts.samples.ids import partners, refuse_repeats
 from mmray.cohorts.table import Table
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import counted, fold, listed, match_name
+from mmray.common.names import bare, counted, listed
+
+_CONTROL_SAMPLES = (
+    r"controlsample(as|us|cs)?\d*|(neg|plate)ctrl.*|(sample|plate|negative)control\d*"
+)
+_CONTROL_ASSAYS = (
+    r"(inc|det|ext|amp)ctrl\d*|(incubation|detection|extension|amplification)control.*"
+)
+
+
+def matching(names: Sequence[str], *patterns: str) -> list[int]:
+    """Return the positions of the names that match as `bare` spells them, pattern by pattern."""
+    keys = [bare(name) if name else "" for name in names]
+    rules = map(re.compile, patterns)
+    return list(
+        dict.fromkeys(at for rule in rules for at, k in enumerate(keys) if rule.fullmatch(k))
+    )
 
 
 def find_header(source: Source, *marks: str) -> int | None:
-    """Return the first row whose first entries hold all of a format's `marks`."""
-    for position, row in enumerate(source.head):
-        if set(marks) <= set(row):
-            return position
-    return None
+    """Return the first row in which each of `marks` matches an entry as `bare` spells it."""
+    rules = [re.compile(f"^({mark})$", re.MULTILINE) for mark in marks]
+    rows = (at for at, words in enumerate(source.words) if all(r.search(words) for r in rules))
+    return next(rows, None)
+
+
+def first_complete(table: Table, patterns: Sequence[str], distinct: bool = True) -> str | None:
+    """Return the best of some columns that could be the id: one that most or all rows have."""
+    columns = matching(table.headers[: table.facts], *patterns)
+    for column in columns:
+        ids = [id for id in table.text(column) if id]
+        if len(set(ids)) == len(table) if distinct else 2 * len(set(ids)) > len(table):
+            return table.names[column]
+    return table.names[columns[-1 if distinct else 0]] if columns else None
 
 
 def trimmed(grid: Grid, header: int, source: str) -> tuple[Grid, list[Finding]]:
@@ -63,51 +90,77 @@ def _squared(grid: Grid, source: str) -> tuple[Grid, list[Finding]]:
 
 
 def by_rows(grid: Grid, source: str) -> Table:
-    """`grid` starts with the header."""
+    """Return a table from a `grid` that starts with the header."""
     return Table(source, grid.row(0), grid[1:, ALL])
+
+
+def names_from(grid: Grid, *naming: str) -> list[str]:
+    """Return the filled entries of each row's `naming` columns, joined. The header comes first."""
+    table = by_rows(grid, "")
+    columns = [at for at in map(table.find, naming) if at is not None] or [0]
+    return [" ".join(filter(None, row)) for row in zip(*map(table.text, columns), strict=True)]
 
 
 def by_columns(
     source: Source,
     grid: Grid,
-    samples: Sequence[int],
-    *naming: str,
+    samples: Sequence[int] | Array,
+    names: Sequence[str] | Array,
     id_name: str = "id",
-    own_names: bool = True,
+    described: Sequence[int] | None = None,
 ) -> Table:
-    """`grid` starts with the row of sample ids. A feature takes its name from the column that
-    the study asks for, or else from the filled entries of the `naming` columns."""
-    header = grid.row(0)
-    if own_names and source.spec.names_column:
-        naming = (match_name(source.spec.names_column, header, "column", source.name),)
-    folded = [fold(name) for name in header]
-    columns = [folded.index(fold(name)) for name in naming if fold(name) in folded] or [0]
-    parts = Table(source.name, header, grid[1:, ALL])
-    headers = [" ".join(filter(None, row)) for row in zip(*map(parts.text, columns), strict=True)]
+    """Return a table from a `grid` that starts with the row of sample ids.
+
+    The features get `names`, unless the study asks for a column. The `described` columns, by
+    default all the others, give their descriptions.
+    """
     if not len(samples):
-        raise InputError(f"{source.name} has no columns of samples.")
-    others = sorted(set(range(len(header))) - set(samples))
-    described = describe(parts.columns(others))
+        raise InputError(f"{source.title} has no columns of samples.")
+    if described is None:
+        described = np.delete(np.arange(grid.shape[1]), samples).tolist()
+    about = by_rows(grid[ALL, described], source.title)
+    if source.spec.names_column:
+        names = about.text(about.position(source.spec.names_column))
+    descriptions = describe(about)
     return Table(
-        source.name,
-        [id_name, *headers],
+        source.title,
+        [id_name, *names],
         grid[ALL, samples].T,
         facts=1,
         id=id_name,
-        descriptions=described.set_axis(described.index + 1),
+        descriptions=descriptions.set_axis(descriptions.index + 1),
     )
 
 
 def with_facts_above(table: Table, above: Grid, samples: Sequence[int]) -> Table:
-    """Adds the rows above a header, each named in the column before the first sample."""
-    above = above[~above[ALL, samples].blank_rows(), ALL]
-    names = above[ALL, [samples[0] - 1]].text()[:, 0].tolist()
+    """Return `table` with the rows above its header, each named before the first sample."""
+    above = above[above[ALL, samples].filled.mean(axis=1) > 0.1, ALL]
+    before = above[ALL, : samples[0]].text()
+    names = [next(filter(None, row[::-1]), "") for row in before]
+    if not names:
+        return table
     facts = Table(table.source, names, above[ALL, samples].T)
     return table.with_facts(facts, np.arange(len(samples)))
 
 
+def without_controls(table: Table) -> Table:
+    """Return `table` without the control samples and control assays of Olink's kits."""
+    controls = np.zeros(len(table), bool)
+    ids = table.text(table.position(str(table.id)))
+    controls[matching(ids.tolist(), _CONTROL_SAMPLES)] = True
+    for column in table.with_role("sample type"):
+        controls[matching(table.text(column).tolist(), ".*control|.*ctrl")] = True
+    assays = matching(table.headers, _CONTROL_ASSAYS)
+    findings = list(table.findings)
+    if left := sorted({*ids[controls], *(table.headers[at] for at in assays)}):
+        message = f"The kit's controls in {table.source} were left out: {listed(left)}."
+        findings.append(Finding("rows_set_aside", "the kit's controls", message))
+    table = table.columns(np.delete(np.arange(len(table.headers)), assays).tolist())
+    return replace(table.rows(~controls), findings=findings)
+
+
 def with_facts_by_id(table: Table, facts: Table) -> Table:
-    """Adds the rows of `facts`. Both tables have the sample ids in their first column."""
+    """Return `table` with the columns of `facts`. Both start with the sample ids."""
     refuse_repeats(facts, 0)
     rows = partners(table.text(0), facts.text(0))
     findings = list(table.findings)

@@ -8,7 +8,7 @@ import numpy as np
 from mmray.cohorts.decoding.grid import Grid
 from mmray.cohorts.decoding.pieces import pieces_of_rows
 from mmray.cohorts.decoding.source import Source
-from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
+from mmray.cohorts.formats.layouts import by_columns, by_rows, names_from, trimmed
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 
@@ -16,12 +16,12 @@ _FACTS = ["assay", "study_variable", "subject"]
 
 
 def recognises(source: Source) -> bool:
-    return bool(re.search(rb'(^|[\r\n])"?MTD"?\t"?mzTab-version', source.utf8[:10_000]))
+    return bool(re.search(rb'(^|[\r\n])"?MTD"?\t"?mzTab-version', source.file.start))
 
 
 def read(source: Source) -> Table:
     sections: dict[str, dict[int, list[str]]] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", source.utf8.decode())):
+    for number, line in enumerate(re.split(r"\r\n?|\n", source.text)):
         row = [entry.strip().strip('"') for entry in line.split("\t")]
         sections.setdefault(row[0], {})[number] = row
     meta = {row[1]: row[2] for row in sections.get("MTD", {}).values() if len(row) > 2}
@@ -38,7 +38,8 @@ def read(source: Source) -> Table:
     grid, findings = trimmed(grid, 0, source.name)
     header = grid.row(0)
     columns = [at for at, name in enumerate(header) if name.startswith("abundance_assay[")]
-    table = by_columns(source, grid, columns, "chemical_name", "exp_mass_to_charge")
+    names = names_from(grid, "chemical_name", "exp_mass_to_charge")
+    table = by_columns(source, grid, columns, names)
     codes = grid[1:, :1].text()[:, 0]
     names = [name or f"{body} {code}" for name, code in zip(table.headers[1:], codes, strict=True)]
 
@@ -55,8 +56,7 @@ def read(source: Source) -> Table:
         ]
         for assay in (header[at].removeprefix("abundance_") for at in columns)
     ]
-    pieces = pieces_of_rows(source.name, dict(enumerate([_FACTS, *facts])))
     table = replace(table.columns(range(1, len(table.headers))), headers=names)
-    described = by_rows(Grid.of(pieces, source.spec), source.name)
+    described = by_rows(Grid.of_rows(source.name, [_FACTS, *facts], source.spec), source.name)
     table = table.with_facts(described, np.arange(len(facts)))
     return replace(table, id=_FACTS[0], label=_FACTS[1], findings=findings)

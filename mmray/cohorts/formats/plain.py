@@ -1,6 +1,5 @@
-"""Any table with one header, MetaboAnalyst's two orientations among them."""
+"""Any table with one header, with a sample in each row or in each column."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,14 @@ from mmray.cohorts.columns.roles import column_role
 from mmray.cohorts.decoding.grid import ALL, Grid
 from mmray.cohorts.decoding.source import HEAD_ROWS, Source
 from mmray.cohorts.decoding.values import NUMBER, TEXT
-from mmray.cohorts.formats.layouts import by_columns, by_rows, trimmed
+from mmray.cohorts.descriptions import standard_positions
+from mmray.cohorts.formats.annotations import NAMES, feature_names, numbers_rows, sample_columns
+from mmray.cohorts.formats.layouts import by_columns, by_rows, matching, trimmed, with_facts_above
+from mmray.cohorts.samples.ids import count_shared
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import fold
+from mmray.common.names import bare, fold, listed
 
 
 def recognises(source: Source) -> bool:
@@ -22,20 +24,22 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Table:
     header = header_row(source)
-    grid, findings = trimmed(source.grid, header, source.name)
-    if source.grid[:header, ALL].filled.any() and not source.spec.header:
-        message = f"Row {header + 1} of {source.name} is the header; the rows above were skipped."
-        findings.append(Finding("lines_skipped", source.name, message))
+    grid, findings = trimmed(source.grid, header, source.title)
+    skipped = source.grid[:header, ALL].filled.any() and not source.spec.header
     if (source.spec.samples_in or _orientation(grid, source)) == "rows":
-        return replace(by_rows(grid, source.name), findings=findings)
-    ids = grid.row(0)
-    naming = fold(source.spec.names_column or ids[0])
-    first = 1 + next((at for at, name in enumerate(ids) if fold(name) == naming), 0)
-    table = by_columns(source, grid, range(first, len(ids)), id_name=ids[0] or "id")
-    if not source.spec.samples_in:
-        message = f"{source.name} was read with a sample in each column; `samples_in` changes that."
-        findings.append(Finding("samples_in_columns", source.name, message))
-    return replace(table, id=None if _repeats(ids) else table.id, findings=findings)
+        table = by_rows(grid, source.title)
+    else:
+        table = _read_columns(source, grid, source.grid[:header, grid.columns])
+        skipped &= table.facts == 1
+    if skipped:
+        message = f"Row {header + 1} of {source.title} is the header; the rows above were skipped."
+        findings.append(Finding("lines_skipped", source.name, message))
+    return replace(table, findings=[*findings, *table.findings])
+
+
+def read_rows(source: Source) -> Table:
+    """Return a table that is known to have an entry in each row."""
+    return by_rows(trimmed(source.grid, header_row(source), source.title)[0], source.title)
 
 
 def header_row(source: Source) -> int:
@@ -44,46 +48,99 @@ def header_row(source: Source) -> int:
         return source.spec.header - 1
     counts = source.grid[:HEAD_ROWS, :2000].filled.sum(axis=1)
     if not counts.size or counts.max() < 2:
-        raise InputError(f"{source.name} has no table in its first {HEAD_ROWS} rows: see `header`.")
+        raise InputError(
+            f"{source.title} has no table in its first {HEAD_ROWS} rows: see `header`."
+        )
     full = np.flatnonzero(counts > max(1, counts.max() / 2))
     # A header may be sparse, or lie under a full row of bands. A wanted name in the first entry
     # tells nothing, since it may start a row where samples are in columns.
+    rows = range(min(full[0] + 8, len(counts)))
+    for row in rows:  # A peak table's header lies under any rows about its samples.
+        if row in full and _describes_features(source.head[row]):
+            return row
     naming = [
         row
-        for row, names in enumerate(source.head[: full[0] + 3])
-        if counts[row] > 1 and source.wanted & set(names[1:])
+        for row in rows[: full[0] + 3]
+        if counts[row] > 1
+        and source.wanted & set(source.head[row][1:])
+        and not (row > full[0] and source.grid[[row], :1].kinds == NUMBER)
     ]
     return next((row for row in naming if row in full), naming[0] if naming else int(full[0]))
 
 
-def _orientation(grid: Grid, source: Source) -> str:
+def _read_columns(source: Source, grid: Grid, above: Grid) -> Table:
+    headers = grid.row(0)
+    start = int(numbers_rows(grid))
+    folded = [fold(name) for name in headers]
+    if fold(source.spec.names_column or "") in folded[1:] and source.spec.names_column:
+        start = folded.index(fold(source.spec.names_column))
+    elif start and 1 in sample_columns(grid):
+        start = 0  # The numbers are all the names there are.
+    samples = sample_columns(grid, start + 1)
+    described = sorted(set(range(len(headers))) - set(samples))
+    about = by_rows(grid[ALL, described], source.title)
+    names = about.text(described.index(start)).tolist()
+    codes: dict[str, int] = {}
+    if len(described) > 1:
+        first = [] if "mz" in standard_positions([headers[start]]) else [bare(headers[start])]
+        typed = about.grid[ALL, [described.index(start)]].text()[:, 0]
+        names, codes = feature_names(about, [*NAMES, *first])
+        # A row about the samples keeps its own name.
+        pairs = zip(names, typed, strict=True)
+        names = [own if fold(own) in source.wanted or column_role(own) else n for n, own in pairs]
+    id_name = headers[start] if len(described) == start + 1 and headers[start] else "id"
+    table = by_columns(source, grid, samples, names, id_name)
+    table = with_facts_above(replace(table, aliases=codes), above, samples)
+    message = f"{source.title} was read with a sample in each column; `samples_in` changes that."
+    findings = [Finding("samples_in_columns", source.name, message)] * (not source.spec.samples_in)
+    if len(others := [headers[at] for at in described if headers[at]]) > 1:
+        message = (
+            f"In {source.title}, these describe features, and are no samples: {listed(others)}."
+        )
+        findings.append(Finding("columns_describe", source.name, message))
+    ids = [headers[at] for at in samples]
+    return replace(table, id=None if _repeats(ids) else table.id, findings=findings)
+
+
+def _orientation(whole: Grid, source: Source) -> str:
     if source.spec.names_column:
         return "columns"
+    grid = whole[ALL, int(numbers_rows(whole) and whole.shape[1] > 3) :]
     header = grid[:1, :2000].text()[0].tolist()
     down = grid[1:2000, :1].text()[:, 0].tolist()
+    roles = set(map(column_role, header[:200]))
     if source.wanted & set(map(fold, header[1:])):
         return "rows"
     if source.wanted & set(map(fold, down)):
         return "columns"
     if source.ids:
-        across = _shared(header, source.ids)
-        if across > max(_shared(column, source.ids) for column in grid[1:2000, :5].text().T):
+        across, *shares = count_shared([header, *whole[1:2000, :5].text().T], source.ids)
+        # Numbers that count the features may equal some ids, as a header's words do not.
+        if across > max(shares) or (across == max(shares) > 0 and _describes_features(header)):
             return "columns"
-        return "rows"
-    if "label" in map(column_role, down[:1]) and "label" not in map(column_role, header):
+        if max(shares) and not _describes_features(header):
+            return "rows"
+    if "label" in map(column_role, down[:1]) and "label" not in roles:
+        return "columns"
+    names_features = matching(header[:1], NAMES[0], "compounds?|features?(id)?|metabolites")
+    if _describes_features(header) or (names_features and "label" not in roles):
         return "columns"
     # MetaboAnalyst has the classes under the ids: one row of few words, over rows of numbers.
     kinds = grid[:HEAD_ROWS, 1:2000].kinds
     if len(kinds) > 2 and (kinds[2:] == NUMBER).mean() > 0.5:
         classes_below = (kinds[1] == TEXT).mean() > 0.9 and not (kinds[2:] == TEXT).all(0).any()
-        if classes_below or (_repeats(header) and fold(header[0]) in source.wanted):
+        if classes_below or (_repeats(header[1:]) and fold(header[0]) in source.wanted):
             return "columns"
     return "rows"
 
 
-def _shared(names: Collection[str], ids: Collection[str]) -> int:
-    return len({fold(name) for name in names}.intersection(ids))
+def _describes_features(header: list[str]) -> bool:
+    """Return whether a header has a mass and a retention time, or a database's ids."""
+    known = set(standard_positions(header[:30]))
+    if {"clinical", "subject"} & set(map(column_role, header[:30])):
+        return False
+    return {"mz", "retention_time"} <= known or bool(known & {"hmdb", "kegg", "inchikey"})
 
 
 def _repeats(names: list[str]) -> bool:
-    return 2 * len(set(names[1:])) <= len(names) - 1
+    return 2 * len(set(names)) <= len(names)

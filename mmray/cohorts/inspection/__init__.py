@@ -1,19 +1,19 @@
-"""What `mmray inspect` shows, and the study file that it starts."""
+"""The study that some files suggest: `inspect` shows and writes it, and `run` runs it."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.columns.types import UnreadableColumn
+from mmray.cohorts.decoding.file import forget_files
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.study_file import study_file
 from mmray.cohorts.inspection.summary import describe_cohort, describe_table
 from mmray.cohorts.load import load_cohort
 from mmray.common.errors import InputError
 from mmray.study.cohort import CohortSpec
-
-_MOST_IGNORED = 5
+from mmray.study.validation import validated
 
 
 class Inspection(NamedTuple):
@@ -27,24 +27,38 @@ class Inspection(NamedTuple):
 def inspect_files(
     paths: Sequence[Path],
     *,
-    label: str | None = None,
-    id: str | None = None,
     folder: Path = Path(),
     examine: Callable[[Cohort, CohortSpec], tuple[Cohort, str]] = lambda cohort, _: (cohort, ""),
+    **given: Any,
 ) -> Inspection:
-    """Reads files as one cohort. Paths in the study start from `folder`, where it will be kept.
+    """Read files as one cohort, with the `given` keys of a study such as `label`.
 
-    `examine` returns the cohort with its design and further findings, and the design in words.
+    Paths in the study start from `folder`, where it will be kept. `examine` returns the cohort
+    with its design and further findings, and the design in words.
     """
-    draft = Draft(paths, label, id)
-    parts = [describe_table(table) for _, table in draft.tables] + draft.remarks
-    while True:
-        try:
-            spec = CohortSpec.model_validate(draft.section)
-            cohort, design = examine(load_cohort(draft.name, spec, Path()), spec)
-            break
-        except InputError as error:
-            if not (isinstance(error, UnreadableColumn) and draft.ignore(error, _MOST_IGNORED)):
-                return Inspection("\n".join(parts), study_file(draft, None, folder), str(error))
+    try:
+        draft = Draft(paths, given, guess=True)
+        parts = [describe_table(own.table) for own in draft.found] + draft.remarks
+        cohort = _loaded(draft)
+    finally:
+        forget_files()
+    try:
+        if isinstance(cohort, InputError):
+            parts += [f"note: {n.message}" for own in draft.found for n in own.table.findings]
+            raise cohort
+        draft.release()
+        cohort, design = examine(cohort, validated(CohortSpec, draft.section))
+    except InputError as error:
+        return Inspection("\n".join(parts), study_file(draft, None, folder), str(error))
     parts.append(describe_cohort(cohort, draft, design))
     return Inspection("\n".join(parts), study_file(draft, cohort, folder))
+
+
+def _loaded(draft: Draft) -> Cohort | InputError:
+    """Return the draft's cohort, after any repairs that it needs, or why there is none."""
+    while True:
+        try:
+            return load_cohort(draft.name, validated(CohortSpec, draft.section), Path())
+        except InputError as error:
+            if not (isinstance(error, UnreadableColumn) and draft.repair(error)):
+                return error

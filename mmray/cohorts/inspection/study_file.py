@@ -27,7 +27,7 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
         if isinstance(value, Path):
             return flow(_from(folder.resolve(), value.resolve()).as_posix())
         if isinstance(value, dict):
-            pairs = ", ".join(f"{key}: {flow(own)}" for key, own in value.items())
+            pairs = ", ".join(f"{flow(key)}: {flow(own)}" for key, own in value.items())
             return flow(value["path"]) if list(value) == ["path"] else f"{{{pairs}}}"
         if isinstance(value, list):
             one_table = len(value) == 1 and isinstance(value[0], dict)
@@ -43,23 +43,25 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
 
     section = draft.section
     named: dict[str, Any] = assumed(cohort) if cohort else {}
-    named |= {"label": section["label"], "id": section["id"] or draft.main.id or named.get("id")}
+    named |= {"label": section.get("label"), "id": draft.id or named.get("id")}
     lines = [line("table", section["table"], draft.comments.get("table", ""))]
-    for key, comment in (_KEYS | draft.comments).items():
-        if key == "label" and (others := [name for name in draft.labels if name != draft.label]):
-            comment += f"; others possible: {listed(others)}"
-        if key in _KEYS:
-            lines.append(
-                "# " * (not named.get(key)) + line(key, named.get(key) or "COLUMN", comment)
-            )
+    for key, comment in _KEYS.items():
+        comment = draft.comments.get(key, comment)
+        if key == "label" and draft.other_labels:
+            comment += f"; others possible: {listed(draft.other_labels)}"
+        lines.append("# " * (not named.get(key)) + line(key, named.get(key) or "COLUMN", comment))
+        if key == "label":
+            if "outcome" in section:
+                lines.append(line("outcome", section["outcome"], draft.comments.get("outcome", "")))
+            lines += [f"# {line('outcome', own, 'or this in its place')}" for own in draft.offers]
     if draft.ignored:
         lines.append("ignore:")
         lines += [f"  - {flow(name)}  # {entry}" for name, entry in draft.ignored.items()]
-    if "splits_file" in section:
-        lines.append(line("splits_file", section["splits_file"]))
+    lines += [line(key, section[key]) for key in ("splits_file", "descriptions") if key in section]
     lines.append("blocks:  # one without `columns` takes all that are left in its table")
-    lines += [f"  {line(flow(name), block)}" for name, block in section["blocks"].items()]
-    if "clinical" not in section["blocks"]:
+    blocks = _as_used(section["blocks"], cohort)
+    lines += [f"  {line(flow(name), block)}" for name, block in blocks.items()]
+    if "clinical" not in blocks:
         lines.append("  # clinical: {kind: clinical, columns: [Age, Sex]}")
 
     if cohort:
@@ -67,6 +69,7 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
         filters = {QC: f"max_qc_rsd: {USUAL_RSD}", BLANK: "min_blank_ratio: 3"}
         if usable := [setting for role, setting in filters.items() if role in reasons]:
             lines.append(f"# quality: {{{', '.join(usable)}}}  # filters on the QC and blank rows")
+    if cohort and "outcome" not in section:
         classes = sorted(set(cohort.samples["label"]), key=control_first)
         task = {"case": classes[1:], "control": classes[:1]}
         lines.append("# tasks:  # by default, one task over all the classes")
@@ -79,6 +82,17 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
     )
 
 
+def _as_used(blocks: dict[str, Any], cohort: Cohort | None) -> dict[str, Any]:
+    """Return the draft's blocks with the names of the clinical columns that the cohort uses."""
+    spare = set(cohort.annotations.columns) if cohort else set()
+    used = {}
+    for key, block in blocks.items():
+        names = [span["first"] for span in block.get("columns", ()) if span["first"] not in spare]
+        if names or "columns" not in block:
+            used[key] = block | ({"columns": names} if names else {})
+    return used
+
+
 def _from(folder: Path, path: Path) -> Path:
-    """Relative where the file is near the study, so that the two can be moved together."""
+    """Return a relative path if the file is near the study, so that both can be moved."""
     return Path(os.path.relpath(path, folder)) if path.is_relative_to(folder.parent) else path

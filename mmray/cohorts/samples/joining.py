@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.columns.guesses import column_with_ids
 from mmray.cohorts.columns.roles import BLANK, QC, STANDARD
-from mmray.cohorts.samples.ids import partners
+from mmray.cohorts.samples.ids import partners, respelt
 from mmray.cohorts.samples.rows import Samples, read_tables
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -29,12 +30,16 @@ def join(
     table = read_tables(specs, folder, hashes, ids=main.ids)
     other = Samples(table)
     other.sort_out(spec, None)
-    column = None if any(own.id for own in specs) else table.find(main.table.names[main.id_column])
-    if column is None:
-        column = table.find(table.id)
-    if column is None:
-        column = other.column_matching(main.ids)
+    name = main.table.names[main.id_column]
+    if not any(own.id for own in specs) or (column := table.find(table.id)) is None:
+        column = column_with_ids(table, main.ids, name)[0]
+        if column not in (table.find(name), table.find(table.id)):
+            message = f"{table.source} was joined on its column {table.names[column]!r}."
+            other.findings.append(Finding("id_assumed", table.names[column], message))
     other.identify(spec, specs, column, None, patients=main.ids[main.used])
+    typed = other.ids
+    if (partners(typed, main.ids) < 0).all():
+        other.ids = respelt(typed, main.ids)
 
     rows = rows_of(other, main)
     if (rows[main.used] < 0).all() and main.used.size:
@@ -42,11 +47,12 @@ def join(
             f"No id of {table.source} ({listed(sorted(other.ids), 3)}) is one of "
             f"{main.table.source} ({listed(sorted(main.ids), 3)}). Give that table its own `id`."
         )
-    found = np.flatnonzero(rows >= 0)
-    if loose := sorted(
-        f"{a} = {b}" for a, b in zip(main.ids[found], other.ids[rows[found]], strict=True) if a != b
-    ):
-        message = f"{counted(len(loose), 'id')} spelt otherwise in {table.source}: {listed(loose)}."
+    pairs = zip(typed[rows[rows >= 0]], main.ids[rows >= 0], strict=True)
+    if loose := sorted(f"{its} = {own}" for own, its in pairs if own != its):
+        message = (
+            f"{counted(len(loose), 'id')} of {table.source} matched one to one with "
+            f"{main.table.source}, though spelt otherwise: {listed(loose, 3)}."
+        )
         other.findings.append(Finding("ids_matched", table.source, message))
     main.set_aside(rows < 0, f"not in {table.source}")
     in_main = partners(other.ids, main.ids)

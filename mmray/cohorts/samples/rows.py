@@ -1,12 +1,13 @@
 """A table's rows: their ids, and which of them are not patients' samples and why."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from mmray.cohorts.columns.guesses import guess_id
+from mmray.cohorts.columns.guesses import guess_id, id_candidates
 from mmray.cohorts.columns.roles import BLANK, QC, STANDARD, row_roles
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.source import Source
@@ -84,6 +85,8 @@ class Samples:
                 # "Standard" may be a treatment, so as a label or a mere "Type" it is left alone.
                 if column == label or (named is None and fold(table.names[column]) == "type"):
                     roles[roles == STANDARD] = ""
+                if column == label and (roles != "").any():
+                    roles[self._classes_among(roles, column, spec)] = ""
                 self.set_aside(roles != "", roles)
         # A filter on a patients' column, which QC rows leave empty, must not take the QC rows.
         self.set_aside(filtered != "", filtered)
@@ -112,7 +115,8 @@ class Samples:
                 )
                 self.findings.append(Finding("no_id", table.source, message))
                 return
-            message = f"{table.names[column]!r} of {table.source} was taken as the id."
+            name = repr(table.names[column]) if table.headers[column] else "The unnamed column"
+            message = f"{name} of {table.source} was taken as the id."
             self.findings.append(Finding("id_assumed", table.names[column], message))
         self.id_column = column
         self.ids = table.grid[ALL, [column]].text()[:, 0]
@@ -135,15 +139,31 @@ class Samples:
         self.ids = np.array([prefixes[name] for name in origins], object) + self.ids
         refuse_repeats(table.rows(used), column, self.ids[used])
 
-    def column_matching(self, ids: Array) -> int:
-        """Return the column that holds the most of another table's ids."""
+    def _classes_among(self, roles: Array, label: int, spec: CohortSpec) -> Array:
+        """Return which rows are a class of samples, though their label is like `Blank`.
+
+        Those are the ones that a task names, and blanks with the levels and the ids of samples.
+        """
+        labels = np.array(list(map(fold, self.table.text(label))), object)
+        tasks = spec.tasks.values()
+        named = [fold(name) for own in tasks for name in (*own.case, *own.control, *own.classes)]
+        found = np.isin(labels, named)
+        blanks = (labels == "blank") & ~np.isin(labels, list(map(fold, spec.quality.blank)))
+        if blanks.sum() < 3 or spec.quality.min_blank_ratio or (roles != "").all():
+            return found
         table = self.table
-        columns = [*table.with_role("sample id", "subject", "id"), *range(len(table.headers))[:3]]
-        counts = [len(set(partners(ids, table.text(column))) - {-1}) for column in columns]
-        column = columns[int(np.argmax(counts))]
-        message = f"{table.source} was joined on its column {table.names[column]!r}."
-        self.findings.append(Finding("id_assumed", table.names[column], message))
-        return column
+        ids = table.text(id_candidates(table)[0])[blanks]
+        columns = [
+            at for at in range(table.facts, len(table.headers))[:500] if at not in table.roles
+        ]
+        numbers = np.nan_to_num(table.grid[ALL, columns].numbers)
+        numbers = numbers[:, numbers.any(axis=0)]
+        if any(re.search("blank|blk", id, re.IGNORECASE) for id in ids) or not numbers.size:
+            return found
+        as_high = np.median(numbers[blanks], axis=0) > np.quantile(
+            numbers[roles == ""], 0.1, axis=0
+        )
+        return found | (blanks & (as_high.mean() > 0.6))
 
     def _roles(self, values: Array, spec: CohortSpec) -> Array:
         roles = row_roles(values)

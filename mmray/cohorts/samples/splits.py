@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.decoding.source import Source
-from mmray.cohorts.formats.naming import read_rows
+from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.samples.ids import partners
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
@@ -67,7 +67,7 @@ def _read_lists(source: Source, word: str) -> pd.DataFrame:
     entries = []
     for role, own in _LISTS.items():
         file = source.beside(source.name.replace(word, own))
-        for number, line in enumerate(file.utf8.decode().splitlines(), 1):
+        for number, line in enumerate(file.text.splitlines(), 1):
             name, colon, members = line.replace('"', "").partition(":")
             if line.strip(" \t,;") and not colon:
                 raise InputError(f"{file.name}, line {number} is not like `Resample01 : 4, 7, 15`.")

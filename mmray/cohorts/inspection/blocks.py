@@ -1,0 +1,146 @@
+"""The blocks of a first study: which tables and columns are clinical, and which are measured."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mmray.cohorts.columns.features import Features
+from mmray.cohorts.columns.types import UnreadableColumn, refuse_unreadable, worded
+from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.inspection.tables import Found
+from mmray.cohorts.table import Table
+from mmray.common.arrays import Array
+from mmray.common.names import bare, fold
+from mmray.study.cohort import BlockSpec
+
+_OF_PATIENTS = re.compile("clin|patient|pheno|demog|subject|participant|meta_?data|covariate")
+_OF_FLAGS = re.compile(r"flag|\btags?\b|\bqc\b|quality|status|notes")
+_ANSWERS = {"yes", "no", "y", "n", "ja", "nein", "oui", "non", "true", "false", "是", "否"}
+_SEXES = {"m", "f", "w", "male", "female", "man", "woman", "男", "女"}
+_RESERVED = ("combined", "consensus", "all_blocks", "clinical")
+
+
+class Blocks:
+    """`section` is the study's `blocks`, and `remarks` name what was left out of them.
+
+    The first of `tables` holds the label. Each is a list of one table, or of several to stack.
+    `labels` has the label of each row of the first, and `taken` the columns with another job.
+    """
+
+    def __init__(
+        self,
+        tables: Sequence[list[Found]],
+        labels: Array,
+        taken: Sequence[str],
+        clinical: list[str],
+    ) -> None:
+        self.section: dict[str, dict[str, Any]] = {}
+        self.remarks: list[str] = []
+        main = tables[0][0]
+        spare = [_spare_columns(own[0], taken) for own in tables]
+        measured = [
+            len(tables) == 1 or _is_measured(own[0], at)
+            for own, at in zip(tables, spare, strict=True)
+        ]
+        if not any(measured):
+            measured[int(np.argmax(list(map(len, spare))))] = True
+        chosen = bool(clinical)
+        # A name that no table has is refused as missing from the first.
+        unfound = [name for name in clinical if all(t[0].table.find(name) is None for t in tables)]
+        for stack, columns, is_measured in zip(tables, spare, measured, strict=True):
+            own, table = stack[0], stack[0].table
+            source = {} if own is main else {"table": [part.entry for part in stack]}
+            names = [name for name in clinical if table.find(name) is not None]
+            clinical = [name for name in clinical if name not in names]
+            names += unfound * (own is main)
+            if not chosen and (is_measured or not _OF_FLAGS.search(own.stem.casefold())):
+                rows = np.arange(len(table)) if own is main else own.rows_of(main.ids)
+                used = (rows >= 0) & (labels != "")
+                names = self._clinical(table.rows(rows[used]), labels[used], columns, is_measured)
+                names = [n for n in names if all(part.table.find(n) is not None for part in stack)]
+            if names:
+                # As a range of one, a column is still free to be found to describe the design.
+                spans = names if chosen else [{"first": name, "last": name} for name in names]
+                name = self._free("clinical", own.stem)
+                self.section[name] = {"kind": "clinical", **source, "columns": spans}
+            if is_measured:
+                lone = "proteomics" if table.logged and table.format in ("olink", "long") else ""
+                name = own.stem if sum(measured) > 1 else lone or "metabolomics"
+                name = f"{name}_measured" if plain_name(name) in _RESERVED else name
+                self.section[self._free(name, own.entry["path"].stem)] = source
+            elif not names and own is not main:
+                self.remarks.append(f"{table.source} is left out: it has no measurements.")
+
+    def _clinical(self, table: Table, labels: Array, spare: list[int], measured: bool) -> list[str]:
+        """Return the usable columns of a patients' table, or the clinical ones of a lab's."""
+        columns = np.array(spare, int)
+        if measured:
+            unnamed = columns[(columns >= table.facts) & ~np.isin(columns, list(table.roles))]
+            words = unnamed[worded(table, unnamed, table.grid[:200, unnamed].kinds)]
+            answers = [at for at in words[:200].tolist() if _is_answer(table.text(at))]
+            columns = columns[np.isin(columns, [*table.with_role("clinical"), *answers])]
+        if not columns.size or not len(table):
+            return []
+        reader = Features("clinical", BlockSpec(kind="clinical"), table, labels, len(table))
+        names = []
+        for at in reader.usable(columns):
+            grid = table.grid[ALL, [at]]
+            try:
+                if not worded(table, np.array([at]), grid.kinds)[0]:
+                    refuse_unreadable(table, np.array([at]), grid.numbers, grid.kinds)
+            except UnreadableColumn as error:
+                if measured or not error.code:
+                    self.remarks.append(f"{error.column!r} is left out. {error}")
+                    continue
+            if len(set(table.text(at)) - {""}) > 1 and not _tells_label(table.text(at), labels):
+                names.append(table.names[at])
+        return names
+
+    def _free(self, *names: str) -> str:
+        options = (*map(plain_name, names), f"{plain_name(names[0])}_{len(self.section) + 1}")
+        return next(name for name in options if name not in self.section)
+
+
+def plain_name(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")[:30].strip("_") or "cohort"
+
+
+def _spare_columns(own: Found, taken: Sequence[str]) -> list[int]:
+    """Return the columns that have no job, and are no other outcome."""
+    table = own.table
+    outcomes = [at for at in table.with_role("label") if "diabetes" not in bare(table.names[at])]
+    used = {own.id_column, *map(table.find, taken), *outcomes, *table.with_role("follow-up")}
+    return [at for at in range(len(table.headers)) if at not in used]
+
+
+def _is_measured(own: Found, spare: list[int]) -> bool:
+    """Return whether a table holds a laboratory's measurements, rather than patients' records."""
+    table = own.table
+    columns = [at for at in spare if at >= table.facts and at not in table.roles]
+    numbers = table.grid[:500, columns[:500]].numbers
+    count = int((~np.isnan(numbers) & ~np.isin(numbers, range(10))).any(axis=0).sum())
+    if not count or table.format != "plain" or table.facts:
+        return bool(count)
+    clinical = len(table.with_role("clinical"))
+    if _OF_PATIENTS.search(own.stem.casefold()):
+        return count > 100
+    if count < 500 and clinical and 5 * (len(table.headers) - count) > len(table.headers):
+        return count > 10 * clinical or (count > 4 and "metab" in own.stem.casefold())
+    return count > 2 and 2 * count >= len(columns[:500])
+
+
+def _is_answer(values: Array) -> bool:
+    levels = set(map(fold, set(values))) - {""}
+    return levels <= _ANSWERS or levels <= _SEXES
+
+
+def _tells_label(values: Array, labels: Array) -> bool:
+    """Return whether a column gives the class away, as a stage that only the cases have does."""
+    classes = {label: set(values[labels == label]) for label in set(labels)}
+    if not 1 < len(classes) <= len(labels) / 4:
+        return False
+    levels = list(classes.values())
+    nested = sum(map(len, levels)) == len(set(values)) <= len(values) / 4
+    return nested or {""} in levels
