@@ -9,7 +9,7 @@ from mmray.common.arrays import Array
 from mmray.common.findings import DILUTION_ONLY, LEVEL_DIFFERS, Finding
 from mmray.design.permutations import Exchange
 from mmray.design.task import Task
-from mmray.stats.arrays import known_mean, means_by, numbered, ranks
+from mmray.stats.arrays import means_by, numbered, ranks
 from mmray.stats.confounding import association_p, beyond_level, crossed
 from mmray.stats.likeness import profiles, well_measured
 from mmray.stats.significance import LEVEL, permutation_p
@@ -60,13 +60,14 @@ def _differing_levels(task: Task, matrix: Array) -> Iterator[tuple[str, Array]]:
         along = targets @ np.linalg.lstsq(targets, level)[0]
         if p <= 0.01 and np.mean(along @ Z > 0) >= _SAME_WAY:
             logs = X if block in task.logged else np.log(np.where(X > 0, X, np.nan))
-            if _in_proportion(np.nan_to_num(logs - known_mean(logs)), level):
+            if _in_proportion(np.nan_to_num(np.fmax(logs, np.fmin.reduce(logs))), level):
                 yield block, level
 
 
 def _in_proportion(logs: Array, level: Array) -> bool:
     """Return whether the features follow the level by about one factor, as they do in dilution.
     In biology, some move far more than others."""
+    logs = logs - logs.mean(axis=0)
     slopes = level @ logs / (level @ level)
     errors = np.var(logs - np.outer(level, slopes), axis=0) / (level @ level)
     low, middle, high = np.quantile(slopes, [0.25, 0.5, 0.75])
@@ -92,9 +93,11 @@ def _signal_p(task: Task, matrix: Array) -> float:
     evidence = []
     for block in dict.fromkeys(task.columns.blocks[task.features]):
         own = np.flatnonzero(task.columns.blocks == block)
-        Z = views(matrix[np.ix_(task.rows, own)], task.columns.take(own))[0]
+        X = matrix[np.ix_(task.rows, own)]
         if block in task.overall_levels:
-            Z = beyond_level(Z, task.overall_levels[block])
+            Z = beyond_level(profiles(X), task.overall_levels[block])
+        else:
+            Z = views(X, task.columns.take(own))[0]
         evidence.append(block_evidence(Z, permuted))
     joint = joint_evidence(evidence)
     return float(permutation_p(joint[0], joint[1:]))

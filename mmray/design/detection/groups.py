@@ -141,7 +141,8 @@ def _evidence(
     pure, large = np.mean((sets > 0).sum(axis=1) == 1) >= 0.8, sets.sum() > 6 * len(sets)
     if large and not pure:
         return 0.0
-    mean, z = likeness_within(D, candidate.codes, groups, spread)
+    # The pairs between two groups that are known already say little more than one of them.
+    mean, z = likeness_within(D, candidate.codes, groups, spread * len(D) / (groups.max() + 1))
     # Drift makes neighbours alike too, but also across the borders of the supposed groups.
     a, b = order[:-1], order[1:]
     across = (candidate.codes[a] != candidate.codes[b]) & (groups[a] != groups[b])
