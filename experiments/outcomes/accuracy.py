@@ -17,7 +17,7 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from experiments.standard.cohorts import job_of
 from mmray.design.job import Job
-from mmray.final.refit import refit
+from mmray.evaluation.refit import refit
 
 SHARED = Path(os.environ.get("MMRAY_DATA", Path(__file__).parents[3] / "shared"))
 OUTCOMES = {"continuous": {"value": "y"}, "survival": {"time": "time", "event": "event"}}

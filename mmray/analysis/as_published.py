@@ -16,7 +16,7 @@ _COLUMNS = ["test", "modality", "model", "feature", "modality_b", "model_b", "me
 _NUMBERS = ["p_value", "q_value", "ci_low", "ci_high"]
 
 
-@analysis(gives=["as_published"])
+@analysis(gives=["as_published"], kinds=["classes"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     if not run.settings.as_published or not run.estimates:
         return {}

@@ -26,6 +26,8 @@ def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     """Where nothing may be claimed, no table has q-values, on which all claims rest."""
     tables: dict[str, pd.DataFrame] = {}
     for one in in_order(run.settings.all_analyses):
+        if one.kinds and run.outcome.kind not in one.kinds:
+            continue
         needed = {name: tables.get(name, pd.DataFrame()) for name in one.needs}
         tables = {name: table for name, table in tables.items() if name not in one.replaces}
         for name, table in one.build(run, **needed).items():

@@ -12,6 +12,7 @@ from mmray.analysis.run import Result, TaskRun, long_frame
 from mmray.common.arrays import Array, Table
 from mmray.evaluation.records import OK, Cell
 from mmray.outcomes.class_metrics import METRICS, class_scores
+from mmray.outcomes.classes import Classes
 
 _Part = tuple[str, dict[str, Any], Table]
 
@@ -35,28 +36,25 @@ def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
     if cell.status != OK:
         return
     test = run.splits[cell.split].test
-    yield from _predictions(run, cell, test)
+    y, results = run.task.y[test], (cell.arrays["predictions"], cell.arrays["verdicts"])
+    listed = run.outcome.observed(y) | run.outcome.predicted(*results)
+    yield "predictions", {}, {"id": run.task.ids[test]} | listed
+    if isinstance(run.outcome, Classes):
+        yield "class_scores", {}, _by_class(run.outcome.names, y, *results, run.task.levels(test))
     yield from _importances(run, cell, run.data.columns.names[result.features], test)
     for name, table in cell.tables.items():
         ids = {"id": run.task.ids[test[table["row"]]]} if "row" in table else {}
         yield name, {}, ids | {column: table[column] for column in table if column != "row"}
 
 
-def _predictions(run: TaskRun, cell: Cell, test: Array) -> Iterator[_Part]:
-    classes, y = np.array(run.task.outcome.outputs), run.task.y[test]
-    probabilities, verdicts = cell.arrays["predictions"], cell.arrays["verdicts"]
-    yield (
-        "predictions",
-        {},
-        {"id": run.task.ids[test]}
-        | run.outcome.observed(y)
-        | run.outcome.predicted(probabilities, verdicts),
-    )
+def _by_class(
+    classes: tuple[str, ...], y: Array, probabilities: Array, verdicts: Array, levels: Array | None
+) -> Table:
     sizes = np.bincount(y, minlength=len(classes))
-    each = class_scores(y, probabilities, verdicts, run.task.levels(test))
+    each = class_scores(y, probabilities, verdicts, levels)
     means = [np.average(each[sizes > 0], 0, weights) for weights in (None, sizes[sizes > 0])]
     rows = {"class": np.append(classes, ["macro mean", "weighted mean"])}
-    yield "class_scores", {}, rows | dict(zip(METRICS, np.vstack([each, *means]).T, strict=True))
+    return rows | dict(zip(METRICS, np.vstack([each, *means]).T, strict=True))
 
 
 def _importances(run: TaskRun, cell: Cell, names: Array, test: Array) -> Iterator[_Part]:

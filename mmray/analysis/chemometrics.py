@@ -21,7 +21,9 @@ _RATES = ("sensitivity", "specificity", "accuracy")
 
 
 @analysis(
-    gives=["class_counts", "anova", "molecules", "correlations"], needs=["loadings", "importances"]
+    gives=["class_counts", "anova", "molecules", "correlations"],
+    needs=["loadings", "importances"],
+    kinds=["classes"],
 )
 def tables(
     run: TaskRun, loadings: pd.DataFrame, importances: pd.DataFrame

@@ -12,14 +12,15 @@ from mmray.analysis.run import TaskRun, long_frame
 from mmray.cohorts.descriptions import in_order
 from mmray.common.findings import Finding
 from mmray.common.names import counted
+from mmray.design.task import Task
+from mmray.outcomes.classes import Classes
 
 
-@analysis(gives=["samples", "classes", "feature_list", "splits", "set_aside", "models"])
+@analysis(gives=["samples", "classes", "outcome", "feature_list", "splits", "set_aside", "models"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     task, columns = run.task, run.data.columns
-    labels = pd.Series(np.array(task.outcome.outputs)[task.y], task.ids)
+    labels = pd.Series(task.labels, task.ids)
     samples = run.cohort.samples.iloc[task.rows].assign(label=labels)
-    roles = ["control", "case"] if len(task.outcome.outputs) == 2 else "class"
     findings = [
         *_failures(run),
         *cohort_findings(run.cohort, labels),
@@ -31,9 +32,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     described = in_order(pd.concat(block.descriptions for block in run.cohort.blocks.values()))
     return {
         "samples": samples.rename_axis("id").reset_index(),
-        "classes": pd.DataFrame(
-            {"class": task.outcome.outputs, "role": roles, "samples": np.bincount(task.y)}
-        ),
+        **_outcome_table(task),
         "feature_list": pd.DataFrame(
             {
                 "feature": columns.names,
@@ -55,6 +54,16 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
             columns=Finding._fields,
         ),
     }
+
+
+def _outcome_table(task: Task) -> dict[str, pd.DataFrame]:
+    """Return `classes`, or for another kind `outcome`: its columns and any horizon."""
+    outcome = task.outcome
+    if not isinstance(outcome, Classes):
+        return {"outcome": pd.DataFrame([{"kind": outcome.kind} | vars(outcome)])}
+    roles = ["control", "case"] if len(outcome.names) == 2 else "class"
+    counts = np.bincount(task.y)
+    return {"classes": pd.DataFrame({"class": outcome.names, "role": roles, "samples": counts})}
 
 
 def _failures(run: TaskRun) -> Iterator[Finding]:

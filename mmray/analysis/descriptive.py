@@ -17,7 +17,7 @@ _FOLD_CHANGE = ["fold_change", "ci_low", "ci_high"]
 _COLUMNS = ["feature", "block", "class", "level", "test", "paired", "direction"]
 
 
-@analysis(gives=["descriptive"])
+@analysis(gives=["descriptive"], kinds=["classes"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     table = pd.concat(_tests(run), ignore_index=True)
     table["direction"] = np.sign(table["z"]).map({1: "higher", -1: "lower", 0: "equal"})

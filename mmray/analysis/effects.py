@@ -16,7 +16,7 @@ _COLUMNS = [
 ]
 
 
-@analysis(gives=["effects", "covariates"])
+@analysis(gives=["effects", "covariates"], kinds=["classes"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     inputs = LinearInputs.of(run)
     if not len(inputs.columns):

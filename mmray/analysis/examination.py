@@ -16,7 +16,7 @@ def examined(cohort: Cohort, spec: CohortSpec) -> tuple[Cohort, str]:
     design = Design.of(cohort, spec)
     cohort = design.cohort
     matrix, columns = cohort_matrix(cohort, Adjust())
-    tasks = cohort_tasks(cohort, columns, spec.tasks, Splits(), {})
+    tasks = cohort_tasks(cohort, columns, spec, Splits(), {})
     findings = [finding for task in tasks for finding in design.judged(task, matrix)[1]]
     findings += [*cohort_findings(cohort), *cohort.findings]
     return replace(cohort, findings=findings), design_summary(cohort.samples, findings)

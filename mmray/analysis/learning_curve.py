@@ -9,7 +9,7 @@ from mmray.analysis.variants import against_the_last
 from mmray.outcomes.outcome import Outcome
 
 WORTHWHILE = 0.02
-"""A gain in AUC below this is not a reason to recruit."""
+"""A gain in the headline metric below this is not a reason to recruit."""
 
 
 @analysis(gives=["learning_curve"])
@@ -27,7 +27,7 @@ def _conclusion(table: pd.DataFrame, outcome: Outcome) -> str:
     """Goes by the gain from about half of the training rows to all of them."""
     whole, fewer, title = table.iloc[-1], table[:-1], outcome.title
     if fewer.empty:
-        return "The rarest class is too small to train on fewer samples, so there is no curve."
+        return "The cohort is too small to train on fewer samples, so there is no curve."
     if whole["ci_low"] <= outcome.chance:
         return (
             "The model is not clearly above chance, so the curve cannot say whether more patients "

@@ -38,17 +38,17 @@ def preprocessed(run: TaskRun) -> Dataset:
 
 
 def _parts(data: Dataset, ids: Array) -> Iterator[tuple[str, dict[str, Any], Table]]:
-    blocks = data.columns.blocks
+    blocks, labels, codes = data.columns.blocks, data.outcome.labels, data.outcome.labelled(data.y)
     scores, loadings, explained = sum_pca(data.X, blocks, COMPONENTS)
-    yield "pca_scores", {}, {"id": ids, "label": np.array(data.classes)[data.y]} | _named(scores)
+    yield "pca_scores", {}, {"id": ids, "label": np.array(labels)[codes]} | _named(scores)
     yield "pca_loadings", {}, {"feature": data.columns.names, "block": blocks} | _named(loadings)
     components = {"component": np.arange(1, len(explained) + 1), "explained": explained}
     for block, shares in block_contributions(loadings, blocks).items():
         yield "pca_components", {"block": block}, components | {"contribution": shares}
-    for k, label in enumerate(data.classes if len(explained) > 1 else ()):
-        pc1, pc2 = hotelling_ellipse(scores[data.y == k, :2], vertices=61).T
+    for k in np.unique(codes) if len(explained) > 1 else ():
+        pc1, pc2 = hotelling_ellipse(scores[codes == k, :2], vertices=61).T
         outline = {"vertex": np.arange(len(pc1)), "pc1": pc1, "pc2": pc2}
-        yield "pca_ellipses", {"label": label}, outline
+        yield "pca_ellipses", {"label": labels[k]}, outline
 
 
 def _named(values: Array) -> Table:

@@ -16,7 +16,7 @@ _COLUMNS = ["modality", "model", "class", "prevalence", "measure", "value", "ci_
 _RATES = [METRICS.index("sensitivity"), METRICS.index("specificity")]
 
 
-@analysis(gives=["predictive_values"])
+@analysis(gives=["predictive_values"], kinds=["classes"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     if (prevalence := run.settings.prevalence) is None:
         return {}

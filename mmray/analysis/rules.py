@@ -29,6 +29,7 @@ _PAIR = ["feature_1", "feature_2"]
     gives=["rules", "rule_summary", "rule_features", "rule_ranges", "rule_pairs", "rule_maps"],
     needs=["permutation", "scores"],
     replaces=["rule_list", "rule_conditions"],
+    kinds=["classes"],
 )
 def tables(
     run: TaskRun, permutation: pd.DataFrame, scores: pd.DataFrame

@@ -29,7 +29,7 @@ def _scores(run: TaskRun, inside: Array) -> Iterator[tuple[str, str, float, floa
     y, splits = run.task.y, [(train, test[inside[test]]) for train, test in run.splits]
     for key, results in run.by_model().items():
         fits = [_within(fit, inside[fit.rows]) for fit in run.scored(results)]
-        if fits := [fit for fit in fits if len(np.unique(run.task.strata[fit.rows])) > 1]:
+        if fits := [fit for fit in fits if not run.outcome.lacks(y[fit.rows])]:
             design = Resampling.of(
                 run.outcome, y, run.task.groups, splits, run.resampling.by_batch, run.task.levels()
             )

@@ -24,7 +24,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         (named(key), _intervals(run, run.estimates.get(key))) for key in run.by_model()
     )
     found = {"summary": summary.assign(method=_method(run))}
-    if len(run.task.outcome.outputs) > 2:
+    if len(run.outcome.contrasts) > 1:
         found["class_summary"] = long_frame(_by_class(run))
     return found
 

@@ -3,13 +3,14 @@
 import shutil
 import textwrap
 
-import numpy as np
 import pandas as pd
 
 from mmray.api import checked_job
+from mmray.common.arrays import Array
 from mmray.common.names import counted
 from mmray.design.detection.summary import DESIGN_NOTES, design_summary
 from mmray.design.plan import with_members
+from mmray.outcomes.outcome import Outcome
 from mmray.results import Results
 from mmray.study.loading import StudySource
 
@@ -31,7 +32,7 @@ def plan_text(study: StudySource) -> str:
             if s.task == key and s.purpose == "main"
         ]
         columns = ["modality", "features", "model", "seed", "splits", "permutations"]
-        lines += ["", _heading(*key, list(task.outcome.outputs), np.bincount(task.y).tolist())]
+        lines += ["", _heading(*key, task.outcome, task.y)]
         cohort = job.cohorts[task.cohort]
         findings = [*job.findings[key], *cohort.findings]
         lines.append(wrapped(f"Design: {design_summary(cohort.samples, findings)}"))
@@ -47,12 +48,11 @@ def summary_text(results: Results) -> str:
 
     lines = []
     for key, said in answers(results).items():
-        classes = results.of_task("classes", *key)
-        cohort, task = key
-        lines.append(_heading(cohort, task, classes["class"].tolist(), classes["samples"].tolist()))
+        outcome = results.outcome(*key)
+        lines.append(_heading(*key, outcome, outcome.from_table(results.of_task("samples", *key))))
         lines.append(wrapped(design(TaskView(results, *key))))
         if "scores" in results.tables and not TaskView(results, *key).no_claim:
-            scores, outcome = results.of_task("scores", *key), results.outcome(*key)
+            scores = results.of_task("scores", *key)
             means = scores.pivot_table(
                 outcome.headline, "model", "modality", sort=False, dropna=False
             )
@@ -62,10 +62,8 @@ def summary_text(results: Results) -> str:
     return "\n".join([*lines, f"Report: {results.directory / 'report.html'}"])
 
 
-def _heading(cohort: str, task: str, classes: list[str], sizes: list[int]) -> str:
-    named = [f"{name} ({size})" for name, size in zip(classes, sizes, strict=True)]
-    sides = f"case {named[1]}, control {named[0]}" if len(named) == 2 else ", ".join(named)
-    return f"{cohort}, {task}: {sides}"
+def _heading(cohort: str, task: str, outcome: Outcome, y: Array) -> str:
+    return f"{cohort}, {task}: {outcome.summary(y)}"
 
 
 def wrapped(text: str) -> str:

@@ -5,6 +5,7 @@ from inspect import signature
 
 import numpy as np
 
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError, suggest
 from mmray.common.findings import Finding
 from mmray.common.imports import resolve
@@ -15,7 +16,7 @@ from mmray.stats.folds import most_folds
 from mmray.study.recipe import Recipe
 from mmray.study.steps import ALL_BLOCKS
 
-FEWEST_PER_CLASS = 3
+FEWEST_PER_CLASS, FEWEST_SUBJECTS = 3, 12
 
 
 def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Finding]:
@@ -23,26 +24,18 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
     task = sampler.task
     where = f"task {task.name!r} of cohort {task.cohort!r}"
     units = np.arange(len(task.y)) if task.groups is None else task.groups
-    for position, name in enumerate(task.outcome.outputs):
-        if (count := len(set(units[task.y == position]))) < FEWEST_PER_CLASS:
-            unit = "sample" if task.groups is None else "group"
-            raise InputError(
-                f"Class {name!r} has {counted(count, unit)} "
-                f"in {where}, and {FEWEST_PER_CLASS} are the fewest that can be split. Check its "
-                "spelling, or leave it out by naming the classes under `tasks`."
-                + " If every row is a different person, set `group: none`."
-                * (unit == "group")
-            )
+    _check_sizes(task, units, where)
     inner = len(task.y)
     for number, (train, test) in enumerate(sampler.splits()):
         split = repr(list(task.given)[number]) if task.given else number + 1
         if np.isin(test, train).any():
             raise InputError(f"Split {split} of {where} has a sample on both sides.")
-        if absent := [c for k, c in enumerate(task.outcome.outputs) if k not in task.y[train]]:
+        trained = zip(task.outcome.labels, task.outcome.members(task.y[train]), strict=False)
+        if absent := [name for name, rows in trained if not rows.any()]:
             raise InputError(f"Split {split} of {where} has no {absent[0]!r} to train on.")
-        if len(set(task.y[test])) < 2:
+        if lacking := task.outcome.lacks(task.y[test]):
             raise InputError(
-                f"Split {split} of {where} tests fewer than two classes, so it has no AUC. Use "
+                f"Split {split} of {where} tests {lacking}, so it has no {task.outcome.title}. Use "
                 "other splits."
             )
         inner = min(
@@ -57,6 +50,22 @@ def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Findin
         if used < wanted:
             message = f"The rarest class allows {used} {kind}folds, so those replace the {wanted}."
             yield Finding("folds_reduced", task.name, message)
+
+
+def _check_sizes(task: Task, units: Array, where: str) -> None:
+    unit, classes = "sample" if task.groups is None else "group", task.outcome.members(task.y)
+    for name, rows in zip(task.outcome.labels, classes, strict=False):
+        if (count := len(set(units[rows]))) < FEWEST_PER_CLASS:
+            raise InputError(
+                f"Class {name!r} has {counted(count, unit)} "
+                f"in {where}, and {FEWEST_PER_CLASS} are the fewest that can be split. Check its "
+                "spelling, or leave it out by naming the classes under `tasks`."
+            )
+    if not len(classes) and (count := len(set(units))) < FEWEST_SUBJECTS:
+        raise InputError(
+            f"The {where} has {counted(count, unit)}, and {FEWEST_SUBJECTS} are the fewest that "
+            f"a {task.outcome.kind} outcome can be split with."
+        )
 
 
 def check_block_names(recipes: Iterable[Recipe], blocks: Iterable[str]) -> None:
@@ -77,6 +86,8 @@ def check_recipe(name: str, recipe: Recipe, task: Task, matrix: np.ndarray) -> N
         for parameter in {*recipe.params, *recipe.search.space}.difference(known):
             raise InputError(f"It has no parameter {parameter!r}. {suggest(parameter, known)}")
         model = build_model(recipe)
+        if model.kind != task.outcome.kind:
+            raise InputError(f"Its kind of outcome is {model.kind}, not {task.outcome.kind}.")
         if hasattr(model, "check"):
             model.check(np.bincount(task.strata[Sampler(task, matrix).split(0).train]))
         data = task.dataset(matrix)

@@ -7,6 +7,7 @@ from typing import Any
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.load import load_cohort
 from mmray.common.arrays import Array
+from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import match_name
 from mmray.design.checks import check_block_names, check_recipe, check_splits
@@ -48,8 +49,8 @@ def prepare(loaded: LoadedStudy) -> Job:
         if study.subgroup:
             subgroup_levels(cohort, study.subgroup)
         job.matrices[name], columns = cohort_matrix(cohort, study.adjust)
-        specs = study.cohorts[name].tasks
-        for plain in cohort_tasks(cohort, columns, specs, study.splits, study.preprocess):
+        spec = study.cohorts[name]
+        for plain in cohort_tasks(cohort, columns, spec, study.splits, study.preprocess):
             task, job.findings[plain.key] = designs[name].judged(plain, job.matrices[name])
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
@@ -82,8 +83,10 @@ def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
     named = {match_name(name, task.modalities, "modality", where) for name in study.modalities}
     main = []
     for modality in [name for name in task.modalities if name in named or not named]:
+        clinical = (task.columns.kinds[task.modalities[modality]] == "clinical").all()
+        models = [m for m in study.models if clinical or not study.recipes[m].clinical_only]
         for seed in study.seeds:
-            listed = [planner.series(m, study.recipes, modality, seed) for m in study.models]
+            listed = [planner.series(m, study.recipes, modality, seed) for m in models]
             # A member gets its own row wherever it is fitted anyway.
             members = {
                 m.model for s in listed for m in s.members.values() if m.modality == modality
@@ -98,6 +101,8 @@ def _plan(job: Job, planner: Planner, loaded: LoadedStudy) -> None:
                 else s
                 for s in listed
             ]
+    if not main:
+        raise InputError(f"{study.models[0]!r} reads clinical data alone, and {where} has none.")
     job.series += [*main, *variant_series(planner, loaded, main)]
 
 

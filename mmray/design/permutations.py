@@ -3,17 +3,22 @@
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.design.task import Task
+from mmray.outcomes.classes import Classes
+from mmray.stats.arrays import numbered
 
 
 class Exchange:
     """Who may trade places under the null.
 
     Rows trade within a group whose labels vary. Groups that have one label each trade whole.
-    Nothing leaves its batch.
+    Nothing leaves its batch. With `whole`, every group trades whole, with one of its own size.
     """
 
-    def __init__(self, y: Array, groups: Array | None, batches: Array | None) -> None:
-        self._y = y
+    def __init__(
+        self, y: Array, groups: Array | None, batches: Array | None, whole: bool = False
+    ) -> None:
+        self._y, self._whole = y, whole
         batches = np.zeros(len(y), int) if batches is None else batches
         self._row_strata = batches
         self._units: list[Array] = []
@@ -22,7 +27,7 @@ class Exchange:
         self._row_strata = _numbered(list(zip(groups.tolist(), batches.tolist(), strict=True)))
         by_group = np.lexsort((batches, groups))
         members = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
-        self._units = [rows for rows in members if (y[rows] == y[rows[0]]).all()]
+        self._units = [rows for rows in members if whole or (y[rows] == y[rows[0]]).all()]
         self._same_batches = _numbered([tuple(np.unique(batches[rows])) for rows in self._units])
         self._same_shape = _numbered([tuple(batches[rows]) for rows in self._units])
 
@@ -36,6 +41,8 @@ class Exchange:
 
     def labels(self, rng: np.random.Generator) -> Array:
         """Permuted labels, for splits that are then drawn anew."""
+        if self._whole:
+            return self._y[self.rows(rng)]
         y = self._y[_shuffled_within(self._row_strata, rng)]
         if self._units:
             donors = _shuffled_within(self._same_batches, rng)
@@ -51,6 +58,16 @@ class Exchange:
             for rows, donor in zip(self._units, donors, strict=True):
                 order[rows] = self._units[donor]
         return order
+
+
+def exchange_within(task: Task, batches: Array | None) -> Exchange:
+    """Return the task's permutations. A value that varies within groups but more between them, as
+    BMI does over visits, trades by whole groups: within them almost nothing would be tested."""
+    if task.groups is None or isinstance(task.outcome, Classes):
+        return Exchange(task.y, task.groups, batches)
+    targets, codes = task.outcome.targets(task.y)[:, 0], numbered(task.groups, 0)
+    means = (np.bincount(codes, targets) / np.bincount(codes))[codes]
+    return Exchange(task.y, task.groups, batches, 1e-12 < np.var(targets - means) < np.var(means))
 
 
 def _shuffled_within(strata: Array, rng: np.random.Generator) -> Array:

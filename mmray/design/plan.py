@@ -107,7 +107,7 @@ class Planner:
             if modality and task.splits.method == "kennard_stone":
                 design["chosen_on"] = [self._data_key(None), task.preprocess, task.logged]
             described = [getattr(data.columns, name).tolist() for name in data.columns.__slots__]
-            rows = [data.X, task.y, task.outcome.outputs, task.groups, task.batches]
+            rows = [data.X, task.y, task.outcome, task.groups, task.batches]
             rows.append(task.levels())
             self._data_keys[modality] = _digest([rows, described, task.given or design])
         return self._data_keys[modality]

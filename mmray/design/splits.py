@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.design.permutations import Exchange
+from mmray.design.permutations import Exchange, exchange_within
 from mmray.design.task import Task
 from mmray.stats.arrays import numbered
 from mmray.stats.confounding import crossed
@@ -70,7 +70,7 @@ class Sampler:
         # Partners are often measured in different batches, where they could never trade places.
         units = numbered(task.groups, len(task.y))
         paired = crossed(units, task.strata).max() > 1.5 * units.max()
-        return Exchange(task.y, task.groups, task.levels() if paired else task.batches)
+        return exchange_within(task, task.levels() if paired else task.batches)
 
     @cached_property
     def _preprocessed(self) -> tuple[Array, Array]:

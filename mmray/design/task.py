@@ -55,6 +55,11 @@ class Task:
         return self.outcome.strata(self.y)
 
     @property
+    def labels(self) -> Array:
+        """Each row's class, or the coarse group that stands in for one."""
+        return np.array(self.outcome.labels)[self.outcome.labelled(self.y)]
+
+    @property
     def features(self) -> Array:
         return np.setdiff1d(np.arange(len(self.columns)), self.adjusters)
 

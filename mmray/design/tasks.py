@@ -1,21 +1,19 @@
 """From a cohort to its matrix and its tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mmray.cohorts.cohort import Cohort
-from mmray.cohorts.columns.classes import control_first
-from mmray.cohorts.columns.labels import MAX_CLASSES
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
-from mmray.common.names import listed, match_name
+from mmray.common.names import match_name
+from mmray.design.targets import task_targets
 from mmray.design.task import Task
-from mmray.outcomes.classes import Classes
 from mmray.stats.folds import Split
-from mmray.study.cohort import TaskSpec
+from mmray.study.cohort import CohortSpec
 from mmray.study.schema import Adjust, Splits
 from mmray.study.steps import StepSpec
 
@@ -47,24 +45,21 @@ def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
 def cohort_tasks(
     cohort: Cohort,
     columns: Columns,
-    specs: Mapping[str, TaskSpec],
+    spec: CohortSpec,
     splits: Splits,
     preprocess: dict[str, list[StepSpec]],
 ) -> Iterator[Task]:
-    """Yield the task of each of `specs`, or without any the one that compares all classes."""
-    labels = cohort.samples["label"]
+    """Yield each task that the cohort's `spec` names, or else the one of its whole outcome."""
     logged = {name: True for name, block in cohort.blocks.items() if block.logged}
-    for name, spec in (specs or _default_task(cohort)).items():
-        classes, class_of = _classes(spec, sorted(set(labels)), f"task {name!r}")
-        rows = np.flatnonzero(labels.isin(class_of))
+    for name, rows, y, outcome in task_targets(cohort, spec):
         samples = cohort.samples.iloc[rows]
         task = Task(
             cohort=cohort.name,
             name=name,
             ids=samples.index.to_numpy(str),
             rows=rows,
-            y=samples["label"].map(class_of).to_numpy(np.int64),
-            outcome=Classes(classes),
+            y=y,
+            outcome=outcome,
             groups=_numbered(samples, "group"),
             batches=_numbered(samples, "batch"),
             columns=columns,
@@ -105,29 +100,6 @@ def _batch_column(cohort: Cohort, asked_by: str) -> pd.Series:
     if "batch" not in cohort.samples:
         raise InputError(f"{asked_by} needs batches: name a `batch` in cohort {cohort.name!r}.")
     return cohort.samples["batch"]
-
-
-def _default_task(cohort: Cohort) -> dict[str, TaskSpec]:
-    labels = sorted(set(cohort.samples["label"]), key=control_first)
-    if len(labels) == 2:
-        return {f"{labels[1]}_vs_{labels[0]}": TaskSpec(case=[labels[1]], control=[labels[0]])}
-    return {"all_classes": TaskSpec(classes=labels)}
-
-
-def _classes(
-    spec: TaskSpec, known: list[str], where: str
-) -> tuple[tuple[str, ...], dict[str, int]]:
-    pools = [[name] for name in spec.classes] or [spec.control, spec.case]
-    if len(pools) > MAX_CLASSES:
-        raise InputError(
-            f"The label of {where} has {len(pools):,} classes ({listed(known)}), and the limit is "
-            f"{MAX_CLASSES}. For a number, give a threshold: `label: {{column: X, above: 5}}`."
-        )
-    pools = [[match_name(name, known, "class", where) for name in pool] for pool in pools]
-    class_of = {label: position for position, pool in enumerate(pools) for label in pool}
-    if len(class_of) < sum(map(len, pools)):
-        raise InputError(f"A class is named twice in {where}.")
-    return tuple(" + ".join(pool) for pool in pools), class_of
 
 
 def _modalities(columns: Columns) -> dict[str, Array]:

@@ -92,8 +92,10 @@ def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task
     }
     rebuilt = Cohort(cohort, samples, blocks, annotations=values, set_aside=pd.DataFrame())
     matrix, columns = cohort_matrix(rebuilt, study.adjust)
-    tasks = {name: TaskSpec(classes=own("classes")["class"].tolist())}
-    return next(cohort_tasks(rebuilt, columns, tasks, Splits(), study.preprocess)), matrix
+    if not spec.outcome:
+        tasks = {name: TaskSpec(classes=own("classes")["class"].tolist())}
+        spec = spec.model_copy(update={"tasks": tasks})
+    return next(cohort_tasks(rebuilt, columns, spec, Splits(), study.preprocess)), matrix
 
 
 def _rows_of(table: pd.DataFrame, series: Series) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Two or more classes as the target. numba is loaded only when something is scored."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,9 @@ class Classes(Outcome):
     def labelled(self, y: Array) -> Array:
         return y
 
+    def lacks(self, y: Array) -> str:
+        return "fewer than two classes" if len(set(y)) < 2 else ""
+
     def measures(
         self,
         y: Array,
@@ -89,6 +93,16 @@ class Classes(Outcome):
             "mcc": 0.0,
             "brier": np.mean(shares * (1 - shares)),
         }
+
+    def summary(self, y: Array) -> str:
+        named = [
+            f"{name} ({count:,})"
+            for name, count in zip(self.names, self.members(y).sum(axis=1), strict=True)
+        ]
+        return f"case {named[1]}, control {named[0]}" if len(named) == 2 else ", ".join(named)
+
+    def from_table(self, table: Any) -> Array:
+        return np.array([self.names.index(label) for label in table["label"]], np.int64)
 
     def observed(self, y: Array) -> Table:
         return {"label": np.array(self.names)[y]}

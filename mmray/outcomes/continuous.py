@@ -1,6 +1,7 @@
 """A number as the target."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,9 @@ class Continuous(Outcome):
         """Return each value's third. Ties stay together."""
         return np.select([y == y.min(), y == y.max()], [0, 2], 3 * _shares_below(y)).astype(int)
 
+    def lacks(self, y: Array) -> str:
+        return "fewer than two values" if len(set(y)) < 2 else ""
+
     def measures(
         self,
         y: Array,
@@ -84,6 +88,13 @@ class Continuous(Outcome):
 
     def by_luck(self, y: Array) -> dict[str, float]:
         return {"r2": 0.0, "rmse": y.std(), "mae": np.abs(y - y.mean()).mean(), "spearman": 0.0}
+
+    def summary(self, y: Array) -> str:
+        middle = f"mean {y.mean():.4g}, SD {y.std(ddof=1):.3g}"
+        return f"{self.name} from {y.min():.4g} to {y.max():.4g}, {middle}"
+
+    def from_table(self, table: Any) -> Array:
+        return np.asarray(table["value"], float)
 
     def observed(self, y: Array) -> Table:
         return {"value": y}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from statistics import NormalDist
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -95,6 +95,10 @@ class Outcome(ABC):
     def labelled(self, y: Array) -> Array:
         """Return each row's position in `labels`."""
 
+    @abstractmethod
+    def lacks(self, y: Array) -> str:
+        """Return why these rows have no headline metric, such as `no event`; else nothing."""
+
     def members(self, y: Array) -> Array:
         """Return (classes, rows) booleans that mark each class's rows. Other kinds have none."""
         return np.zeros((0, len(y)), bool)
@@ -127,11 +131,19 @@ class Outcome(ABC):
 
     def separation(self, score: float) -> float:
         """Return the headline metric as a ratio of signal to noise, which is 0 at chance."""
-        return NormalDist().inv_cdf(np.clip(np.nan_to_num(score, nan=0.5), 0.01, 0.999))
+        return NormalDist().inv_cdf(np.clip(score, 0.01, 0.999))
 
     @abstractmethod
     def by_luck(self, y: Array) -> dict[str, float]:
         """Return each metric of a model that knows nothing about the samples."""
+
+    @abstractmethod
+    def summary(self, y: Array) -> str:
+        """Return a few words that describe the samples' outcomes."""
+
+    @abstractmethod
+    def from_table(self, table: Any) -> Array:
+        """Return `y` from a table that has the columns of `observed`."""
 
     @abstractmethod
     def observed(self, y: Array) -> Table:

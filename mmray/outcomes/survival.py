@@ -1,6 +1,7 @@
 """The time to an event as the target. numba is loaded only when something is scored."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,10 @@ class Survival(Outcome):
     def labelled(self, y: Array) -> Array:
         return y[:, EVENT].astype(np.int64)
 
+    def lacks(self, y: Array) -> str:
+        outlasted = y[y[:, EVENT] > 0, TIME] < y[:, TIME].max(initial=0)
+        return "" if outlasted.any() else "no event that another sample outlasts"
+
     def measures(
         self,
         y: Array,
@@ -101,6 +106,13 @@ class Survival(Outcome):
     def by_luck(self, y: Array) -> dict[str, float]:
         free = float(kaplan_meier(y[:, TIME], y[:, EVENT]).at(self.horizon))
         return dict.fromkeys(self.metrics, self.chance) | {"brier": free * (1 - free)}
+
+    def summary(self, y: Array) -> str:
+        events, longest = int(y[:, EVENT].sum()), y[:, TIME].max()
+        return f"{events:,} events; {self.time} up to {longest:g}, horizon {self.horizon:g}"
+
+    def from_table(self, table: Any) -> Array:
+        return self.encoded(np.asarray(table["time"], float), np.asarray(table["event"], float))
 
     def observed(self, y: Array) -> Table:
         return {"time": y[:, TIME], "event": y[:, EVENT].astype(np.int64)}

@@ -44,13 +44,19 @@ class Exhibit:
     title: str
     needs: Sequence[str]
     draw: Draw
+    kinds: Sequence[str] = ()
 
     def of(self, task: TaskView) -> Drawing | None:
         """None where the task has nothing of this kind to show."""
+        if self.kinds and task.outcome.kind not in self.kinds:
+            return None
         drawing = self.draw(task) if all(table in task for table in self.needs) else None
         return drawing if drawing and len(drawing.table) else None
 
 
-def exhibit(section: str, title: str, needs: Iterable[str] = ()) -> Callable[[Draw], Exhibit]:
-    """Make a function an exhibit of its name, drawn for the tasks that have the tables `needs`."""
-    return lambda draw: Exhibit(draw.__name__, section, title, tuple(needs), draw)
+def exhibit(
+    section: str, title: str, needs: Iterable[str] = (), kinds: Sequence[str] = ()
+) -> Callable[[Draw], Exhibit]:
+    """Make a function an exhibit of its name, drawn for the tasks that have the tables `needs`
+    and, if it names any `kinds`, one of those kinds of outcome."""
+    return lambda draw: Exhibit(draw.__name__, section, title, tuple(needs), draw, kinds)

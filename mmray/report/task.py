@@ -57,17 +57,23 @@ class TaskView:
 
     @cached_property
     def classes(self) -> list[str]:
-        return list(self["classes"]["class"])
+        """The classes, or the coarse groups that stand in for them."""
+        return [name for name in self.outcome.labels if (self["samples"]["label"] == name).any()]
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The number of samples in each of `classes`."""
+        return self["samples"]["label"].value_counts()[self.classes].to_dict()
 
     @cached_property
     def y(self) -> Array:
         """The outcome of each row of `samples`."""
-        return pd.Index(self.classes).get_indexer(self["samples"]["label"])
+        return self.outcome.from_table(self["samples"])
 
     @cached_property
     def case(self) -> str | None:
         """The case class, where there are two."""
-        return next(iter(self.rows("classes", role="case")["class"]), None)
+        return next(iter(self.rows("classes", role="case").get("class", ())), None)
 
     @cached_property
     def no_claim(self) -> Finding | None:
@@ -77,18 +83,21 @@ class TaskView:
 
     @property
     def heading(self) -> str:
+        if "classes" not in self:
+            return self.outcome.subject.removeprefix("the ")
         others = [name for name in self.classes if name != self.case]
         return f"{self.case} against {joined(others)}" if self.case else joined(others)
 
     @property
     def size(self) -> str:
         """The counts of samples and features, as a sentence without a verb."""
-        counts = self["classes"].set_index("class")["samples"]
-        each = "; ".join(f"{name}, {count:,}" for name, count in counts.items())
+        each = self.outcome.summary(self.y)
         blocks = self["feature_list"].get("block", pd.Series()).value_counts(sort=False)
         features = joined(f"{count:,} {block}" for block, count in blocks.items())
-        return f"{counts.sum():,} samples ({each})" + (
-            f" with {features} features." if features else "."
+        return (
+            f"{len(self.y):,} samples"
+            + (f" with {features} features" * bool(features))
+            + f": {each}."
         )
 
     @property
@@ -228,5 +237,5 @@ class TaskView:
 
 
 def tasks(results: SavedRun) -> list[TaskView]:
-    pairs = results.tables["classes"][["cohort", "task"]].drop_duplicates()
+    pairs = results.tables["samples"][["cohort", "task"]].drop_duplicates()
     return [TaskView(results, cohort, name) for cohort, name in pairs.itertuples(index=False)]

@@ -1,8 +1,8 @@
-"""Whether a block is related to the label among subjects who are alike in the baseline."""
+"""Whether a block is related to the outcome among subjects who are alike in the baseline."""
 
 import numpy as np
 
-from mmray.common.arrays import Array, contrasted
+from mmray.common.arrays import Array
 from mmray.stats.adjustment import adjustment, orthonormal
 from mmray.stats.arrays import means_by, numbered, ratio, residuals, sums_by
 from mmray.stats.significance import permutation_p
@@ -12,22 +12,21 @@ _FEWEST_FREE = 8
 
 
 def added_value_p(
-    y: Array, Z: Array, linear: Array, numbers: Array, groups: Array | None, flips: int = 999
+    targets: Array, Z: Array, linear: Array, numbers: Array, groups: Array | None, flips: int = 999
 ) -> float:
-    """The p-value for "given the baseline, the block says nothing of `y`"; NaN if too few subjects.
+    """Return the p-value for "given the baseline, the block says nothing of the outcome".
 
     `Z` and `linear` are the views of the block and of the baseline, and `numbers` the baseline's
-    numeric columns. More than two classes are each set against the rest, with Bonferroni.
+    numeric columns. Several `targets` are each tested, with Bonferroni. NaN if too few subjects.
     """
-    units, classes = numbered(groups, len(y)), np.unique(y)
-    independent = len(np.unique(units * len(y) + y))
+    units = numbered(groups, len(targets))
+    independent = len(np.unique(np.column_stack([units, targets > targets.mean(axis=0)]), axis=0))
     if independent > units.max() + 1:
         # A sample is also compared with its partner, so the partner's baseline counts.
         means = [means_by(X, units)[units] for X in (linear, numbers)]
         linear, numbers = np.hstack([linear, means[0]]), np.hstack([numbers, numbers - means[1]])
     p_values = []
-    for k in classes[contrasted(len(classes))]:
-        target = (y == k).astype(float)
+    for target in ratio(targets - targets.min(axis=0), np.ptp(targets, axis=0), 0.0).T:
         basis = adjustment(linear, numbers, target, Z, independent)
         p_values.append(_flip_test(*_by_subject(residuals(target, basis), Z, basis, units), flips))
     return float(np.minimum(np.min(p_values) * len(p_values), 1))

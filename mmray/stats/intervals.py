@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from mmray.common.arrays import Array
 from mmray.outcomes.metrics import HEADLINE
+from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.jackknife import Estimate, Resampling
 from mmray.stats.significance import LEVEL
@@ -33,56 +34,70 @@ class Interval(NamedTuple):
 
 
 def interval(estimate: Estimate, design: Resampling, level: float = LEVEL) -> Interval:
-    """Wilson's interval at the effective sample size, which stays inside each metric's range.
+    """Return intervals that stay inside each metric's range: Wilson's at the effective sample size
+    for a metric with two bounds, and else Student's for the log of the distance from its one bound.
 
     The estimate's columns are the metrics in their usual order, once or several times over.
     """
-    metrics = np.resize(design.outcome.metrics, estimate.values.shape[1])
-    lowest = np.resize(design.outcome.lowest, estimate.values.shape[1])
-    mean, inflation = known_mean(estimate.values), _inflation(design, instability(estimate))
+    outcome = design.outcome
+    metrics = np.resize(outcome.metrics, estimate.values.shape[1])
+    lowest, highest = (np.resize(b, len(metrics)) for b in (outcome.lowest, outcome.highest))
+    mean, inflation = (
+        known_mean(estimate.values),
+        _inflation(design, instability(estimate, outcome)),
+    )
     variance, freedom = _variance(estimate, design, inflation)
     if not design.by_batch:
         variance = variance + _TRAINING_SHARE * _unexplained_spread(estimate)
     # How sure a fit is varies with its training rows, and only the Brier score feels that.
     variance *= np.where(metrics == "brier", _BRIER_FACTOR, 1)
+    bounded = np.isfinite(highest - lowest)
+    bound = np.where(np.isfinite(lowest), lowest, highest)
+    reach = stdtrit(freedom, 1 - level / 2) * ratio(np.sqrt(variance), np.abs(mean - bound), 0.0)
+    one_sided = np.sort(bound + (mean - bound) * np.exp([-reach, reach]), axis=0)
+    lowest = np.where(bounded, lowest, 0)
     share = np.clip((mean - lowest) / (1 - lowest), 0, 1)
     size = ratio(share * (1 - share) * (1 - lowest) ** 2, variance, 0.0)
     # Where no subject changes the score, or one decides it, only their number is left to go by.
-    counted = design.rarest * np.where(metrics == design.outcome.headline, 2, 1) / inflation
+    counted = design.rarest * np.where(metrics == outcome.headline, 2, 1) / inflation
     flat = (variance < 1e-20) | (size == 0)
     size = np.where(flat, counted, np.where(estimate.fragile, np.minimum(size, counted), size))
     z = np.where(flat, ndtri(1 - level / 2), stdtrit(freedom, 1 - level / 2))
     centre = (share * size + z**2 / 2) / (size + z**2)
     half = z * np.sqrt(share * (1 - share) * size + z**2 / 4) / (size + z**2)
-    low, high = lowest + (1 - lowest) * np.clip([centre - half, centre + half], 0, 1)
+    wilson = lowest + (1 - lowest) * np.clip([centre - half, centre + half], 0, 1)
+    low, high = np.where(bounded, wilson, one_sided)
     return Interval(mean, np.minimum(low, mean), np.maximum(high, mean))
 
 
 def difference(a: Estimate, b: Estimate, design: Resampling) -> tuple[Interval, Array]:
-    """The paired difference `a - b`, and its two-sided p-value."""
+    """Return the paired difference `a - b`, and its two-sided p-value."""
     paired = a.minus(b)
     mean = known_mean(paired.values)
     # What two fits share cancels, so their difference is unstable even if they are not.
-    inflation = _inflation(design, max(instability(a), instability(b), 1.0))
+    inflation = _inflation(design, max(*(instability(one, design.outcome) for one in (a, b)), 1.0))
     variance, freedom = _variance(paired, design, inflation)
-    error = np.maximum(np.sqrt(variance), 0.5 / design.rarest)
+    lowest, highest = (
+        np.resize(b, len(mean)) for b in (design.outcome.lowest, design.outcome.highest)
+    )
+    # A metric in the outcome's own unit has no natural smallest error.
+    error = np.maximum(np.sqrt(variance), np.where(np.isinf(highest), 1e-300, 0.5 / design.rarest))
     half = stdtrit(freedom, 1 - LEVEL / 2) * error
-    reach = 1 - np.resize(design.outcome.lowest, len(mean))
-    low, high = np.clip([mean - half, mean + half], -reach, reach)
+    low, high = np.clip([mean - half, mean + half], lowest - highest, highest - lowest)
     return Interval(mean, low, high), 2 * stdtr(freedom, -np.abs(mean) / error)
 
 
-def instability(estimate: Estimate) -> float:
-    """The share of the training rows' separation that new rows may not show.
+def instability(estimate: Estimate, outcome: Outcome) -> float:
+    """Return the share of the training rows' separation that new rows may not show.
 
-    The test AUC is taken two standard errors down, lest a lucky one pass for stability.
+    The test score is taken two standard errors down, lest a lucky one pass for stability.
     """
     influence = _mean_influences(estimate)[:, HEADLINE]
     test = known_mean(estimate.values)[HEADLINE] - 2 * np.sqrt(influence @ influence)
-    lost = 1 - ndtri(np.clip(test, 0.01, 0.999)) / ndtri(
-        np.clip(estimate.train_score, 0.501, 0.999)
-    )
-    return float(np.clip(np.nan_to_num(lost, nan=1.0), *_INSTABILITY_RANGE))
+    if np.isnan(test + estimate.train_score):
+        return 1.0
+    trained = outcome.separation(max(estimate.train_score, outcome.chance + 0.001))
+    return float(np.clip(1 - outcome.separation(test) / trained, *_INSTABILITY_RANGE))
 
 
 def _inflation(design: Resampling, instability: float) -> float:

@@ -47,7 +47,7 @@ def best_corrected(
     own = interval(jackknife(candidates[best], design), design)
     observed, low, high = (float(values[column]) for values in own)
     ends = [observed - optimism, min(low, low - optimism), max(high, high - optimism)]
-    corrected, low, high = np.clip(ends, lowest, 1).tolist()
+    corrected, low, high = np.clip(ends, lowest, design.outcome.highest[column]).tolist()
     return Best(best, observed, corrected, low, high, float(np.mean(picks == best)))
 
 

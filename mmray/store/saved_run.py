@@ -9,7 +9,9 @@ import pandas as pd
 
 from mmray.common.errors import suggest
 from mmray.outcomes.classes import Classes
+from mmray.outcomes.continuous import Continuous
 from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.survival import Survival
 
 
 @dataclass(repr=False)
@@ -34,7 +36,12 @@ class SavedRun:
 
     def outcome(self, cohort: str, task: str) -> Outcome:
         """Return the outcome that a task predicts."""
-        return Classes(tuple(self.of_task("classes", cohort, task)["class"]))
+        if (rows := self.of_task("outcome", cohort, task)).empty:
+            return Classes(tuple(self.of_task("classes", cohort, task)["class"]))
+        row = rows.iloc[0]
+        if row["kind"] == Continuous.kind:
+            return Continuous(row["name"])
+        return Survival(row["time"], row["event"], float(row["horizon"]))
 
     def of_task(self, table: str, cohort: str, task: str) -> pd.DataFrame:
         """Return a task's rows of a table; none if the run has no such table."""

@@ -11,6 +11,7 @@ from mmray.study.recipe import Recipe
 from mmray.study.validation import validated
 
 _FOR_EVERY_MODEL = ("preprocess", "permutations")
+_FORESTS = {"continuous": "extra_trees", "survival": "survival_forest"}
 
 
 class RecipeBook:
@@ -75,7 +76,9 @@ class RecipeBook:
             raise InputError(f"SMOTE is only for classes: remove `model_settings.{name}.smote`.")
         if recipe.select is None:
             return recipe
-        by = self._entry(recipe.select.by)["estimator"]
+        # A study that names no ranker gets this kind's forest.
+        by = recipe.select.by if "by" in recipe.select.model_fields_set else _FORESTS[self.kind]
+        by = self._entry(by)["estimator"]
         return recipe.model_copy(update={"select": recipe.select.model_copy(update={"by": by})})
 
     def _own(self, name: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from mmray.outcomes.classes import Classes
 from mmray.stats.added_value import added_value_p
 from mmray.stats.arrays import normal_scores, standardised
 
@@ -23,7 +24,14 @@ def p_value(seed, shape="linear", slope=1.0, effect=0.0, copies=1, rows=120):
     X[:, :5] += effect * y[:, None]
     groups = np.repeat(np.arange(rows), copies)
     Z, linear = (standardised(normal_scores(values[groups])) for values in (X, C))
-    return added_value_p(y[groups], Z, linear, C[groups], groups, flips=99)
+    return added_value_p(
+        Classes(tuple(map(str, np.unique(y)))).targets(y[groups]),
+        Z,
+        linear,
+        C[groups],
+        groups,
+        flips=99,
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.common.findings import DILUTION_ONLY, LEVEL_DIFFERS, Finding
-from mmray.design.permutations import Exchange
+from mmray.design.permutations import exchange_within
 from mmray.design.task import Task
 from mmray.stats.arrays import means_by, numbered, ranks
 from mmray.stats.confounding import association_p, beyond_level, crossed
@@ -86,7 +86,7 @@ def _signal_p(task: Task, matrix: Array) -> float:
     strata = peers if task.levels() is None else crossed(peers, np.asarray(task.levels()))
     permuted = PermutedTargets(
         task.outcome.targets(task.y),
-        *Exchange(task.y, task.groups, strata).units(),
+        *exchange_within(task, strata).units(),
         499,
         np.random.default_rng(0),
     )

@@ -13,7 +13,7 @@ _MOST_VARIABLES, _MOST_LEVELS = 60, 8
 
 @exhibit("cohort", "Samples analysed and set aside")
 def samples(task: TaskView) -> Drawing:
-    rows = [("analysed", *row) for row in task["classes"][["class", "samples"]].to_numpy()]
+    rows = [("analysed", *row) for row in task.sizes.items()]
     if "set_aside" in task:
         rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
     table = pd.DataFrame(rows, columns=["status", "class_or_reason", "samples"])

@@ -18,7 +18,8 @@ _FAINTEST = 0.01
 
 
 def refit_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
-    edges, parts = np.linspace(0, 1, 41), []
+    lowest = min(0, task["permutation_null"][task.headline].min())
+    edges, parts = np.linspace(lowest, 1, 41), []
     for test in tests.dropna(subset="null_mean").itertuples():
         null = task.rows("permutation_null", modality=test.modality, model=test.model)
         p = chance(test.p_value) if pd.notna(test.p_value) else "too few to test"

@@ -59,7 +59,7 @@ def _share(field: str, title: str) -> Spec:
     return number(field, title, domain=[0, 1])
 
 
-@exhibit("performance", "ROC curves", needs=["predictions"])
+@exhibit("performance", "ROC curves", needs=["predictions"], kinds=["classes"])
 def roc(task: TaskView) -> Drawing:
     def curve(*arrays: Array) -> Columns:
         found = np.append(0, _averaged(curves.roc, *arrays))
@@ -75,7 +75,7 @@ def roc(task: TaskView) -> Drawing:
     return _drawing(task, _table(task, curve), spec, caption)
 
 
-@exhibit("performance", "Precision and recall", needs=["predictions"])
+@exhibit("performance", "Precision and recall", needs=["predictions"], kinds=["classes"])
 def precision_recall(task: TaskView) -> Drawing:
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
         found = _averaged(curves.precision, truth, p, fits)
@@ -98,7 +98,7 @@ def precision_recall(task: TaskView) -> Drawing:
     return _drawing(task, _table(task, curve), layers(luck, line, **_SQUARE), caption)
 
 
-@exhibit("performance", "Confusion matrix", needs=["predictions"])
+@exhibit("performance", "Confusion matrix", needs=["predictions"], kinds=["classes"])
 def confusion(task: TaskView) -> Drawing:
     table, keys = task["predictions"], ["modality", "model", "label"]
     predicted = table["predicted"].where(table["predicted"].isin([*task.classes, _NONE]), _SEVERAL)
@@ -120,7 +120,7 @@ def confusion(task: TaskView) -> Drawing:
     return Drawing(task.best_first(table), spec, caption, ["modality", "model"])
 
 
-@exhibit("performance", "Calibration", needs=["predictions"])
+@exhibit("performance", "Calibration", needs=["predictions"], kinds=["classes"])
 def calibration(task: TaskView) -> Drawing:
     bins = int(np.clip(task["predictions"]["id"].nunique() // 20, 4, 10))
 
@@ -139,7 +139,7 @@ def calibration(task: TaskView) -> Drawing:
     return _drawing(task, _table(task, curve), spec, caption)
 
 
-@exhibit("performance", "Decision curves", needs=["predictions"])
+@exhibit("performance", "Decision curves", needs=["predictions"], kinds=["classes"])
 def decision_curves(task: TaskView) -> Drawing:
     stated = task.study.get("prevalence") if task.case else None
 

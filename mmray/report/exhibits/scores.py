@@ -46,7 +46,7 @@ def heatmap(task: TaskView) -> Drawing | None:
     caption = (
         "The mean score on test samples over the splits. The palest tile is chance and the darkest "
         "a perfect score. Small differences are often luck: see the intervals and the paired "
-        "differences. Only for the Brier score is lower better."
+        "differences. For an error, such as the Brier score or RMSE, lower is better."
     )
     return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 
@@ -69,7 +69,7 @@ def _dots(task: TaskView, x: Spec, y: str) -> Spec:
     return layers(*intervals(x, **at, color=task.modality_colour()), **size)
 
 
-@exhibit("performance", "Paired differences in AUC", needs=["comparisons"])
+@exhibit("performance", "Paired differences", needs=["comparisons"])
 def differences(task: TaskView) -> Drawing:
     pairs = task.rows("comparisons", metric=task.headline)
     swapped = {f"{key}_{a}": f"{key}_{b}" for key in ("modality", "model") for a, b in ("ab", "ba")}
@@ -83,7 +83,7 @@ def differences(task: TaskView) -> Drawing:
         verdict=np.where(both["q_value"] <= LEVEL, "differs (q ≤ 0.05)", "not clearly different"),
     )
     colour = coloured("verdict", {"differs (q ≤ 0.05)": INK, "not clearly different": MUTED})
-    x = number("difference", "Its AUC minus that of the chosen model")
+    x = number("difference", f"Its {task.outcome.title} minus that of the chosen model")
     spec = layers(guide(x=0), *intervals(x, names("other"), color=colour), width=420)
     caption = (
         "Other models on the same data, and the same model on other data, against the chosen one "
@@ -98,11 +98,13 @@ def differences(task: TaskView) -> Drawing:
 def added_value(task: TaskView) -> Drawing:
     table = task.titled(task["added_value"])
     caption = (
-        "p tests whether the block tells of the class among subjects with the same clinical data. "
-        "The gain is in test AUC, with the block against without it."
+        f"p tests whether the block tells of {task.outcome.subject} among subjects with the same "
+        f"clinical data. The gain is in test {task.outcome.title}, with the block against without."
     )
     return Drawing(
-        table[["block", "p_value", "q_value", "model", "auc_gain", *_LIMITS]], None, caption
+        table[["block", "p_value", "q_value", "model", f"{task.headline}_gain", *_LIMITS]],
+        None,
+        caption,
     )
 
 
@@ -127,11 +129,11 @@ def subgroups(task: TaskView) -> Drawing:
         table["variable"] + ": " + table["level"] + table["samples"].map(" (n = {:,})".format)
     )
     caption = (
-        "The test AUC within each subgroup, with 95% intervals, of models that were trained on "
-        "everyone. Subgroups are small, so look for intervals that do not overlap. One that holds "
-        "a single class has no AUC."
+        f"The test {task.outcome.title} within each subgroup, with 95% intervals, of models that "
+        "were trained on everyone. Subgroups are small, so look for intervals that do not overlap. "
+        "One in which all have the same outcome has no score."
     )
-    spec = _dots(task, number(task.headline, "Test AUC"), "subgroup")
+    spec = _dots(task, number(task.headline, f"Test {task.outcome.title}"), "subgroup")
     return Drawing(table, spec, caption, ["model"])
 
 

@@ -13,7 +13,7 @@ _MOST_SPLITS = 20
 
 @exhibit("performance", "Training against test scores", needs=["scores"])
 def train_test(task: TaskView) -> Drawing:
-    keys, metrics = ["model", "modality", "split"], [task.headline, "accuracy"]
+    keys, metrics = ["model", "modality", "split"], [task.headline, task.outcome.metrics[1]]
     scores = task["scores"][
         task["scores"]["split"].isin(task["scores"]["split"].unique()[:_MOST_SPLITS])
     ]
@@ -69,7 +69,7 @@ def epochs(task: TaskView) -> Drawing:
 
 
 def score_band(task: TaskView, x: Spec) -> list[Spec]:
-    y, colour = number(task.headline, "Test AUC"), task.modality_colour()
+    y, colour = number(task.headline, f"Test {task.outcome.title}"), task.modality_colour()
     ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
     return [
         mark("area", {"opacity": 0.12, "tooltip": None}, x=x, color=colour, **ends),
@@ -87,7 +87,8 @@ def learning_curve(task: TaskView) -> Drawing:
     table = task.titled(task["learning_curve"].drop(columns="conclusion"))
     x = number("rows", "Training samples", nice=False, padding=12)
     caption = (
-        "The test AUC, with its 95% interval, after training on a part of each training set. A "
-        f"curve that still climbs calls for more samples. {best_conclusion(task, 'learning_curve')}"
+        f"The test {task.outcome.title}, with its 95% interval, after training on a part of each "
+        "training set. A curve that still climbs calls for more samples. "
+        f"{best_conclusion(task, 'learning_curve')}"
     )
     return Drawing(table, layers(*score_band(task, x), width=460), caption)

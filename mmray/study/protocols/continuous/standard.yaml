@@ -18,7 +18,7 @@ model_settings:
       metabolomics: [median, fifth_minimum, log10, autoscale, soft_clip]
   elastic_net:
     preprocess: *clipped
-panels: {model: gaussian_process, by: spike_slab}
+panels: {model: gaussian_process, by: mmray.models.continuous.bayesian.SpikeSlabRegression}
 signal_permutations: 999
 learning_curve: {}
 final: {}

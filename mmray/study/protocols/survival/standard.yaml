@@ -18,7 +18,7 @@ model_settings:
       metabolomics: [median, fifth_minimum, log10, autoscale, soft_clip]
   elastic_net_cox:
     preprocess: *clipped
-panels: {model: ridge_cox, by: elastic_net_cox}
+panels: {model: ridge_cox, by: mmray.models.survival.linear.ElasticNetCox}
 signal_permutations: 999
 learning_curve: {}
 final: {}

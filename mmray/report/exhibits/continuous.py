@@ -1,0 +1,51 @@
+"""The test predictions of a continuous outcome."""
+
+import pandas as pd
+
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.task import TaskView
+from mmray.report.vega import Spec, guide, layers, mark, number
+
+_A_DOT = "A dot is a sample, predicted by fits that never saw it: the mean over the splits."
+
+
+def _by_sample(task: TaskView) -> pd.DataFrame:
+    rows = task.rows("predictions", model=task.best["model"])
+    means = rows.groupby(["model", "modality", "id"], sort=False)[["value", "predicted"]].mean()
+    table = means.reset_index().rename(columns={"value": "observed"})
+    return task.best_first(table.assign(residual=table["observed"] - table["predicted"]))
+
+
+def _dots(task: TaskView, x: Spec, y: Spec) -> Spec:
+    crowded = len(task.y) > 500
+    style = {"size": 14 if crowded else 34, "opacity": 0.6, "tooltip": {"content": "data"}}
+    return mark("point", style, x=x, y=y, color=task.modality_colour() | {"legend": None})
+
+
+@exhibit("performance", "Observed against predicted", ["predictions"], ["continuous"])
+def observed_predicted(task: TaskView) -> Drawing:
+    table, name = _by_sample(task), task.outcome.subject
+    low, high = (float(end) for end in table[["observed", "predicted"]].stack().agg(["min", "max"]))
+    x, y = (
+        number(part, f"{part.capitalize()} {name}", domain=[low, high], nice=False, padding=8)
+        for part in ("predicted", "observed")
+    )
+    spec = layers(guide(x=low, y=low, x2=high, y2=high), _dots(task, x, y), width=320, height=320)
+    caption = (
+        f"{_A_DOT} On the diagonal the prediction is exact. A weak model predicts values near the "
+        "mean for everyone, and its dots form an upright band."
+    )
+    return Drawing(table, spec, caption, ["modality"])
+
+
+@exhibit("performance", "Residuals", ["predictions"], ["continuous"])
+def residuals(task: TaskView) -> Drawing:
+    x = number("predicted", f"Predicted {task.outcome.subject}")
+    y = number("residual", "Observed less predicted")
+    caption = (
+        f"{_A_DOT} The dots should form an even band about the dashed line. A bend means that "
+        "some range is predicted too high or too low. A funnel means that the errors grow with the "
+        "value: consider predicting its logarithm."
+    )
+    spec = layers(guide(y=0), _dots(task, x, y), width=420)
+    return Drawing(_by_sample(task), spec, caption, ["modality"])
