@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from mmray.evaluation.records import Cell
-from mmray.runtime.worker import PackTrial
+from mmray.runtime.pack_trial import PackTrial
 
 
 class Sleeper:

@@ -23,3 +23,9 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def is_rays(value: object, *classes: str) -> bool:
+    """Return whether a value is of one of these classes of Ray, without importing Ray."""
+    kinds = type(value).__mro__
+    return any(kind.__name__ in classes and kind.__module__.startswith("ray.") for kind in kinds)

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mmray.common.errors import InputError, RunError
-from mmray.design.plan import Series
 from mmray.design.versions import versions
+from mmray.study.recipe import Recipe
 
 _JOB_MARK = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _UPLOADS = "runtime_resources"
@@ -68,12 +68,12 @@ def check_versions(expected: Mapping[str, str] | None) -> None:
         )
 
 
-def check_resources(series: Iterable[Series], resources: Mapping[str, float]) -> None:
+def check_resources(recipes: Iterable[tuple[str, Recipe]], resources: Mapping[str, float]) -> None:
     """Refuse a model that no worker of this machine could ever run."""
-    for one in series:
-        for key, asked in (("CPU", one.recipe.cpus), ("GPU", one.recipe.gpus)):
+    for model, recipe in recipes:
+        for key, asked in (("CPU", recipe.cpus), ("GPU", recipe.gpus)):
             if asked > resources.get(key, 0):
                 raise InputError(
-                    f"The model {one.model!r} asks for `{key.lower()}s: {asked:g}`, and this run "
+                    f"The model {model!r} asks for `{key.lower()}s: {asked:g}`, and this run "
                     f"has {resources.get(key, 0):g}. Ask for fewer, or run on a cluster."
                 )

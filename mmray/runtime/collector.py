@@ -17,6 +17,7 @@ from mmray.common.errors import LESS_MEMORY, InputError, RunError
 from mmray.common.imports import lasting_imports
 from mmray.design.job import Job
 from mmray.design.task import Task
+from mmray.runtime.claims import Claims, Place
 from mmray.runtime.cluster import check_versions
 from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
 
@@ -40,11 +41,20 @@ class Collector:
     def __init__(self, store: str, versions: dict[str, str] | None) -> None:
         check_versions(versions)
         self._store = Store(store)
+        self._claims = Claims(self._store.finished)
         self._left: dict[str, int] = {}
         self._loading = Thread(target=_import_analyses, daemon=True)
 
-    def add(self, cells: pa.Table) -> None:
+    def add(self, cells: pa.Table, trial: str = "") -> None:
+        """Store cells. A sweep's `trial` hands in all that it has claimed."""
         self._store.add(cells)
+        self._claims.release(trial, stored=True)
+
+    def claim(self, trial: str, wanted: list[Place]) -> tuple[Place | None, list[Place]]:
+        return self._claims.take(trial, wanted)
+
+    def release(self, trial: str) -> None:
+        self._claims.release(trial, stored=False)
 
     def cells(self, keys: list[str], wanted: Array) -> list[pa.Table]:
         found = [self._store.cells(key, wanted) for key in keys]

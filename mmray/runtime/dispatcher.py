@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -33,6 +33,17 @@ def resources_of(pack: Pack) -> dict[str, Any]:
     if recipe is None:
         return PLAIN
     return {"CPU": recipe.cpus} | ({"GPU": recipe.gpus} if recipe.gpus else {})
+
+
+def no_worker(resources: Mapping[str, float]) -> RunError:
+    return RunError(
+        f"No worker with {_in_words(resources)} has started in {PATIENCE_SECONDS / 60:g} minutes. "
+        "See what `ray status` offers; the same command goes on from here."
+    )
+
+
+def _in_words(resources: Mapping[str, float]) -> str:
+    return " and ".join(f"{amount:g} {kind}" for kind, amount in resources.items())
 
 
 class Dispatcher:
@@ -86,12 +97,9 @@ class Dispatcher:
         wanted = ""
         if now - self._active > 10:
             asked = next((resources_of(p) for p in self.out.values() if p.size), PLAIN)
-            wanted = " and ".join(f"{amount:g} {kind}" for kind, amount in asked.items())
-        if now - self._active > PATIENCE_SECONDS:
-            raise RunError(
-                f"No worker with {wanted} has started in {PATIENCE_SECONDS / 60:g} minutes. See "
-                "what `ray status` offers; the same command goes on from here."
-            )
+            wanted = _in_words(asked)
+            if now - self._active > PATIENCE_SECONDS:
+                raise no_worker(asked)
         self._progress.show(self.backlog, self.workers, wanted)
 
     def hand_out(self, trial: str) -> Pack | None:

@@ -120,6 +120,14 @@ def corrected_tune() -> Iterator[None]:
         yield
 
 
+def idle_workers_kept() -> AbstractContextManager[None]:
+    """Tune ends a worker as soon as no trial waits, as between a searcher's batches, and a new one
+    takes seconds to start."""
+    from ray.tune.utils.object_cache import _ObjectCache
+
+    return _replaced(_ObjectCache, decrease_max=_nothing)
+
+
 def error_of(trial: Any) -> Any:
     """Return a failed trial's exception. `get_pickled_error` reads a copy that Tune makes later."""
     file = trial.pickled_error_file

@@ -1,6 +1,7 @@
 """A run's progress: one bar with the time left, and the same in a file for `mmray status`."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
@@ -52,9 +53,9 @@ class Progress:
         done, total = status.done, status.total or None
         self._bar.update(self._line, description=doing, completed=done, total=total, left=left)
 
-    def begin_stage(self, backlog: Backlog) -> None:
-        self._status.stage += 1
-        self._status.done, self._status.total = backlog.total - backlog.left, backlog.total
+    def begin_stage(self, done: int, total: int, unit: str = "cells") -> None:
+        status, self._began = self._status, time.time()
+        status.stage, status.done, status.total, status.unit = status.stage + 1, done, total, unit
 
     def count_failures(self, model: str, reasons: list[str]) -> None:
         failures = self._status.failures
@@ -73,3 +74,13 @@ class Progress:
         status.ends_at = time.time() + backlog.seconds_left(handed_out=True) / workers
         doing = f"Waiting for a worker with {waiting_for}" if waiting_for else "Fitting"
         self.say(doing, f"cells, {status.time_left()} left")
+
+    def show_trials(self, ended: int, count_cpus: Callable[[], int]) -> None:
+        """Show how many of a sweep's configurations have been scored."""
+        status, now = self._status, time.time()
+        status.done, status.total = ended, max(status.total, ended)
+        if time.monotonic() - self._shown < 0.5:
+            return
+        self._shown, status.cpus = time.monotonic(), count_cpus() if ended else 0
+        status.ends_at = now + (now - self._began) / max(ended, 1) * (status.total - ended)
+        self.say("Fitting", "configurations" + f", {status.time_left()} left" * bool(ended))

@@ -14,9 +14,9 @@ from mmray.runtime.backlog import Backlog
 from mmray.runtime.collector import WorkerInputs, answer, cause_of, lacks_memory, last_line
 from mmray.runtime.dispatcher import DIED, Dispatcher
 from mmray.runtime.internals import corrected_tune, error_of
+from mmray.runtime.pack_trial import PackTrial, Parcel
 from mmray.runtime.progress import Progress
 from mmray.runtime.scratch import scratch_folder
-from mmray.runtime.worker import PackTrial, Parcel
 
 TRIALS_PER_TUNER = 5000
 """Tune keeps every trial that it has run, so a long study uses one tuner after another."""
@@ -29,7 +29,7 @@ def run_trials(
     progress: Progress,
     on_cluster: bool,
 ) -> None:
-    dispatcher = Dispatcher(stages, _Witness(collector), progress, _count_cpus, on_cluster)
+    dispatcher = Dispatcher(stages, _Witness(collector), progress, count_cpus, on_cluster)
     trial = tune.with_parameters(PackTrial, collector=collector, shared=shared)
     while dispatcher.has_work():
         packs = _Packs(dispatcher)
@@ -54,11 +54,12 @@ def run_trials(
                 ) from error
 
 
-def _count_cpus() -> int:
+def count_cpus() -> int:
     return int(ray.cluster_resources().get("CPU", 0))
 
 
-def _reason(error: Exception) -> str:
+def reason_of(error: Exception) -> str:
+    """Return why a trial was lost, for the user."""
     if lacks_memory(error) or str(error) == MODEL_MEMORY:
         return MODEL_MEMORY
     return last_line(error) if isinstance(error, RayTaskError) else DIED
@@ -146,7 +147,7 @@ class _Events(tune.Callback):
         if isinstance(cause, RunError):
             dispatcher.fault = cause
         try:
-            dispatcher.lose(trial.trial_id, _reason(error))
+            dispatcher.lose(trial.trial_id, reason_of(error))
         except RunError as fault:
             dispatcher.fault = fault
 

@@ -1,5 +1,6 @@
 """One run in one folder: Ray is started only if a cell is missing."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +14,7 @@ import pyarrow as pa
 from mmray.common.errors import RunError
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
+from mmray.design.search import Search, Tried
 from mmray.design.versions import versions
 from mmray.results import Results, load
 from mmray.runtime.backlog import Backlog
@@ -22,6 +24,8 @@ from mmray.runtime.start import ray_started
 from mmray.store.cells import Store, is_remote
 from mmray.store.claim import claimed
 from mmray.store.folder import CELLS, refuse_inputs_inside
+from mmray.study.recipe import Recipe
+from mmray.study.sweep import Sweep
 
 
 def _import_the_rest() -> None:
@@ -72,6 +76,16 @@ class Session:
         pending = chain([first], backlogs)
         run_trials(pending, self._collector, self._shared, self.progress, bool(self._address))
 
+    def search(self, sweep: Sweep, search: Search) -> list[Tried]:
+        """Run a sweep on one task with a Tune trial for each configuration."""
+        self._get_ready(search.recipes)
+        from mmray.runtime.search import run_search
+
+        number = list(self.job.tasks).index(search.task.key) + 1
+        logs = self.directory.absolute() / "tune" / f"{time.strftime('%Y%m%d-%H%M%S')}-{number}"
+        self._stale = True
+        return run_search(sweep, search, self._collector, self._shared, self.progress, logs)
+
     def cells(self, key: str) -> pa.Table:
         return self._current().cells(key)
 
@@ -99,17 +113,19 @@ class Session:
     def _backlogs(self, stages: Iterable[Sequence[Series]]) -> Iterator[Backlog]:
         for stage in stages:
             backlog = Backlog(stage, self._current().finished)
-            self.progress.begin_stage(backlog)
-            if not backlog.left:
-                continue
-            if not self._collector:
-                self._start()
-            if not self._address:
-                import ray
+            self.progress.begin_stage(backlog.total - backlog.left, backlog.total)
+            if backlog.left:
+                self._get_ready((one.model, one.recipe) for one in with_members(stage))
+                yield backlog
+                self._stale = True
 
-                check_resources(with_members(stage), ray.cluster_resources())
-            yield backlog
-            self._stale = True
+    def _get_ready(self, recipes: Iterable[tuple[str, Recipe]]) -> None:
+        if not self._collector:
+            self._start()
+        if not self._address:
+            import ray
+
+            check_resources(recipes, ray.cluster_resources())
 
     def _current(self) -> Store:
         if self._stale:

@@ -36,7 +36,9 @@ _EMBEDDED = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray would write one to the home folder, and say so.
     "RAY_enable_metrics_collection": "0",
-    # Should any of Ray's processes make a web request after all, it ends at a closed local port.
+}
+# Should any of Ray's processes make a web request after all, it ends at a closed local port.
+_NO_WEB = {
     **dict.fromkeys(("http_proxy", "HTTP_PROXY"), "http://127.0.0.1:9"),
     **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1,localhost,::1"),
 }
@@ -53,7 +55,7 @@ def ray_started(
     Yields whether it is embedded. `meanwhile` is called while that one starts.
     """
     with ExitStack() as stack:
-        stack.enter_context(_environment(_QUIET | ({} if address else _EMBEDDED)))
+        stack.enter_context(environment(_QUIET | ({} if address else _EMBEDDED)))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         import ray
 
@@ -83,14 +85,15 @@ def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None
 
     from mmray.runtime.internals import guarded_head
 
-    with guarded_head(lambda: _environment(_OF_WORKERS | {OWNER: scratch}), meanwhile):
+    workers = _OF_WORKERS | {OWNER: scratch}
+    with environment(_NO_WEB), guarded_head(lambda: environment(workers), meanwhile):
         ray.init(
             "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch
         )
 
 
 @contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
+def environment(variables: dict[str, str]) -> Iterator[None]:
     """Set variables. Afterwards they, and those that Ray has set, are as they were."""
     before = dict(os.environ)
     os.environ.update(variables)

@@ -23,6 +23,7 @@ class Status:
     stage: int = 1
     done: int = 0
     total: int = 0
+    unit: str = "cells"
     failures: dict[str, int] = field(default_factory=dict)
     cpus: int = 0
     ends_at: float = 0.0
@@ -47,7 +48,9 @@ def status_text(directory: Path) -> str:
     if status.total:
         stage = f" of stage {status.stage}" if status.stage > 1 else ""
         share = 100 * status.done // status.total
-        lines.append(f"Cells{stage}: {status.done:,} of {status.total:,} ({share}%)")
+        lines.append(
+            f"{status.unit.title()}{stage}: {status.done:,} of {status.total:,} ({share}%)"
+        )
     if running and status.cpus and status.done < status.total:
         lines.append(f"Time left: about {status.time_left()}, CPUs: {status.cpus}")
     lines.append(f"Failed: {sum(status.failures.values()):,}")

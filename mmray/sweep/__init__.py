@@ -1,1 +1,1 @@
-"""A search over a model's configurations, decided in fixed batches."""
+"""A search over a model's configurations, with an honest score for the winner."""

@@ -1,7 +1,8 @@
 """`mmray sweep`: every task's sweep, one after another."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,12 @@ from mmray.analysis.run import CellSource
 from mmray.common.errors import InputError
 from mmray.design.job import prepare
 from mmray.design.plan import Series
+from mmray.design.search import Search, Tried
 from mmray.report import write_report
 from mmray.results import Results
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
+from mmray.study.sweep import Sweep
 from mmray.sweep.task_sweep import TaskSweep
 
 
@@ -32,14 +35,25 @@ class SweepJob:
             "panels": None,
             "learning_curve": None,
             "final": None,
+            "sweep": sweep.described(),
         }
         loaded = replace(loaded, study=loaded.study.model_copy(update=unplanned))
         self._described = job = replace(prepare(loaded), series=[])
+        self._sweep = sweep
         self._sweeps = [
             TaskSweep(loaded, sweep, task, job.matrices[task.cohort]) for task in job.tasks.values()
         ]
         swept = {task.key: task for one in self._sweeps for task in one.tasks}
         self.job = replace(job, tasks=job.tasks | swept)
+
+    def search(self, run: Callable[[Sweep, Search], list[Tried]], source: CellSource) -> None:
+        """Have `run` do each task's trials, if the sweep needs any. This comes before `plans`."""
+        for one in self._sweeps if self._sweep.needs_trials else ():
+            sweep = self._sweep
+            if len(self._sweeps) > 1:  # What they learn on one task must not steer the next.
+                anew = deepcopy({"method": sweep.method, "scheduler": sweep.scheduler})
+                sweep = sweep.model_copy(update=anew)
+            one.note_trials(run(sweep, one.search()), source)
 
     def plans(self, source: CellSource) -> Iterator[list[Series]]:
         for one in self._sweeps:
@@ -68,6 +82,7 @@ def sweep(
     """Run a study's `sweep:` section and write its results to `out`, resuming what is there."""
     planned = SweepJob(study)
     with Session(planned.job, out, cpus=cpus, address=address, store=store) as session:
+        planned.search(session.search, session.cells)
         session.evaluate(planned.plans(session.cells))
         session.job = replace(planned.job, tasks={})  # Its parts of tasks get no tables.
         results = session.finish(extra=planned.tables(session.cells))

@@ -68,6 +68,7 @@ def test_other_versions_are_named(monkeypatch):
 @pytest.mark.parametrize("asked", [{"cpus": 3}, {"gpus": 0.5}])
 def test_a_model_that_asks_for_more_than_there_is_is_refused(tmp_path, asked):
     series = prepare(load_study(study_file(tmp_path, model_settings={"plsda": asked}))).series
-    check_resources(series, {"CPU": 3, "GPU": 1})
+    recipes = [(one.model, one.recipe) for one in series]
+    check_resources(recipes, {"CPU": 3, "GPU": 1})
     with pytest.raises(InputError, match=f"'plsda' asks for `{next(iter(asked))}"):
-        check_resources(series, {"CPU": 2})
+        check_resources(recipes, {"CPU": 2})

@@ -31,6 +31,8 @@ ASSUMED = [
     (f"{CONTROLLER}._maybe_reuse_cached_actor", "trial in self._resetting_trials"),
     (f"{CONTROLLER}.__init__", "self._trial_to_actor"),
     (f"{CONTROLLER}.__init__", "self._resources_to_pending_trials"),
+    (f"{CONTROLLER}._unstage_trial_with_resources", "self._actor_cache.decrease_max("),
+    ("ray.tune.utils.object_cache:_ObjectCache.cache_object", ">= self._max_num_objects[key]"),
     ("ray.tune.experiment:Trial.handle_error", "self.pickled_error_file"),
 ]
 ADVICE = f"Ray {ray.__version__} has changed what mmray/runtime/internals.py relies on:"

@@ -6,10 +6,9 @@ import pytest
 
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
-from mmray.design.plan import with_members
+from mmray.design.plan import Planner, with_members
+from mmray.design.search import Tried
 from mmray.evaluation.serial import evaluate_serially
-from mmray.study.sweep import Sweep
-from mmray.sweep.decisions import rounds
 from mmray.sweep.run import SweepJob
 from tests.in_process import run_in_process
 
@@ -26,43 +25,26 @@ def study(effect=1.0, seed=0, **sweep):
     }
 
 
-def swept(given):
-    """The sweep's tables, and every series that it asked for."""
+def swept(given, reached=()):
+    """Return the sweep's tables, every series that it asked for, and its job. In place of Tune's
+    trials, each configuration is scored on its number of splits in `reached`."""
     sweep, store, asked = SweepJob(given), dict[str, pa.Table](), []
+
+    def evaluate(plan):
+        asked.extend(with_members(plan))
+        for key, cells in evaluate_serially(sweep.job, plan).items():
+            store[key] = max(cells, store.get(key, cells), key=len)
+
+    def trials(settings, search):
+        planner = Planner(search.task, sweep.job.matrices["c"])
+        for values, splits in zip(search.listed, reached, strict=True):
+            evaluate(search.plan(planner, values, splits) if splits else [])
+            yield Tried(values, splits, "" if splits else "Its worker died.")
+
+    sweep.search(trials, store.__getitem__)
     for plan in sweep.plans(store.__getitem__):
-        asked += with_members(plan)
-        store |= evaluate_serially(sweep.job, plan)
+        evaluate(plan)
     return sweep.tables(store.__getitem__), asked, sweep.job
-
-
-def decided(merit, splits=8, **settings):
-    history = []
-    for batch in rounds(Sweep(model="m", **settings), splits, seed=0):
-        history.append([(c.values["x"], c.splits) for c in batch])
-        for configuration in batch:
-            configuration.merit = merit(configuration.values["x"])
-    return history
-
-
-def test_halving_gives_the_best_of_a_batch_more_splits_and_drops_failures():
-    history = decided(lambda x: x or np.nan, space={"x": [1, 4, 0, 3, 2]}, halving={})
-    assert history[1:] == [[(4, 4), (3, 4), (2, 4)], [(4, 8), (3, 8)]]
-
-
-def test_optuna_repeats_itself_and_moves_toward_the_best():
-    settings = {"space": {"x": {"low": 0.0, "high": 1.0}}, "configurations": 32}
-    guided, again, blind = (
-        np.vstack(decided(lambda x: -abs(x - 0.8), method=method, **settings))[:, 0]
-        for method in ("optuna", "optuna", "random")
-    )
-    assert (guided == again).all() and len(set(guided)) == 32
-    assert np.abs(guided[16:] - 0.8).mean() < np.abs(blind[16:] - 0.8).mean() / 1.5
-
-
-@pytest.mark.parametrize("method", ["random", "optuna"])
-def test_a_small_space_is_used_up_without_repeats(method):
-    history = decided(float, space={"x": [1, 2, 3]}, method=method, batch=2)
-    assert sorted(x for batch in history for x, _ in batch) == [1, 2, 3]
 
 
 def test_configurations_share_members_and_the_winner_can_be_run_as_a_study():
@@ -87,13 +69,14 @@ def test_configurations_share_members_and_the_winner_can_be_run_as_a_study():
 
 def test_a_pruned_sweep_never_touches_the_rows_that_score_its_winner():
     tables, asked, job = swept(
-        study(space={"features": [2, 5, None], "smote": [False]}, halving={})
+        study(space={"features": [2, 5, None, 2, 7], "smote": [False]}, halving={}), [2, 2, 4, 4, 0]
     )
     judge = job.tasks[asked[-1].task]
     held_out = set(judge.ids[judge.given["held out"].test])
     assert len(held_out) == tables["sweep_winner"]["held_out"][0] == 16
     assert not any(held_out & set(job.tasks[series.task].ids) for series in asked[:-3])
-    assert tables["leaderboard"]["status"].tolist() == ["ok", "ok", "pruned"]
+    assert tables["leaderboard"]["status"].tolist() == ["ok", "ok", "pruned", "failed"]
+    assert "Its worker died" in tables["findings"]["message"].sum()
 
 
 def test_on_noise_the_winner_looks_good_and_its_honest_score_does_not():
@@ -118,3 +101,18 @@ def test_on_noise_the_winner_looks_good_and_its_honest_score_does_not():
 def test_a_bad_space_is_refused_before_any_work(space, message):
     with pytest.raises(InputError, match=message):
         SweepJob(study(space=space))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"scheduler": "asha"}, "write `halving: {}`"),
+        ({"callbacks": ["tensorboard"]}, "Ray Tune's callbacks"),
+        ({"method": "bayes"}, "'grid', 'random' or 'optuna'"),
+        ({"metric": "acuracy"}, "Did you mean 'accuracy'"),
+        ({"space": {}}, "needs a `space`"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_work(settings, message):
+    with pytest.raises(InputError, match=message):
+        SweepJob(study(**{"space": {"gate": [0.6]}} | settings))

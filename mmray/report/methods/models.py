@@ -82,12 +82,15 @@ def models_text(task: TaskView) -> Iterator[str]:
 
 def sweep_text(task: TaskView) -> Iterator[str]:
     sweep, winner = task.study["sweep"], task["sweep_winner"].iloc[0]
-    method = "Optuna" if sweep["method"] == "optuna" else f"{sweep['method']} search"
-    method += " with successive halving" * bool(sweep["halving"])
+    own = {"optuna": "Optuna", "grid": "grid search", "random": "random search"}
+    method = own.get(sweep["method"], f"Ray Tune's {sweep['method']}")
+    pruner = "successive halving" if sweep["halving"] else sweep.get("scheduler")
+    method += f" with {pruner}" if pruner else ""
+    varied = joined(task["sweep_values"]["parameter"].unique(), 30)
     yield (
         f"We compared {counted(len(task['leaderboard']), 'configuration')} of "
-        f"{task.title(sweep['model'])} by {metric_title(sweep['metric'])}, varying "
-        f"{joined(sweep['space'], 30)} by {method}. The winner had {winner['settings']}."
+        f"{task.title(sweep['model'])} by {metric_title(winner['metric'])}, varying "
+        f"{varied} by {method}. The winner had {winner['settings']}."
     )
     if winner["method"] == "held_out":
         yield f"It was scored on {winner['held_out']} samples that the sweep never used."
