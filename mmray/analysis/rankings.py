@@ -8,7 +8,7 @@ import numpy as np
 from mmray.analysis.run import Result, TaskRun
 from mmray.common.arrays import Array
 from mmray.stats.arrays import known_mean
-from mmray.stats.stability import feature_ranks, top_features
+from mmray.stats.stability import feature_ranks, top_count, top_features
 
 
 @dataclass
@@ -24,8 +24,7 @@ class Ranking:
 
     @property
     def top(self) -> int:
-        """How many features count as the top ones: all of them would always agree."""
-        return max(min(self.top_features, len(self.features) // 2), 1)
+        return top_count(self.top_features, len(self.features))
 
     @cached_property
     def importances(self) -> Array:

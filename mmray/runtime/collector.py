@@ -1,6 +1,6 @@
 """The collector actor: it stores cells, hands members to ensembles, and runs the statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
@@ -19,6 +19,7 @@ from mmray.design.job import Job
 from mmray.design.task import Task
 from mmray.runtime.claims import Claims, Place
 from mmray.runtime.cluster import check_versions
+from mmray.runtime.reporter import Reporter
 from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
 
 _MOST_RESTARTS = 20
@@ -27,10 +28,11 @@ _GO_ON = f"{LESS_MEMORY} The same command then goes on from here."
 
 @dataclass(frozen=True)
 class WorkerInputs:
-    """The tasks and the data that every worker fetches once."""
+    """The tasks and the data that every worker fetches once, and the models with running figures."""
 
     tasks: dict[tuple[str, str], Task]
     blocks: dict[str, ray.ObjectRef]
+    watched: ray.ObjectRef
     cell_seconds: float
     versions: dict[str, str] | None
 
@@ -38,17 +40,21 @@ class WorkerInputs:
 class Collector:
     """It holds no result that the store does not, so Ray can restart it at any moment."""
 
-    def __init__(self, store: str, versions: dict[str, str] | None) -> None:
+    def __init__(self, store: str, directory: Path, versions: dict[str, str] | None) -> None:
         check_versions(versions)
-        self._store = Store(store)
+        self._store, self._directory = Store(store), directory
+        self._reporter = Reporter(self._store, directory)
+        self._reporter.start()
         self._claims = Claims(self._store.finished)
         self._left: dict[str, int] = {}
         self._loading = Thread(target=_import_analyses, daemon=True)
 
-    def add(self, cells: pa.Table, trial: str = "") -> None:
-        """Store cells. A sweep's `trial` hands in all that it has claimed."""
+    def add(self, cells: pa.Table, trial: str = "", watched: Sequence[ray.ObjectRef] = ()) -> None:
+        """Store cells. A sweep's `trial` hands in all that it has claimed. `watched` comes with
+        the cells, as Ray warns of a restartable actor that is made with it."""
         self._store.add(cells)
         self._claims.release(trial, stored=True)
+        self._reporter.note(cells, watched)
 
     def claim(self, trial: str, wanted: list[Place]) -> tuple[Place | None, list[Place]]:
         return self._claims.take(trial, wanted)
@@ -75,13 +81,14 @@ class Collector:
         self._loading.start()
 
     @ray.method(max_task_retries=2)  # It is long, and what ended it once may do so again.
-    def tabulate(self, job: Job, directory: Path, extra: Mapping[str, pd.DataFrame]) -> None:
+    def tabulate(self, job: Job, extra: Mapping[str, pd.DataFrame]) -> None:
+        self._reporter.ended.set()
         if self._loading.is_alive():
             self._loading.join()
         self._store.refresh()
         from mmray.analysis.tabulate import tabulate
 
-        tabulate(job, self._store, directory, extra)
+        tabulate(job, self._store, self._directory, extra)
 
 
 def _import_analyses() -> None:
@@ -89,8 +96,8 @@ def _import_analyses() -> None:
         import mmray.analysis.tabulate  # noqa: F401
 
 
-def start_collector(store: str, versions: dict[str, str] | None) -> Any:
-    """On the driver's node, whose disk holds the output folder, and taking none of its CPUs."""
+def start_collector(store: str, directory: Path, versions: dict[str, str] | None) -> Any:
+    """Start it on the driver's node, whose disk holds the output folder. It takes no CPU."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor = ray.remote(Collector).options(
         num_cpus=0,
@@ -99,7 +106,7 @@ def start_collector(store: str, versions: dict[str, str] | None) -> Any:
         max_concurrency=REQUESTS_AT_ONCE if is_remote(store) else 1,
         scheduling_strategy=here,
     )
-    return actor.remote(store, versions)
+    return actor.remote(store, directory, versions)
 
 
 def answer(call: ray.ObjectRef) -> Any:

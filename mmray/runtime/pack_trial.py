@@ -65,7 +65,7 @@ class PackTrial(Worker):
                 finished.append(next(self._cells))
                 self._left -= 1
         seconds = time.monotonic() - start
-        answer(self._collector.add.remote(to_arrow(finished)))
+        answer(self._collector.add.remote(to_arrow(finished), watched=[self._shared.watched]))
         return {
             "done": not self._left,
             "cells": len(finished),

@@ -9,7 +9,7 @@ from rich import progress
 from rich.console import Console
 
 from mmray.runtime.backlog import Backlog
-from mmray.store.status import Status
+from mmray.store.status import Status, forget_so_far
 
 _MOST_REASONS = 100
 
@@ -34,6 +34,7 @@ class Progress:
         self._directory, self._status, self._shown = directory, Status(stage=0), 0.0
 
     def __enter__(self) -> Self:
+        forget_so_far(self._directory)
         self.say("Starting")
         self._bar.start()
         return self
@@ -44,6 +45,7 @@ class Progress:
             self._status.ending = f"Stopped. {error}"
         elif not error:
             self._status.ending = "Finished."
+            forget_so_far(self._directory)
         self._status.save(self._directory)
 
     def say(self, doing: str, left: str = "") -> None:

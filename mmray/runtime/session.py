@@ -29,6 +29,7 @@ from mmray.study.sweep import Sweep
 
 
 def _import_the_rest() -> None:
+    import mmray.analysis.running
     import mmray.report
     import mmray.runtime.scheduler  # noqa: F401
 
@@ -97,15 +98,14 @@ class Session:
         """Build and save the tables of the job's series, or of others, with `extra` ones."""
         self.progress.say("Computing statistics")
         job = self.job if series is None else replace(self.job, series=list(series))
-        directory = self.directory.absolute()
         if self._collector:
             from mmray.runtime.collector import answer
 
-            answer(self._collector.tabulate.remote(job, directory, extra or {}))
+            answer(self._collector.tabulate.remote(job, extra or {}))
         else:
             from mmray.analysis.tabulate import tabulate
 
-            tabulate(job, self._store, directory, extra or {})
+            tabulate(job, self._store, self.directory.absolute(), extra or {})
         self._collector = None
         self._ray.close()
         return load(self.directory)
@@ -140,6 +140,9 @@ class Session:
         except Exception as error:  # Ray raises the bare class, for one on an overloaded machine.
             what = f"reach the cluster at {self._address}" if self._address else "start Ray"
             raise RunError(f"Cannot {what}. {error}") from error
+        import ray
+
+        from mmray.analysis.running import watched
         from mmray.runtime.cohorts import cohort_blocks
         from mmray.runtime.collector import WorkerInputs, start_collector
         from mmray.runtime.internals import ready_workers_used
@@ -147,9 +150,9 @@ class Session:
         if embedded:
             self._ray.enter_context(ready_workers_used())
         expected = versions() if self._address else None
-        self._collector = start_collector(self._store_address, expected)
+        self._collector = start_collector(self._store_address, self.directory.absolute(), expected)
         self._collector.load_analyses.remote()
-        blocks = cohort_blocks(self.job)
+        blocks, models = cohort_blocks(self.job), ray.put(watched(self.job))
         self._shared = WorkerInputs(
-            self.job.tasks, blocks, 60 * self.job.study.cell_minutes, expected
+            self.job.tasks, blocks, models, 60 * self.job.study.cell_minutes, expected
         )

@@ -11,6 +11,11 @@ def feature_ranks(importances: Array) -> Array:
     return ranks(-importances.T).T
 
 
+def top_count(asked: int, features: int) -> int:
+    """Return how many features count as the top ones. All of them would always agree."""
+    return max(min(asked, features // 2), 1)
+
+
 def top_features(importances: Array, count: int) -> Array:
     """(..., features) booleans. A tie at the boundary is left out, and so is an unused feature,
     because the order of the columns would make either look stable."""

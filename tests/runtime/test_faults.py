@@ -77,6 +77,9 @@ def test_a_run_that_is_stopped_in_every_way_ends_as_an_undisturbed_one(start, tm
         mmray.run(study, out)
     descendants(run.pid, COLLECTOR)[0].kill()
     descendants(run.pid, WORKER)[0].kill()
+    (out / "so_far.json").unlink(missing_ok=True)
+    wait_for(lambda: "permutations as good" in status_text(out) or run.poll() is not None)
+    assert run.poll() is None  # The new collector has taken the running figures up again.
     assert run.communicate()[0].startswith("simulated, case_vs_control")
     assert run.returncode == 0
     assert status_text(out) == "Finished.\nCells: 240 of 240 (100%)\nFailed: 0"
