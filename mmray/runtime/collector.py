@@ -28,7 +28,7 @@ _GO_ON = f"{LESS_MEMORY} The same command then goes on from here."
 
 @dataclass(frozen=True)
 class WorkerInputs:
-    """The tasks and the data that every worker fetches once, and the models with running figures."""
+    """The tasks and the data that every worker fetches once, and the models to watch."""
 
     tasks: dict[tuple[str, str], Task]
     blocks: dict[str, ray.ObjectRef]
