@@ -13,6 +13,8 @@ from pathlib import Path
 import psutil
 
 SHARED = Path(os.environ.get("MMRAY_DATA", Path(__file__).parents[3] / "shared"))
+SCRIPT = SHARED / "tools" / "plain.py"
+"""The six tuned scikit-learn and XGBoost models that the default run is measured against."""
 SHAPES = {
     "small": (80, 30),
     "tall": (1_000, 200),

@@ -1,110 +1,107 @@
-"""Mean test AUC of the standard protocol's `ensemble`, beside other people's pipelines.
+"""Mean test AUC of the standard protocol's `ensemble`, beside a script's six models.
 
-    python -m experiments.standard.accuracy reference|fresh|held_out [--plain]
-    python -m experiments.standard.accuracy reference --splits 4 --autogluon PYTHON
+    python -m experiments.standard.accuracy [SET...] [--script] [--autogluon PYTHON]
 
-`reference` is the design cohorts on scikit-learn's splits of seed 0 over each file's rows, `fresh`
-the same cohorts on other splits, and `held_out` the cohorts that took no part in the design.
-Times are CPU seconds for one fit, with its inner folds, and its prediction.
+The sets `published` and `tidy` served in the design, and `aside` did not. The splits are
+scikit-learn's ten of seed 0 over each file's rows, or mmray's where rows come in groups. Times are
+CPU seconds for one fit, with its inner folds, and its prediction.
 """
 
 import argparse
 import json
+import runpy
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import StratifiedShuffleSplit
 
-from experiments.standard.cohorts import DESIGN, HELD_OUT, LOGGED, file_order, metabolite_job
-from experiments.standard.plain import plain_scores
+from experiments.benchmarks.harness import SCRIPT
+from experiments.standard.cohorts import SETS, TASKS, file_order, metabolite_job
 from mmray.common.arrays import Array
 from mmray.design.job import Job
 from mmray.design.task import Task
-from mmray.final.refit import refit
-from mmray.outcomes.dataset import Dataset
+from mmray.evaluation.refit import refit
 from mmray.stats.folds import holdout
 
-FRESH_SEED = 2027
+Peer = Callable[[Array, Array, Array], dict[str, Array]]
+"""Training rows, their labels and test rows, to each of its models' scores for the test rows."""
 
 
-def splits_of(job: Job, task: Task, design: str, count: int) -> list[tuple[Array, Array]]:
-    if design != "reference":
-        rng = np.random.default_rng(FRESH_SEED)
+def splits_of(name: str, job: Job, task: Task, count: int, seed: int) -> list[tuple[Array, Array]]:
+    if task.groups is not None:
+        rng = np.random.default_rng(seed)
         return [holdout(task.y, task.groups, 0.3, rng) for _ in range(count)]
     order = file_order(job, task.ids)
-    drawn = StratifiedShuffleSplit(10, test_size=0.3, random_state=0).split(order, task.y[order])
-    return [(order[train], order[test]) for train, test in drawn][:count]
+    # scikit-learn's splits depend on how the classes sort: by name in a tidy file.
+    classes = task.y if name in TASKS else np.array(task.outcome.outputs)[task.y]
+    drawn = StratifiedShuffleSplit(count, test_size=0.3, random_state=seed)
+    return [(order[train], order[test]) for train, test in drawn.split(order, classes[order])]
 
 
-def ours(job: Job, train: Task, test: Array, seed: int) -> tuple[dict[str, Array], float]:
-    start = time.process_time()
-    fitted = refit(replace(job.series[-1], seed=seed), train, job.matrices["cohort"])
-    scores = {"ensemble": fitted.predictions(test)[:, 1]}
-    seconds = time.process_time() - start
-    for name, member in fitted.members.items():
-        if name in job.study.recipes:  # Not those that read one block of several.
-            scores[name] = member.predictions(test)[:, 1]
-    return scores, seconds
-
-
-def autogluon(python: str) -> Callable[[Dataset, Array], dict]:
+def autogluon(python: str) -> Peer:
     command = [python, Path(__file__).with_name("autogluon_fit.py")]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def fit(train: Dataset, test: Array) -> dict:
+    def fit(X: Array, y: Array, test: Array) -> dict[str, Array]:
         with tempfile.TemporaryDirectory() as folder:
-            np.savez(path := Path(folder, "split.npz"), X=train.X, y=train.y, test=test)
+            np.savez(path := Path(folder, "split.npz"), X=X, y=y, test=test)
             print(path, file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
+            return {"AutoGluon": json.loads(process.stdout.readline())["scores"]}
 
     return fit
 
 
+def measured(name: str, peers: list[Peer], splits: int, seed: int) -> Iterator[dict[str, float]]:
+    """Yield each split's figures."""
+    job = metabolite_job(name)
+    [task], matrix = job.tasks.values(), job.matrices["cohort"]
+    data = task.dataset(matrix)
+    for number, (fitted, scored) in enumerate(splits_of(name, job, task, splits, seed)):
+        train, test = data.rows(fitted), data.rows(scored)
+        start = time.process_time()
+        model = refit(replace(job.series[-1], seed=number), task.subset(name, fitted), matrix)
+        scores = {"ensemble": model.predictions(test.X)[:, 1]}
+        figures = {"seconds": time.process_time() - start}
+        figures["Brier"] = brier_score_loss(test.y, scores["ensemble"])
+        for peer in peers:
+            start = time.process_time()
+            scores |= peer(train.X, train.y, test.X)
+            if "all six" in scores:
+                figures.setdefault("script's seconds", time.process_time() - start)
+        yield {model: roc_auc_score(test.y, score) for model, score in scores.items()} | figures
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("design", choices=["reference", "fresh", "held_out"])
+    parser.add_argument("sets", nargs="*", default=list(SETS), metavar="SET")
     parser.add_argument("--splits", type=int, default=10)
-    parser.add_argument("--plain", action="store_true", help="add the scikit-learn pipelines")
+    parser.add_argument("--seed", type=int, default=0, help="of the splits")
+    parser.add_argument("--script", action="store_true", help="add the script's six models")
     parser.add_argument("--autogluon", metavar="PYTHON", help="an interpreter that has AutoGluon")
     options = parser.parse_args()
-    peer = autogluon(options.autogluon) if options.autogluon else None
+    peers = [runpy.run_path(str(SCRIPT))["six"]] if options.script else []
+    peers += [autogluon(options.autogluon)] if options.autogluon else []
 
-    rows = {}
-    for name in HELD_OUT if options.design == "held_out" else DESIGN:
-        job = metabolite_job(name)
-        task = job.tasks["cohort", name]
-        data = task.dataset(job.matrices["cohort"])
-        if not rows:  # Imports and compiling are left out of both sides' times.
-            ours(job, task.subset(name, np.arange(0, len(task.y), 3)), data.X, 0)
-            if peer:
-                peer(data.rows(np.arange(60)), data.X)
-        for seed, (fitted, scored) in enumerate(
-            splits_of(job, task, options.design, options.splits)
-        ):
-            train, test = data.rows(fitted), data.rows(scored)
-            scores, seconds = ours(job, task.subset(name, fitted), test.X, seed)
-            times = {"seconds": seconds}
-            if options.plain:
-                start = time.process_time()
-                scores |= plain_scores(train, test.X, name in LOGGED)
-                times["six seconds"] = time.process_time() - start
-            if peer:
-                answer = peer(train, test.X)
-                scores["AutoGluon"], times["AutoGluon seconds"] = (
-                    answer["scores"],
-                    answer["seconds"],
-                )
-            rows[name, seed] = {m: roc_auc_score(test.y, s) for m, s in scores.items()} | times
-    table = pd.DataFrame(rows).T.groupby(level=0, sort=False).mean()
-    table.loc["Mean"] = table.mean(skipna=False)
-    print(table.round(3).to_string())
+    next(measured("cachexia", peers, 1, 0))  # Imports and compiling are left out of the times.
+    means = {
+        (set_, name): pd.DataFrame(measured(name, peers, options.splits, options.seed)).mean()
+        for set_ in options.sets
+        for name in SETS[set_]
+    }
+    table = pd.DataFrame(means).T
+    print(table.round(4).to_string())
+    sets = pd.concat([table.droplevel(1), table.set_axis(["all"] * len(table))])
+    print(sets.groupby(level=0, sort=False).mean().round(4).to_string())
+    if options.script:
+        lead = (sets["ensemble"] - sets["all six"]).groupby(level=0, sort=False)
+        print("The lead over all six:", lead.agg(["mean", "sem"]).round(4), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Fit a recipe on training rows: preprocessing, selection, SMOTE, the searches and the model."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,10 @@ class Trainer:
         """The genetic search picks features with the recipe's `params`; the hyperparameter search
         then runs on those. An earlier pipeline's `choice` stands in for both. Without
         `calls`, only its predictions are fit for use."""
+        return self._fit(train, seed, choice, calls)[0]
+
+    def _fit(self, train: Dataset, seed: int, choice: str, calls: bool) -> tuple[Pipeline, Dataset]:
+        """Return the fit, and the training rows as its model saw them."""
         rng, model = np.random.default_rng(seed), self._model.seeded(seed)
         candidates = draw_candidates(self.recipe.search, rng)
         preprocessor, kept, prepared, tables = self._prepare(train, seed)
@@ -83,20 +88,37 @@ class Trainer:
         if kept is not None:
             view = View(kept) if view is None else view.within(kept)
         choice = json.dumps([chosen, genome]) if genome else f"[{chosen}, null]"
-        return Pipeline(preprocessor, view, model, len(train.columns), tables, choice)
+        return Pipeline(preprocessor, view, model, len(train.columns), tables, choice), seen
 
     def fit_member(self, train: Dataset, seed: int) -> tuple[Pipeline, Array]:
         """Return the fit, and the out-of-fold predictions if the recipe asks for them."""
-        pipeline = self.fit(train, seed)
-        return pipeline, self.out_of_fold(train, seed) if self.recipe.out_of_fold else np.empty(0)
+        pipeline, seen = self._fit(train, seed, "", True)
+        if not (recipe := self.recipe).out_of_fold:
+            return pipeline, np.empty(0)
+        if recipe.select or recipe.smote or recipe.genetic or "candidates" in pipeline.tables:
+            return pipeline, self.out_of_fold(train, seed)
+        # Only the model reads the outcome, so the rows need not be prepared again.
+        left_out = pipeline.model.left_out() if train.groups is None else None
+        if left_out is None:
+            left_out = self._by_folds(seen, seed, partial(self._learned, seed=seed))
+        return pipeline, left_out
 
     def out_of_fold(self, train: Dataset, seed: int) -> Array:
         """Return each row's prediction by a whole fit, searches too, that never saw it."""
+        return self._by_folds(train, seed, partial(self.fit, seed=seed, calls=False))
+
+    def _learned(self, prepared: Dataset, seed: int) -> Model:
+        [only] = draw_candidates(self.recipe.search, np.random.default_rng(seed))
+        self.fits += 1
+        return self._model.seeded(seed).varied(only).learn(prepared)
+
+    def _by_folds(
+        self, train: Dataset, seed: int, fit: Callable[[Dataset], Pipeline | Model]
+    ) -> Array:
         predictions = np.empty((len(train.y), len(train.outcome.outputs)))
         rng = np.random.default_rng([seed, 1])
         for split in kfold(train.strata, train.groups, self.recipe.out_of_fold, rng):
-            pipeline = self.fit(train.rows(split.train), seed, calls=False)
-            predictions[split.test] = pipeline.predictions(train.X[split.test])
+            predictions[split.test] = fit(train.rows(split.train)).predictions(train.X[split.test])
         return predictions
 
     def folds(self, train: Dataset, seed: int, rng: np.random.Generator) -> Iterable[Fold]:

@@ -54,6 +54,11 @@ class Model(BaseEstimator, ABC):
         """Return `importance` with its magnitude kept, to compare with fits on permuted labels."""
         return self.importance()
 
+    def left_out(self) -> Array | None:
+        """Return each training row's prediction by a fit to other rows, or None unless the model
+        has them without refitting. An ensemble takes them in place of inner folds."""
+        return None
+
     def centre_calls(self, X: Array) -> Self:
         """Set the cut-off from the training rows `X`. Only a classifier has one."""
         return self

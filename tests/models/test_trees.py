@@ -216,3 +216,16 @@ def test_a_bad_setting_is_named(setting):
 def test_too_many_rows_are_refused():
     with pytest.raises(InputError, match="65,535"):
         DecisionTree().learn(simulate(65_536, 1))
+
+
+def test_a_row_left_out_gets_the_votes_of_the_trees_that_did_not_draw_it():
+    data = simulate(30, 4, classes=3)
+    model = RandomForest(25, min_samples_leaf=2, random_state=0).learn(data)
+    forest, votes = Forest(*model.nodes_), np.zeros((30, 3))
+    for tree in range(25):
+        alone = model.varied({"nodes_": forest._replace(roots=forest.roots[tree : tree + 1])})
+        unseen = np.setdiff1d(np.arange(30), bootstrap(model, tree, 30))
+        votes[unseen] += alone.probabilities(data.X[unseen])
+    np.testing.assert_allclose(model.left_out(), votes / votes.sum(axis=1)[:, None], atol=1e-6)
+    assert RandomForest(1, random_state=0).learn(data).left_out() is None
+    assert ExtraTrees(25).learn(data).left_out() is None

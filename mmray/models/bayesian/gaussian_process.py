@@ -1,13 +1,13 @@
 """Gaussian-process classification by least squares (Rasmussen and Williams, 2006, section 6.5)."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.linalg import eigh
 
 from mmray.common.arrays import Array
+from mmray.models.bayesian.kernel_ridge import averaged_fit
 from mmray.models.bayesian.regression import IndicatorRegression
 from mmray.stats.kernels import gaussian_kernel
 
-NOISE_RATIOS = np.geomspace(0.003, 100, 19)
 # The exact fit is cubic in the rows, so more than these are dealt into parts, whose fits are
 # averaged (Zhang, Duchi and Wainwright, 2015).
 MOST_ROWS = 1_000
@@ -21,6 +21,8 @@ class GaussianProcess(IndicatorRegression):
     by its marginal likelihood. Expects scaled columns.
     """
 
+    leaves_rows_out = True
+
     def __init__(self, curvature: float = 0.25, weigh_blocks: bool = True) -> None:
         self.curvature = curvature
         self.weigh_blocks = weigh_blocks
@@ -33,17 +35,23 @@ class GaussianProcess(IndicatorRegression):
         self.points_ = self._embedded(X)
         self.duals_ = np.zeros((len(blocks), *targets.shape))
         self.intercept_ = np.zeros(targets.shape[1])
-        residuals = np.empty_like(targets)
+        left_out = np.zeros_like(targets)
         by_class = np.lexsort(targets.T)
         parts = -(-len(X) // MOST_ROWS)
-        for rows in (by_class[start::parts] for start in range(parts)):
+        for start in range(parts):
+            rows, others = by_class[start::parts], np.delete(by_class, slice(start, None, parts))
             own = [points[rows] for points in self.points_]
-            kernels = np.stack([gaussian_kernel(points, points) for points in own])
-            duals, residuals[rows] = _averaged_fit(kernels, targets[rows])
+            kernels = [gaussian_kernel(points, points) for points in own]
+            duals, residuals = averaged_fit(kernels, targets[rows])
+            level = np.tensordot([kernel.mean(axis=0) for kernel in kernels], duals)
+            intercept = targets[rows].mean(axis=0) - level
             self.duals_[:, rows] = duals / parts
-            level = np.einsum("bi,bit->t", kernels.mean(axis=1), duals)
-            self.intercept_ += (targets[rows].mean(axis=0) - level) / parts
-        return residuals
+            self.intercept_ += intercept / parts
+            left_out[rows] += targets[rows] - residuals
+            if len(others):
+                unseen = (points[others] for points in self.points_)
+                left_out[others] += sum(map(_weighted_kernel, unseen, own, duals), intercept)
+        return targets - left_out / parts
 
     def fitted(self, X: Array) -> Array:
         pairs = zip(self._embedded(X), self.points_, self.duals_, strict=True)
@@ -68,19 +76,22 @@ class GaussianProcess(IndicatorRegression):
 
 
 def _metric(centred: Array, curvature: float) -> tuple[Array, Array, float]:
-    """The axes that vary more than noise would, the share to take off each, and a common scale.
+    """Return the axes that vary more than noise would, the share to cut off each, and a scale.
 
     One strong axis, such as dilution, would otherwise decide every distance.
     """
     rows, width = centred.shape
-    sums, vectors = np.linalg.eigh(centred @ centred.T if rows < width else centred.T @ centred)
-    noise_edge = sums.sum() / width * (1 + np.sqrt(width / rows)) ** 2  # Marchenko-Pastur
-    strong = sums > noise_edge
-    axes = vectors[:, strong]
+    total = np.vdot(centred, centred)
+    # Single precision halves the time, and the axes need not be exact.
+    unit = (centred / np.sqrt(total)).astype(np.float32)
+    gram = unit @ unit.T if rows < width else unit.T @ unit
+    noise_edge = (1 + np.sqrt(width / rows)) ** 2 / width  # Marchenko-Pastur
+    shares, axes = eigh(gram.T, subset_by_value=(noise_edge, np.inf), check_finite=False)
     if rows < width:
-        axes = centred.T @ axes / np.sqrt(sums[strong])
-    kept = (noise_edge / sums[strong]) ** 0.25
-    variance = (sums[~strong].sum() + sums[strong] @ kept**2) / rows
+        axes = unit.T @ axes / np.sqrt(shares)
+    shares, axes = shares.astype(np.float64), axes.astype(np.float64)
+    kept = (noise_edge / shares) ** 0.25
+    variance = total * (1 - shares @ (1 - kept**2)) / rows
     return axes, 1 - kept, float(np.sqrt(curvature / variance))
 
 
@@ -92,42 +103,3 @@ def _mapped(X: Array, axes: Array, cuts: Array, scale: float) -> Array:
 def _weighted_kernel(new: Array, old: Array, duals: Array) -> Array:
     parts = np.array_split(new, len(new) // MOST_ROWS + 1)
     return np.vstack([gaussian_kernel(part, old) @ duals for part in parts])
-
-
-def _averaged_fit(kernels: Array, targets: Array) -> tuple[Array, Array]:
-    """Dual coefficients, (blocks, rows, targets), and leave-one-out residuals, (rows, targets)."""
-    means = kernels.mean(axis=1, keepdims=True)
-    centred = kernels - means - means.transpose(0, 2, 1) + means.mean(axis=2, keepdims=True)
-    variances = np.maximum(np.einsum("bii->b", centred) / len(targets), 1e-12)
-    mixes = _block_shares(len(kernels)) / variances
-    targets = targets - targets.mean(axis=0)
-    fits = [_ridge_path(np.tensordot(mix, centred, 1), targets) for mix in mixes]
-    evidence, duals, residuals = map(np.stack, zip(*fits, strict=True))
-    weights = softmax(evidence)
-    return (
-        np.einsum("mb,mn,mint->bit", mixes, weights, duals),
-        np.einsum("mn,mint->it", weights, residuals),
-    )
-
-
-def _block_shares(blocks: int) -> Array:
-    """(mixes, blocks): all blocks alike, each one leading, and each one alone."""
-    alone, alike = np.eye(blocks), np.full((1, blocks), 1 / blocks)
-    return alone if blocks == 1 else np.vstack([alike, 0.7 * alone + 0.3 * alike, alone])
-
-
-def _ridge_path(kernel: Array, targets: Array) -> tuple[Array, Array, Array]:
-    """At every noise ratio, from one eigendecomposition of the centred kernel: the log marginal
-    likelihood, and the dual coefficients and leave-one-out residuals, (rows, ratios, targets)."""
-    rows, count = targets.shape
-    values, vectors = np.linalg.eigh(kernel)
-    inverse = 1 / (np.maximum(values, 0)[:, None] + NOISE_RATIOS)
-    rotated = vectors.T @ targets
-    duals = np.tensordot(vectors, inverse[:, :, None] * rotated[:, None], 1)
-    # The constant direction belongs to the intercept, so its terms are taken out.
-    precisions = vectors**2 @ inverse - 1 / (rows * NOISE_RATIOS)
-    log_determinant = -np.log(inverse).sum(axis=0) - np.log(NOISE_RATIOS)
-    misfit = (rotated**2).sum(axis=1) @ inverse
-    free_targets = max(count - 1, 1)  # Indicators of three or more classes add up to one.
-    evidence = -0.5 * free_targets * ((rows - 1) * np.log(misfit) + log_determinant)
-    return evidence, duals, duals / precisions[:, :, None]

@@ -1,6 +1,7 @@
 """Classification by regression on class indicators."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class IndicatorRegression(Member):
     """
 
     weigh_blocks: bool
+    leaves_rows_out: ClassVar[bool] = False
+    """Whether a row's residual is that of a fit to the other rows."""
 
     @abstractmethod
     def regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
@@ -45,6 +48,12 @@ class IndicatorRegression(Member):
         _, first, counts = np.unique(train.y, return_index=True, return_counts=True)
         self.directions_, offsets = _discriminant(targets[first], targets, residuals)
         self.offsets_ = offsets + np.log(counts)
+        self.left_out_ = targets - residuals if self.leaves_rows_out else None
+
+    def left_out(self) -> Array | None:
+        if self.blind_ or self.left_out_ is None:
+            return None
+        return self._of_every_class(from_logits(self.left_out_ @ self.directions_ + self.offsets_))
 
     def _probabilities(self, X: Array) -> Array:
         return from_logits(self.fitted(X) @ self.directions_ + self.offsets_)

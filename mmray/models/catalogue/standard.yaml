@@ -2,6 +2,11 @@ gaussian_process:
   title: Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
   cost: 0.02
+local_process:
+  title: Local Gaussian process
+  estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
+  params: {curvature: 0.5}
+  cost: 0.02
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.bayesian.spike_slab.SpikeSlab
@@ -9,7 +14,8 @@ spike_slab:
 ensemble:
   title: Ensemble
   estimator: mmray.fitting.ensembles.blend.Blend
-  members: [gaussian_process, spike_slab, elastic_net, random_forest]
+  members: [gaussian_process, local_process, spike_slab, elastic_net, random_forest]
+  params: {spread: 0.2}
   fusion: late
   out_of_fold: 5
   shap: false

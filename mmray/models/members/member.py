@@ -33,10 +33,13 @@ class Member(Classifier):
     def probabilities(self, X: Array) -> Array:
         if self.blind_:
             return np.tile(self.prior_, (len(X), 1))
-        known = self._probabilities(X)
+        return self._of_every_class(self._probabilities(X))
+
+    def _of_every_class(self, known: Array) -> Array:
+        """Return the probabilities with a column of zeros for each class that had no row."""
         if known.shape[1] == len(self.prior_):
             return known
-        every = np.zeros((len(X), len(self.prior_)))
+        every = np.zeros((len(known), len(self.prior_)))
         every[:, self.prior_ > 0] = known
         return every
 

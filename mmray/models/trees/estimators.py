@@ -13,7 +13,7 @@ from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.models.trees.growing import Forest, Queries, add_votes, grow, ranked
 from mmray.models.trees.state import Limits
-from mmray.models.trees.walking import accuracy_lost, mean_shares
+from mmray.models.trees.walking import accuracy_lost, mean_shares, out_of_bag_shares
 from mmray.outcomes.dataset import Dataset
 
 ClassWeight = str | Mapping[Any, float] | None
@@ -94,6 +94,13 @@ class RandomForest(Classifier):
 
     def probabilities(self, X: Array) -> Array:
         return mean_shares(Forest(*self.nodes_), np.require(X, np.float64, ["C", "W"]))
+
+    def left_out(self) -> Array | None:
+        if self.rows_ is None:
+            return None
+        votes = out_of_bag_shares(Forest(*self.nodes_), self.rows_[0], np.uint64(self.key_))
+        trees = votes.sum(axis=1, keepdims=True)
+        return votes / trees if trees.all() else None
 
     def try_candidates(
         self, train: Dataset, X: Array, candidates: Sequence[Mapping[str, Any]]

@@ -37,6 +37,23 @@ def _add_shares(forest: Forest, X: Array, votes: Array) -> None:
 
 
 @kernel
+def out_of_bag_shares(forest: Forest, X: Array, key: np.uint64) -> Array:
+    """(rows, classes): each training row's class shares, summed over the trees that did not
+    draw it."""
+    votes, times = np.zeros((len(X), forest.shares.shape[1])), np.zeros(len(X), np.uint16)
+    for tree, root in enumerate(forest.roots):
+        draw_rows(derive(key, tree), times)
+        for row in range(len(X)):
+            if times[row] == 0:
+                node = root
+                while forest.child[node]:
+                    node = _next(forest, node, X[row, forest.feature[node]])
+                for label in range(votes.shape[1]):
+                    votes[row, label] += forest.shares[node, label]
+    return votes
+
+
+@kernel
 def accuracy_lost(forest: Forest, X: Array, y: Array, key: np.uint64, out_of_bag: bool) -> Array:
     """(1 + classes, features): a tree's mean fall in accuracy when a feature is permuted among
     the rows, overall and within each class (Breiman 2001).

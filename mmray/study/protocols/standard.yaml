@@ -1,18 +1,20 @@
-# The default: four different models and their blend, with PLS-DA beside them.
-models: [plsda, gaussian_process, spike_slab, elastic_net, random_forest, ensemble]
+# The default: five different models and their blend, with PLS-DA beside them.
+models: [plsda, gaussian_process, local_process, spike_slab, elastic_net, random_forest, ensemble]
 splits: {method: holdout, repeats: 10, test_size: 0.3}
 preprocess:
   clinical: [{drop_missing: {share: 0.5}}, median, autoscale]
   metabolomics: [fifth_minimum, log10, autoscale]
 model_settings:
-  # Two members read a gap as a low value, and two as a failed measurement.
+  # Three members read a gap as a low value, and two as a failed measurement.
   gaussian_process:
     preprocess:
       clinical: &ranked [{drop_missing: {share: 0.5}}, normal_scores, autoscale, soft_clip]
       metabolomics: [fifth_minimum, normal_scores]
+  local_process:
+    preprocess: {clinical: *ranked}
   random_forest:
     preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
-    params: {n_estimators: 200, max_features: sqrt}
+    params: {n_estimators: 200, max_features: sqrt, min_samples_leaf: 5}
     cost: 0.02
   spike_slab:
     preprocess: &clipped
@@ -20,7 +22,7 @@ model_settings:
       metabolomics: [median, fifth_minimum, log10, autoscale, soft_clip]
   elastic_net:
     preprocess: *clipped
-    params: {C: 0.3, l1_ratio: 0.75}
+    params: {C: 0.1, l1_ratio: 0.2}
     cost: 0.005
 signal_permutations: 999
 panels: {}

@@ -5,11 +5,12 @@ import pytest
 from scipy.special import betaln, softmax
 from scipy.stats import invgamma
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from mmray.common.arrays import Columns
-from mmray.models.bayesian import gaussian_process, gibbs, regression
-from mmray.models.bayesian.gaussian_process import NOISE_RATIOS, GaussianProcess
+from mmray.models.bayesian import gaussian_process, gibbs, kernel_ridge, regression
+from mmray.models.bayesian.gaussian_process import GaussianProcess
+from mmray.models.bayesian.kernel_ridge import NOISE_RATIOS
 from mmray.models.bayesian.spike_slab import SpikeSlab
 from mmray.outcomes.classes import Classes
 from mmray.outcomes.dataset import Dataset
@@ -51,7 +52,7 @@ def test_the_ridge_path_matches_refitting_without_each_row():
     centring = np.eye(14) - 1 / 14
     kernel = centring @ gaussian_kernel(X / 3, X / 3) @ centring
     targets = y - y.mean()
-    evidence, _, residuals = gaussian_process._ridge_path(kernel, targets[:, None])
+    evidence, duals = kernel_ridge.ridge_path(kernel.copy(), targets[:, None])
     contrasts = np.linalg.eigh(centring)[1][:, 1:]
     expected = []
     for at, ratio in enumerate(NOISE_RATIOS):
@@ -59,11 +60,13 @@ def test_the_ridge_path_matches_refitting_without_each_row():
         within, seen = contrasts.T @ covariance @ contrasts, contrasts.T @ targets
         misfit = seen @ np.linalg.solve(within, seen)
         expected.append(-6.5 * np.log(misfit) - np.linalg.slogdet(within)[1] / 2)
+        np.testing.assert_allclose(covariance @ duals[at, :, 0], targets, atol=1e-9)
+        residuals = kernel_ridge.left_out_residuals(kernel.copy(), targets[:, None], ratio)
         for row in (0, 9):
             rest = np.arange(14) != row
             flat = covariance + 1e6  # A flat prior on the intercept.
             fitted = flat[row, rest] @ np.linalg.solve(flat[rest][:, rest], targets[rest])
-            assert residuals[row, at, 0] == pytest.approx(targets[row] - fitted, abs=1e-4)
+            assert residuals[row, 0] == pytest.approx(targets[row] - fitted, abs=1e-4)
     np.testing.assert_allclose(evidence, expected, atol=1e-8)
 
 
@@ -83,6 +86,17 @@ def test_rows_dealt_into_parts_predict_about_the_same(monkeypatch):
     whole = GaussianProcess().fit(X, y).predict_proba(new)
     monkeypatch.setattr(gaussian_process, "MOST_ROWS", 120)
     assert np.abs(GaussianProcess().fit(X, y).predict_proba(new) - whole).mean() < 0.04
+
+
+@pytest.mark.parametrize("most_rows", [1_000, 150])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_left_out_are_predicted_as_well_as_new_ones(classes, most_rows, monkeypatch):
+    monkeypatch.setattr(gaussian_process, "MOST_ROWS", most_rows)
+    (X, y), (new, labels) = shifted(450, 150, classes), shifted(3_000, 150, classes, seed=1)
+    model = GaussianProcess().fit(X, y)
+    unseen = log_loss(labels, model.predict_proba(new))
+    assert log_loss(y, model.left_out()) == pytest.approx(unseen, abs=0.05)
+    assert log_loss(y, model.predict_proba(X)) < unseen - 0.05
 
 
 def test_the_sampler_matches_the_posterior_summed_over_every_subset():
