@@ -20,6 +20,10 @@ Address = Annotated[str | None, Option(help="The address of a Ray cluster to run
 Store = Annotated[str | None, Option(help="A folder or an s3:// address for the finished cells.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check everything, print the plan and stop.")]
 Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of the classes.")]
+Value = Annotated[str | None, Option(metavar="COLUMN", help="Or a number to predict.")]
+Time = Annotated[str | None, Option(metavar="COLUMN", help="Or the time of follow-up.")]
+Event = Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")]
+EventIs = Annotated[str | None, Option(metavar="A,B", help="The values of an event.")]
 Id = Annotated[str | None, Option(metavar="COLUMN", help="The column of the sample ids.")]
 
 

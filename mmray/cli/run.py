@@ -8,7 +8,20 @@ import typer
 from typer import Argument, Option
 
 import mmray
-from mmray.cli.options import Address, Cpus, DryRun, Id, Label, Out, Store, exit_status
+from mmray.cli.options import (
+    Address,
+    Cpus,
+    DryRun,
+    Event,
+    EventIs,
+    Id,
+    Label,
+    Out,
+    Store,
+    Time,
+    Value,
+    exit_status,
+)
 from mmray.common.errors import InputError, RunError
 
 
@@ -21,18 +34,19 @@ def demo(out: Out = Path("demo-results"), cpus: Cpus = None) -> None:
 
 
 def run(
-    source: Annotated[Path, Argument(metavar="STUDY.yaml|TABLE")],
+    sources: Annotated[list[Path], Argument(metavar="STUDY.yaml|TABLE...")],
     out: Out = None,
     label: Label = None,
-    value: Annotated[str | None, Option(metavar="COLUMN", help="Or a number to predict.")] = None,
-    time: Annotated[str | None, Option(metavar="COLUMN", help="Or the time of follow-up.")] = None,
-    event: Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")] = None,
-    event_is: Annotated[str | None, Option(metavar="A,B", help="The values of an event.")] = None,
+    value: Value = None,
+    time: Time = None,
+    event: Event = None,
+    event_is: EventIs = None,
     horizon: Annotated[str | None, Option(metavar="TIME", help="When to predict survival.")] = None,
     id: Id = None,
     clinical: Annotated[str | None, Option(metavar="A,B,C", help="The clinical columns.")] = None,
     ignore: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="The subject or family.")] = None,
+    batch: Annotated[str | None, Option(metavar="COLUMN", help="The plate or batch.")] = None,
     case: Annotated[str | None, Option(metavar="CLASS", help="Compare it with the rest.")] = None,
     protocol: Annotated[str | None, Option(help="The workflow. By default, standard.")] = None,
     panel: Annotated[str | None, Option(metavar="N|auto", help="Save a panel this large.")] = None,
@@ -45,16 +59,19 @@ def run(
     store: Store = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Run a study file, or analyse one table. A second run does only what is missing."""
+    """Run a study file, or analyse some tables. A second run does only what is missing."""
     columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
     columns |= {"value": value, "time": time, "event": event, "event_is": event_is}
+    columns |= {"batch": batch, "horizon": horizon, "case": case}
     final = {"panel": panel, "features": features, "model": model}
     final |= {"sensitivity": sensitivity, "specificity": specificity}
     with exit_status():
         from mmray.cli.shortcuts import study_of
         from mmray.cli.terminal import plan_text
 
-        study = study_of(source, **columns, **final, horizon=horizon, case=case, protocol=protocol)
+        study, remarks = study_of(sources, **columns, **final, protocol=protocol)
+        for remark in remarks:
+            typer.echo(remark, err=True)
         if dry_run:
             typer.echo(plan_text(study))
         else:

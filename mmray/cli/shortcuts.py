@@ -1,9 +1,11 @@
 """The studies that the command line makes without a study file."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.load import load_cohort
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
@@ -14,23 +16,31 @@ from mmray.study.loading import StudySource
 from mmray.study.validation import validated
 
 
-def study_of(source: Path, **options: str | None) -> StudySource:
-    """A study file as it is, or the study of one table under the command line's options."""
+def study_of(sources: Sequence[Path], **options: str | None) -> tuple[StudySource, list[str]]:
+    """Return a study file as it is, or the study that `inspect` drafts for some tables.
+
+    The remarks that come with it say what was left out.
+    """
     given = {name: value for name, value in options.items() if value is not None}
-    if source.suffix.lower() in (".yaml", ".yml"):
+    if len(sources) == 1 and sources[0].suffix.lower() in (".yaml", ".yml"):
         if given:
-            raise InputError(f"--{next(iter(given))} goes with a table. Set it in {source.name}.")
-        return source
-    cohort: dict[str, Any] = {"table": source, "ignore": _names(given.get("ignore", ""))}
-    cohort |= {key: given[key] for key in ("label", "id", "group") if key in given}
-    if clinical := _names(given.get("clinical", "")):
-        cohort["blocks"] = {"clinical": {"columns": clinical}, "metabolomics": {}}
-    if outcome := _outcome(given):
-        cohort["outcome"] = outcome
+            option = next(iter(given)).replace("_", "-")
+            raise InputError(f"--{option} goes with a table. Set it in {sources[0].name}.")
+        return sources[0], []
+    draft = Draft(sources, cohort_keys(given), _names(given.get("clinical", "")))
+    if draft.unused:
+        raise InputError(" ".join([*draft.unused, "See what `mmray inspect` makes of the files."]))
+    cohort, name = draft.section, draft.main.entry["path"].stem
     if "case" in given:
-        cohort["tasks"] = _against_the_rest(given["case"], source.stem, cohort)
+        cohort["tasks"] = _against_the_rest(given["case"], name, cohort)
     study = {"protocol": given.get("protocol"), "final": _final(given)}
-    return study | {"cohorts": {source.stem: cohort}}
+    return study | {"cohorts": {name: cohort}}, draft.remarks
+
+
+def cohort_keys(given: dict[str, str]) -> dict[str, Any]:
+    """Return the keys of a study's cohort that the options name."""
+    keys = {key: given[key] for key in ("label", "id", "group", "batch") if key in given}
+    return keys | {"ignore": _names(given.get("ignore", "")), "outcome": _outcome(given)}
 
 
 def demo_study() -> StudySource:
@@ -69,7 +79,7 @@ def _against_the_rest(case: str, name: str, cohort: dict[str, Any]) -> dict[str,
 
 
 def _names(text: str) -> list[str]:
-    """Separated by commas; a name that holds one goes in double quotes."""
+    """Return the names in a list parted by commas. One that holds a comma is in quotes."""
     return [
         name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()
     ]

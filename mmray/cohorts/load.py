@@ -14,6 +14,7 @@ from mmray.cohorts.columns.features import Features, spanned
 from mmray.cohorts.columns.guesses import likely_labels
 from mmray.cohorts.columns.outcome import read_outcome
 from mmray.cohorts.columns.types import annotations_of
+from mmray.cohorts.decoding.file import forget_files
 from mmray.cohorts.quality.controls import check_controls, put_to_use
 from mmray.cohorts.samples.joining import check_names, join, rows_of, set_aside_rows
 from mmray.cohorts.samples.rows import Samples, read_tables
@@ -30,8 +31,11 @@ MAX_ANNOTATIONS = 200
 def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
     """Read, join and check a cohort's tables. Relative paths start from `folder`."""
     hashes: dict[str, str] = {}
-    main, label = _read_main(spec, Path(folder), hashes)
-    tables, owners = _read_blocks(main, spec, Path(folder), hashes)
+    try:
+        main, label = _read_main(spec, Path(folder), hashes)
+        tables, owners = _read_blocks(main, spec, Path(folder), hashes)
+    finally:
+        forget_files()
     check_names(tables, spec)
     set_aside, left_out = set_aside_rows(tables)
     rows = main.used[np.argsort(main.ids[main.used])]

@@ -97,7 +97,9 @@ def open_file(spec: TableSpec, folder: Path, keep: bool = False) -> File:
     if isinstance(spec.path, pd.DataFrame):
         return File(None, spec)
     path = folder / (spec.path.expanduser() if spec.path.parts[:1] == ("~",) else spec.path)
-    key = repr([path.absolute(), spec.separator, spec.decimal, spec.encoding, spec.replace])
+    key = repr(
+        [path.absolute(), _version(path), spec.separator, spec.decimal, spec.encoding, spec.replace]
+    )
     file = _KEPT.get(key) or File(path, spec)
     if keep:
         _KEPT[key] = file
@@ -106,3 +108,11 @@ def open_file(spec: TableSpec, folder: Path, keep: bool = False) -> File:
 
 def forget_files() -> None:
     _KEPT.clear()
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns

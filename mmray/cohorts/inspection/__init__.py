@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.columns.types import UnreadableColumn
-from mmray.cohorts.decoding.file import forget_files
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.study_file import study_file
 from mmray.cohorts.inspection.summary import describe_cohort, describe_table
@@ -36,12 +35,9 @@ def inspect_files(
     Paths in the study start from `folder`, where it will be kept. `examine` returns the cohort
     with its design and further findings, and the design in words.
     """
-    try:
-        draft = Draft(paths, given, guess=True)
-        parts = [describe_table(own.table) for own in draft.found] + draft.remarks
-        cohort = _loaded(draft)
-    finally:
-        forget_files()
+    draft = Draft(paths, given, guess=True)
+    parts = [describe_table(own.table) for own in draft.found] + draft.remarks
+    cohort = _loaded(draft)
     try:
         if isinstance(cohort, InputError):
             parts += [f"note: {n.message}" for own in draft.found for n in own.table.findings]
