@@ -6,7 +6,15 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 
 from mmray.stats.arrays import ranks
-from mmray.stats.descriptive import chi_z, column_aucs, rank_z, sides, t_test, two_sided
+from mmray.stats.descriptive import (
+    chi_z,
+    column_aucs,
+    rank_z,
+    sides,
+    stratified_test,
+    t_test,
+    two_sided,
+)
 
 ROWS = np.arange(60)
 IS_CASE = ROWS % 2 == 1
@@ -67,3 +75,17 @@ def test_ranks_match_scipy_with_ties_gaps_and_infinities(seed, shape):
     odd = rng.choice([0.0, 1.0, np.nan, np.inf, -np.inf], shape)
     X = np.where(rng.random(shape) < seed % 3 / 3, odd, rng.normal(size=shape))
     np.testing.assert_array_equal(ranks(X), stats.rankdata(X, axis=0, nan_policy="omit"))
+
+
+def test_the_stratified_test_is_least_squares_with_a_mean_for_each_level():
+    rng = np.random.default_rng(0)
+    levels, is_case = rng.integers(3, size=40), rng.random(40) < 0.4
+    X = rng.normal(size=(40, 1)) + (levels + is_case)[:, None]
+    X[5] = np.nan
+    known = ~np.isnan(X[:, 0])
+    terms = np.column_stack([is_case, np.eye(3)[levels]])[known]
+    slopes, squares = np.linalg.lstsq(terms, X[known, 0])[:2]
+    error = np.sqrt(squares[0] / 35 * np.linalg.inv(terms.T @ terms)[0, 0])
+    found = stratified_test(X, is_case, np.arange(40), levels)
+    assert found.difference[0] == pytest.approx(slopes[0])
+    assert found.p_value[0] == pytest.approx(2 * stats.t.sf(abs(slopes[0]) / error, 35))
