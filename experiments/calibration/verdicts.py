@@ -13,6 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from experiments.calibration.designs import MARKERS, NO_BIOLOGY, REAL_EFFECT, Draw
 from mmray.analysis.build import build_tables
@@ -27,10 +28,24 @@ _VERDICTS |= {"Cannot tell": "Cannot", "Only in level": "Only"}
 _BLIND = {"group": "none", "batch": "none", "dilution": "none"}
 
 
-def trial(name: str, draw: Draw, number: int, blind: bool) -> dict:
+def with_outcome(table: pd.DataFrame, kind: str, rng: np.random.Generator) -> dict:
+    """Return a cohort. Other outcomes than classes are a number or a hazard that is higher in the
+    cases, by three standard deviations or eight times."""
+    if kind == "classes":
+        return {"table": table, "label": "Class"}
+    is_case = table.pop("Class") == "case"
+    if kind == "continuous":
+        value = 3 * is_case + rng.normal(size=len(table))
+        return {"table": table.assign(HbA1c=value), "outcome": {"value": "HbA1c"}}
+    time = rng.exponential(np.where(is_case, 1, 8))
+    table = table.assign(Years=time.clip(max=6), Died=1 * (time < 6))
+    return {"table": table, "outcome": {"time": "Years", "event": "Died"}}
+
+
+def trial(name: str, draw: Draw, number: int, kind: str, blind: bool) -> dict:
     """Return the verdict of the default study, without the analyses that it does not rest on."""
-    table = draw(np.random.default_rng([zlib.crc32(name.encode()), number]))
-    cohort = {"table": table, "label": "Class"} | (_BLIND if blind else {})
+    rng = np.random.default_rng([zlib.crc32(name.encode()), number])
+    cohort = with_outcome(draw(rng), kind, rng) | (_BLIND if blind else {})
     analyses = ["summary", "permutation", "best_model", "effects"]
     unused = dict.fromkeys(["panels", "learning_curve", "final"], False)
     job = checked_job({"cohorts": {"simulated": cohort}, "analyses": analyses} | unused)
@@ -38,16 +53,17 @@ def trial(name: str, draw: Draw, number: int, blind: bool) -> dict:
     values = {key: cohort_values(one) for key, one in job.cohorts.items()}
     results = Results(Path(), tables, **provenance(job), values=values.__getitem__)
     (said,) = answers(results).values()
-    claimed = set(results.effects["feature"][results.effects["differs"]])
+    claimed = set(results.effects.query("differs")["feature"] if "effects" in tables else ())
     real = {f"met_{n}" for n in range(MARKERS)} if draw in REAL_EFFECT.values() else set()
     return {"verdict": said[0].verdict, "true": len(claimed & real), "false": len(claimed - real)}
 
 
 def trials(name: str, draw: Draw, options: argparse.Namespace) -> list[dict]:
-    path = options.scratch / f"{zlib.crc32(name.encode()):08x}{'-blind' * options.blind}.jsonl"
+    setting = options.kind, options.blind
+    path = options.scratch / f"{zlib.crc32(repr([name, setting]).encode()):08x}.jsonl"
     found = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     for number in range(len(found), options.cohorts):
-        found.append(trial(name, draw, number, options.blind))
+        found.append(trial(name, draw, number, *setting))
         with path.open("a") as file:
             print(json.dumps(found[-1]), file=file)
     return found
@@ -64,6 +80,7 @@ def main() -> None:
     parser.add_argument("--scratch", type=Path, required=True)
     parser.add_argument("--cohorts", type=int, default=40, help="0 prints what is there")
     parser.add_argument("--designs", default="*", help="such as 'Dilution*'")
+    parser.add_argument("--kind", choices=["classes", "continuous", "survival"], default="classes")
     parser.add_argument("--blind", action="store_true", help="do not look for the design")
     options = parser.parse_args()
     options.scratch.mkdir(parents=True, exist_ok=True)

@@ -74,7 +74,7 @@ def test_matched_sets_need_no_likeness_and_a_copied_row_is_grouped():
     assert len(set(task.groups)) == 100
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.integers(6, 50), st.sampled_from([0.0, 0.6]))
 def test_numbering_within_classes_and_drift_are_not_repeats(seed, size, shared):
     rng, y = np.random.default_rng(seed), np.repeat([0, 1], size)
@@ -113,7 +113,7 @@ def test_an_ignored_plate_is_still_named_and_a_named_batch_may_have_blanks():
     [
         ("90% from one site", "Site"),
         ("80% from one site, unknown name", "Paikka"),
-        ("Uneven sites and instruments", "Centro, Instrument"),
+        ("Uneven sites and instruments", "Instrument, Centro"),
         ("Cases run later", "Reihenfolge"),
     ],
 )

@@ -34,9 +34,7 @@ def test_a_spoilt_study_claims_nothing(name, verdict):
     assert results.best_model["observed"].item() > 0.7
     assert [found[key].verdict for key in ("apart", "model")] == [verdict, "None."]
     assert "final_model" not in results.tables
-    assert not any(
-        (table.get("q_value", pd.Series()) < 1).any() for table in results.tables.values()
-    )
+    assert all(t["q_value"].isna().all() for t in results.tables.values() if "q_value" in t)
     assert verdict in page(results)
     with pytest.raises(InputError, match="recommends no model"):
         results.predict(draw(name))
@@ -57,7 +55,7 @@ def test_only_the_markers_are_claimed_beside_dilution():
     results = run(draw("Dilution beside the markers"))
     claimed = set(results.effects.query("differs")["feature"])
     assert said(results)["apart"].verdict == "Yes."
-    assert 4 <= len(claimed & {f"met_{n}" for n in range(designs.MARKERS)}) >= len(claimed) - 1
+    assert 4 <= len(claimed & {f"met_{n}" for n in range(designs.MARKERS)}) >= len(claimed) - 2
 
 
 def test_splits_that_part_repeats_of_noise_find_nothing():

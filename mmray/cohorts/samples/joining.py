@@ -14,7 +14,7 @@ from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import counted, fold, listed, match_name
-from mmray.study.cohort import CohortSpec, TableSpec
+from mmray.study.cohort import NONE, CohortSpec, TableSpec
 
 
 def join(
@@ -73,7 +73,8 @@ def check_names(tables: Sequence[Samples], spec: CohortSpec) -> None:
     """Refuse a column or a QC's name that the study gives and no table has."""
     names = [*spec.keep, *spec.drop, *(span.first for span in spec.ignore)]
     where = " or ".join(own.table.source for own in tables)
-    for name in filter(None, [*names, spec.group, spec.batch, spec.order, spec.quality.column]):
+    names += [name for name in (spec.group, spec.batch) if name and name != NONE]
+    for name in filter(None, [*names, spec.order, spec.quality.column]):
         if all(own.table.find(name) is None for own in tables):
             match_name(name, [known for own in tables for known in own.table.names], where=where)
     marks = {fold(mark): mark for own in tables for mark in sorted(own.marks) if mark}
