@@ -51,6 +51,24 @@ def relied_on(task: TaskView) -> list[str]:
     return list(ranking["feature"][ranking["holds"] & (ranking["top_share"] >= _MOST_FITS)])
 
 
+def effect_title(task: TaskView, place: str = "axis") -> str:
+    """Return the meaning of `estimate`, as the title of an `axis` or as part of a `sentence`."""
+    if task.outcome.kind == "survival":
+        return "log hazard ratio per SD"
+    scales = set(task["effects"]["scale"])
+    title = "log2 fold change" if "log2" in scales else "difference in the logarithms as given"
+    if task.outcome.kind == "continuous":
+        title += f" per unit of {task.outcome.contrasts[0]}"
+    if len(scales) > 1:
+        title += " (or in logarithms as given)"
+    return title if place == "sentence" or "log2" in scales else title[0].upper() + title[1:]
+
+
+def ratio_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns of the odds or hazard ratio, the ratio itself first."""
+    return [name for name in table.columns if name.startswith(("odds_ratio", "hazard_ratio"))]
+
+
 def _shift(table: pd.DataFrame) -> pd.Series:
     """Return the estimate, or the difference in detection where that is the better evidence."""
     if "detected_case" not in table:

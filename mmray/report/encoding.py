@@ -1,22 +1,56 @@
 """Tables as JSON takes them."""
 
-from math import isfinite
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from mmray.common.arrays import Array
+
+_EXACT_POWERS = 22
+"""Larger powers of ten are not exact as floating-point numbers."""
 
 
 def plain_columns(table: pd.DataFrame) -> list[list[Any]]:
-    """Each column as a list, with None for gaps and infinities, and six significant digits."""
-    return [_plain(column) for _, column in table.items()]
+    """Return each column as a list, with six significant digits and None for a gap or infinity."""
+    return [_spelt_out(*_coded(column, 6)) for _, column in table.items()]
 
 
-def _plain(column: pd.Series) -> list[Any]:
+def packed(table: pd.DataFrame, digits: int = 6) -> dict[str, Any]:
+    """Return a table as the page holds it. A column that repeats itself is `levels` and `codes`."""
+    columns: list[Any] = []
+    for _, column in table.items():
+        levels, codes = _coded(column, digits)
+        if 2 * len(levels) > len(codes):
+            columns.append(_spelt_out(levels, codes))
+        else:
+            columns.append({"levels": levels, "codes": codes.tolist()})
+    return {"names": list(table.columns), "columns": columns}
+
+
+def _coded(column: pd.Series, digits: int) -> tuple[list[Any], Array]:
+    """Return the distinct values, after None, and each row's position among them."""
+    if column.dtype.kind == "f":
+        column = _rounded(column.to_numpy(float, na_value=np.nan), digits)
     codes, distinct = pd.factorize(column)
-    values = [_rounded(value) if isinstance(value, float) else value for value in distinct.tolist()]
-    values.append(None)  # A gap's code is -1.
-    return [values[code] for code in codes.tolist()]
+    if distinct.dtype == object:  # Numbers may stand among text.
+        return [
+            None,
+            *(None if v in (np.inf, -np.inf) else v for v in distinct.tolist()),
+        ], codes + 1
+    return [None, *distinct.tolist()], codes + 1
 
 
-def _rounded(value: float) -> float | None:
-    return float(f"{value:.6g}") if isfinite(value) else None
+def _spelt_out(levels: list[Any], codes: Array) -> list[Any]:
+    return np.array(levels, object)[codes].tolist()
+
+
+def _rounded(values: Array, digits: int) -> Array:
+    """Return the numbers that print with `digits` significant digits; NaN for an infinity."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    sizes = np.where(np.abs(values) > 0, np.abs(values), 1)
+    places = digits - 1 - np.floor(np.log10(sizes))
+    scale = 10.0 ** np.clip(places, 0, _EXACT_POWERS)
+    rounded, tiny = np.round(values * scale) / scale, places > _EXACT_POWERS
+    rounded[tiny] = [float(f"{value:.{digits}g}") for value in values[tiny]]
+    return rounded

@@ -8,11 +8,14 @@ import pandas as pd
 
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec
+from mmray.report.wording import metric_title
 
 SECTIONS = {
     "cohort": "The cohort",
     "sweep": "The sweep",
     "performance": "Performance",
+    "effects": "Metabolites",
+    "pls": "PLS and OPLS",
     "features": "Features",
     "ensembles": "Ensembles",
     "rules": "Rules",
@@ -33,6 +36,13 @@ class Drawing(NamedTuple):
     caption: str
     choose: Sequence[str] = ()
 
+    @property
+    def about(self) -> list[str]:
+        """The columns that an exported figure, its file's name and its caption state, wherever
+        the rows that are shown have one value in them."""
+        telling = self.table.columns.intersection(["modality", "model", "metric"])
+        return list(dict.fromkeys([*self.choose, *telling]))
+
 
 Draw = Callable[[TaskView], Drawing | None]
 
@@ -51,7 +61,11 @@ class Exhibit:
         if self.kinds and task.outcome.kind not in self.kinds:
             return None
         drawing = self.draw(task) if all(table in task for table in self.needs) else None
-        return drawing if drawing and len(drawing.table) else None
+        if not drawing or not len(drawing.table):
+            return None
+        if drawing.spec and task.headline in drawing.table and "metric" not in drawing.table:
+            return drawing._replace(table=drawing.table.assign(metric=metric_title(task.headline)))
+        return drawing
 
 
 def exhibit(

@@ -9,12 +9,13 @@ import pandas as pd
 
 from mmray.common.errors import InputError, suggest
 from mmray.report.encoding import plain_columns
-from mmray.report.exhibit import Drawing
+from mmray.report.exhibit import Drawing, Exhibit
 from mmray.report.registry import drawings, exhibits
 from mmray.report.style import CONFIG
 from mmray.report.task import TaskView, tasks
 from mmray.report.vega import Spec
 from mmray.store.saved_run import SavedRun
+from mmray.store.writing import written
 
 FORMATS = ("svg", "pdf", "png")
 DOTS_PER_INCH = 300
@@ -22,12 +23,17 @@ DOTS_PER_INCH = 300
 
 @dataclass(frozen=True, repr=False)
 class Figure:
-    """`table` holds the rows that are drawn. A notebook shows the figure as SVG."""
+    """One figure of the report. A notebook shows it as SVG.
+
+    `table` holds the rows that are drawn. `file_name`, without an ending, and the `caption` say
+    which model, modality and metric it shows, as does a line above the figure itself.
+    """
 
     title: str
     caption: str
     table: pd.DataFrame
     layout: Spec
+    file_name: str
 
     @property
     def spec(self) -> Spec:
@@ -49,7 +55,9 @@ class Figure:
     def save(self, path: str | Path) -> Path:
         """Write SVG, PDF or PNG, as the name ends."""
         path = Path(path)
-        path.write_bytes(self.image(path.suffix.removeprefix(".").lower()))
+        image = self.image(path.suffix.removeprefix(".").lower())
+        with written(path) as draft:
+            draft.write_bytes(image)
         return path
 
     def _repr_svg_(self) -> str:
@@ -80,7 +88,7 @@ def figure(
         raise InputError(f"{name!r} has no choice of {unknown[0]!r}. Its choices: {offered}.")
     if "model" in choices:
         choices["model"] = view.title(choices["model"])
-    return _chosen(exhibit.title, drawing, choices)
+    return _chosen(exhibit, drawing, choices)
 
 
 def write_figures(results: SavedRun) -> Path:
@@ -94,22 +102,20 @@ def write_figures(results: SavedRun) -> Path:
     for place, task in enumerate(everything, 1):
         name = re.sub(r"\W+", "_", f"{place}_{task.cohort}_{task.name}")[:80]
         folder = root / name if len(everything) > 1 else root
-        folder.mkdir(parents=True, exist_ok=True)
         captions = []
         for exhibit, drawing in drawings(task):
-            shown = _chosen(exhibit.title, drawing, {})
-            write_csv(
-                pa.Table.from_pandas(shown.table, preserve_index=False),
-                folder / f"{exhibit.name}.csv",
-            )
-            captions.append(f"{exhibit.name}\n{shown.title}. {shown.caption}\n")
+            shown = _chosen(exhibit, drawing, {})
+            with written(folder / f"{shown.file_name}.csv") as draft:
+                write_csv(pa.Table.from_pandas(shown.table, preserve_index=False), draft)
+            captions.append(f"{shown.file_name}\n{shown.title}. {shown.caption}\n")
             for format in FORMATS if drawing.spec else ():
-                shown.save(folder / f"{exhibit.name}.{format}")
-        (folder / "captions.txt").write_text("\n".join(captions), encoding="utf-8")
+                shown.save(folder / f"{shown.file_name}.{format}")
+        with written(folder / "captions.txt") as draft:
+            draft.write_text("\n".join(captions), encoding="utf-8")
     return root
 
 
-def _chosen(title: str, drawing: Drawing, choices: dict[str, Any]) -> Figure:
+def _chosen(exhibit: Exhibit, drawing: Drawing, choices: dict[str, Any]) -> Figure:
     table = drawing.table
     for column in sorted(drawing.choose, key=lambda column: column not in choices):
         value = choices.get(column, table[column].iloc[0])
@@ -117,8 +123,17 @@ def _chosen(title: str, drawing: Drawing, choices: dict[str, Any]) -> Figure:
             known = map(str, table[column].unique())
             raise InputError(f"There is no {column} {value!r} to draw. {suggest(value, known)}")
         table = table[rows]
-    shown = "".join(f" {key.capitalize()}: {table[key].iloc[0]}." for key in drawing.choose)
-    return Figure(title, drawing.caption + shown, table.reset_index(drop=True), drawing.spec or {})
+    shown = {key: table[key].iloc[0] for key in drawing.about if table[key].nunique(False) == 1}
+    subject = "".join(f" {key.capitalize()}: {value}." for key, value in shown.items())
+    title = {"title": [exhibit.title, subject.strip()]} if subject else {}
+    words = ("_".join(re.findall(r"[^\W_]+", str(v).lower()))[:40] for v in shown.values())
+    return Figure(
+        exhibit.title,
+        drawing.caption + subject,
+        table.reset_index(drop=True),
+        (drawing.spec or {}) | title,
+        "-".join([exhibit.name, *filter(None, words)]),
+    )
 
 
 def _one_task(results: SavedRun, cohort: str | None, name: str | None) -> TaskView:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.metadata import version
 from os import getpid
@@ -9,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from mmray.report.answers import design, task_answers
-from mmray.report.encoding import plain_columns
+from mmray.report.encoding import packed
 from mmray.report.exhibit import SECTIONS, Exhibit
+from mmray.report.lookup import BYTES_OF_VALUES, lookup
 from mmray.report.methods import methods, references
 from mmray.report.registry import exhibits
 from mmray.report.style import CONFIG, PHONE
 from mmray.report.task import TaskView, tasks
 from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
 from mmray.store.saved_run import SavedRun
+from mmray.store.writing import written
 
 
 def write_report(results: SavedRun) -> Path:
@@ -24,8 +27,12 @@ def write_report(results: SavedRun) -> Path:
     from mmray.report.workbook import write_workbook
 
     path = Path(results.directory) / "report.html"
-    path.write_text(page(results), encoding="utf-8")
-    write_workbook(results.tables, path.with_name("tables.xlsx"))
+    with ThreadPoolExecutor(1) as beside:  # Arrow and zlib leave the interpreter to the page.
+        workbook = beside.submit(write_workbook, results.tables, path.with_name("tables.xlsx"))
+        text = page(results)
+        with written(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+        workbook.result()
     return path
 
 
@@ -37,8 +44,9 @@ def page(results: SavedRun) -> str:
     # The order of a specification's keys has meaning.
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     everything = tasks(results)
+    budget = BYTES_OF_VALUES // len(everything)
     return pages.get_template("page.html").render(
-        tasks=[_chapter(task, f"t{place}") for place, task in enumerate(everything, 1)],
+        tasks=[_chapter(task, f"t{place}", budget) for place, task in enumerate(everything, 1)],
         cohorts=list(dict.fromkeys(task.cohort for task in everything)),
         study=results.study,
         versions=results.versions,
@@ -49,7 +57,7 @@ def page(results: SavedRun) -> str:
     )
 
 
-def _chapter(task: TaskView, anchor: str) -> dict[str, Any]:
+def _chapter(task: TaskView, anchor: str, budget: int) -> dict[str, Any]:
     shown = {name: one for name, exhibit in exhibits().items() if (one := _shown(exhibit, task))}
     for kind in ("Figure", "Table"):
         for number, one in enumerate((one for one in shown.values() if one["kind"] == kind), 1):
@@ -62,6 +70,7 @@ def _chapter(task: TaskView, anchor: str) -> dict[str, Any]:
         "size": f"{task.size} {design(task)}",
         "answers": task_answers(task),
         "exhibits": shown,
+        "lookup": _lookup(task, budget),
         "sections": list(dict.fromkeys(one["section"] for one in shown.values())),
         "methods": (paragraphs := methods(task)),
         "references": references(paragraphs),
@@ -78,14 +87,18 @@ def _shown(exhibit: Exhibit, task: TaskView) -> dict[str, Any] | None:
         return about | {"caption": f"This could not be drawn: {error!r}"}
     if drawing is None:
         return None
-    data = {
-        "names": list(drawing.table.columns),
-        "columns": plain_columns(drawing.table),
-        "spec": drawing.spec,
-        "choose": list(drawing.choose),
-    }
+    data = packed(drawing.table) | {"spec": drawing.spec, "title": exhibit.title}
+    data |= {"choose": list(drawing.choose), "about": drawing.about}
     kind = "Figure" if drawing.spec else "Table"
     return about | {"kind": kind, "caption": drawing.caption, "data": data}
+
+
+def _lookup(task: TaskView, budget: int) -> dict[str, Any] | None:
+    try:
+        return lookup(task, budget)
+    except Exception as error:  # As for a figure
+        warnings.warn(f"The look-up could not be drawn: {error!r}", stacklevel=1)
+        return None
 
 
 def _vega_program() -> str:

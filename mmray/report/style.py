@@ -31,12 +31,13 @@ CONFIG: dict[str, Any] = {
     "view": {"stroke": None, "continuousWidth": 420, "continuousHeight": 240, "step": 20},
     "axis": _TITLE | _LABEL | {"domainColor": FAINT, "tickColor": FAINT, "gridColor": "#eef0f2"},
     "axisY": {"maxExtent": 350},  # Or the title would be drawn over long names.
-    "axisQuantitative": {"tickCount": 5, "titlePadding": 8},
+    "axisQuantitative": {"tickCount": 5, "titlePadding": 8, "titleLimit": 420},
     "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 9} | _shortened(52),
     "legend": _TITLE | _LABEL | {"orient": "top", "columns": 4, "symbolOpacity": 1, "offset": 12},
     "header": _LABEL
     | {"title": None, "labelFontWeight": "bold", "labelColor": INK}
     | _shortened(36),
+    "title": {"anchor": "start", "fontSize": 12, "fontWeight": "normal", "color": INK, "offset": 8},
     "facet": {"spacing": 22},
     "mark": {"color": ACCENT, "tooltip": True},
     "text": {"color": INK, "fontSize": 11.5},

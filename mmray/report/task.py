@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import cycle
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from mmray.common.arrays import Array
@@ -229,6 +230,12 @@ class TaskView:
             return coloured(field, dict(zip(self.classes, cycle(style.CATEGORIES))))
         colours = dict.fromkeys(self.classes, style.CONTROL) | {self.case: style.CASE}
         return coloured(field, colours)
+
+    def some_samples(self, most: int = 300) -> tuple[Array, str]:
+        """Return the positions of up to `most` random samples, and a sentence if there are more."""
+        count = len(self["samples"])
+        note = f" A random {most:,} of the samples are drawn." * (count > most)
+        return np.sort(np.random.default_rng(0).permutation(count)[:most]), note
 
     @cached_property
     def values(self) -> pd.DataFrame:

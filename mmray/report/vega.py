@@ -28,6 +28,11 @@ def coloured(field: str, colours: dict[str, str], title: str | None = None) -> S
     return names(field, title) | {"scale": {"domain": [*colours], "range": [*colours.values()]}}
 
 
+def tips(*fields: str) -> Any:
+    """A tooltip channel that shows these fields as they are."""
+    return [{"field": field, "type": "nominal"} for field in fields]
+
+
 def mark(kind: str, style: Spec | None = None, **encoding: Spec) -> Spec:
     return {"mark": {"type": kind, **(style or {})}, "encoding": encoding}
 

@@ -1,7 +1,8 @@
 """All tables as one Excel workbook.
 
-XlsxWriter makes the file with its headers, widths and filters. It would take seconds over the
-cells of a small run, so the rows' XML is joined column-wise by Arrow and put into its sheets.
+XlsxWriter makes the file with its headers, widths and filters. Over the cells of a default run it
+would take longer than the rest of the run (`python -m experiments.benchmarks report`), so the rows'
+XML is joined column-wise by Arrow and put into its sheets.
 Text is written as inline strings, which a spreadsheet never reads as formulas.
 """
 
@@ -16,6 +17,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from mmray.store.writing import written
 
 MOST_ROWS = 1_048_575
 """What a sheet holds below its header."""
@@ -39,7 +42,8 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
     parts = {f"xl/worksheets/sheet{n}.xml": table for n, table in enumerate(sheets.values(), 1)}
     with (
         ZipFile(_headers(sheets)) as empty,
-        ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as to,
+        written(path) as draft,
+        ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as to,
     ):
         for name in empty.namelist():
             with to.open(name, "w") as part:

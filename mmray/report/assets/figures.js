@@ -1,79 +1,55 @@
 // Draws each figure when it comes near the screen, and the rest when the page is idle or printed.
-const { config, phone } = JSON.parse(document.getElementById("style").textContent);
-const PRINT_SCALE = 300 / 72, NARROWEST_PLOT = 150, SMALLEST_SCALE = 0.8;
-
-// The same figure made narrower by up to `excess` pixels, or null if it cannot be.
-function narrower(spec, excess) {
-  if (spec.columns > 1) return { ...spec, columns: spec.columns - 1 };
-  if (spec.spec) {
-    const inner = narrower(spec.spec, excess);
-    return inner && { ...spec, spec: inner };
-  }
-  const width = spec.width ?? config.view.continuousWidth;
-  return width > NARROWEST_PLOT ? { ...spec, width: Math.max(NARROWEST_PLOT, width - excess) } : null;
-}
-
-async function drawWithin(plot, spec, values) {
-  const room = plot.parentElement.clientWidth, style = room < 500 ? phone : config;
-  for (;;) {
-    const whole = { ...spec, data: { values }, config: style };
-    const drawn = await vegaEmbed(plot, whole, { renderer: "svg", actions: false, mode: "vega-lite" });
-    const svg = plot.querySelector("svg"), width = svg.width.baseVal.value;
-    spec = width > room / (spec.columns > 1 ? 0.92 : 1) && narrower(spec, width - room);
-    if (!spec) {
-      if (width > room) Object.assign(svg.style, { width: `${Math.max(room, width * SMALLEST_SCALE)}px`, height: "auto" });
-      return drawn;
-    }
-    drawn.finalize();
-  }
-}
-
 async function show(figure) {
-  const part = (name) => figure.querySelector(`.${name}`), file = figure.dataset.name;
-  const { names, columns, spec, choose } = JSON.parse(figure.querySelector("script").textContent);
-  const everything = columns[0].map((_, row) => columns.map((column) => column[row]));
-  const menus = choose.map((name) => element("select", { onchange: update }));
-  let rows, drawn, tableOpen = !spec;
+  const part = (name) => figure.querySelector(`.${name}`), { task, name, file } = figure.dataset;
+  const data = JSON.parse(figure.querySelector("script").textContent);
+  const { names, spec, choose, about, title } = data, everything = unpacked(data);
+  const menus = choose.map(() => element("select", { onchange: update }));
+  let rows, drawn, subject, filtered, tableOpen = !spec;
 
   function fillTable() {
-    const kept = (_, at) => !choose.includes(names[at]) && rows.some((row) => row[at] !== null);
-    const table = tableOpen ? sortableTable(names.filter(kept), rows.map((row) => row.filter(kept))) : [];
-    part("rows").replaceChildren(...table);
+    const kept = names.filter((column) => !subject.includes(column));
+    filtered = tableOpen && sortableTable(part("rows"), kept, rows, (text) => lookups[task]?.has(text));
+    if (!tableOpen) part("rows").replaceChildren();
   }
 
   async function update() {
     rows = everything;
     menus.forEach((menu, place) => {
-      const text = (row) => String(row[names.indexOf(choose[place])]);
+      const text = (row) => String(row[choose[place]]);
       const offered = [...new Set(rows.map(text))], wanted = offered.includes(menu.value) ? menu.value : offered[0];
       menu.replaceChildren(...offered.map((value) => new Option(value, value, false, value === wanted)));
       menu.disabled = offered.length < 2;
       rows = rows.filter((row) => text(row) === wanted);
     });
+    subject = about.filter((column) => rows.every((row) => row[column] === rows[0][column] && row[column] !== null));
+    part("subject").textContent = subject.map((column) => ` ${heading(column)}: ${rows[0][column]}.`).join("");
     fillTable();
     if (!spec) return;
     drawn?.finalize();
-    const values = rows.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
-    drawn = await drawWithin(part("plot"), spec, values);
+    drawn = await drawWithin(part("plot"), spec, rows, figure.clientWidth);
   }
 
+  const shown = () => ({
+    words: [file, name, ...subject.map((column) => rows[0][column])],
+    figure: spec && forFile(spec, rows, subject.length && [title, part("subject").textContent.trim()]),
+    names,
+    rows: filtered ? filtered() : rows,
+  });
   part("choices").append(...menus.map((menu, place) => element("label", {}, `${heading(choose[place])} `, menu)));
-  if (spec) {
-    part("tools").append(
-      button("Table", () => { tableOpen = !tableOpen; fillTable(); }),
-      button("SVG", async () => download(`${file}.svg`, await drawn.view.toImageURL("svg"))),
-      button("PNG", async () => download(`${file}.png`, await drawn.view.toImageURL("png", PRINT_SCALE))));
-  }
-  part("tools").append(button("CSV", () => download(`${file}.csv`, csvFile(names, rows))));
+  if (spec) part("tools").append(button("Table", () => { tableOpen = !tableOpen; fillTable(); }));
+  part("tools").append(...saveButtons(shown, spec));
   await update();
   figure.classList.add("drawn");
 }
 
 const waiting = new Set(document.querySelectorAll("figure:has(script)"));
 const showOnce = async (figure) => waiting.delete(figure) && show(figure);
+let typedAt = 0;
+addEventListener("input", () => { typedAt = performance.now(); });
 const showWhenIdle = () => setTimeout(() => {
   const [next] = waiting;
-  if (next) showOnce(next).finally(showWhenIdle);
+  if (typedAt && performance.now() - typedAt < 1000) showWhenIdle();
+  else if (next) showOnce(next).finally(showWhenIdle);
 }, 30);
 
 const near = new IntersectionObserver(

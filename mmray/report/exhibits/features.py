@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mmray.report.differing import BEFORE_ONLY, DIFFERS, UNCLEAR, differing, relied_on
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import ACCENT, INK, MUTED
+from mmray.report.methods.statistics import named_test
+from mmray.report.style import ACCENT, INK, MUTED, WARM
 from mmray.report.task import CONSENSUS, TaskView
 from mmray.report.vega import (
     Spec,
@@ -20,14 +22,21 @@ from mmray.report.vega import (
 from mmray.stats.significance import LEVEL
 
 TOP, _LISTED = 20, 5_000
-_TESTS = {"mann_whitney": "Mann-Whitney", "t": "t", "chi_squared": "Chi-squared"}
-_EVIDENCE = {"holds up (q ≤ 0.05)": ACCENT, "could be chance": MUTED, "not tested": INK}
+_EVIDENCE = {"stands out (q ≤ 0.05)": ACCENT, "could be chance": MUTED, "not tested": INK}
+_FINDINGS = {DIFFERS: ACCENT, BEFORE_ONLY: WARM, UNCLEAR: MUTED, "clinical or covariate": INK}
 
 
-def _evidence(table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
-    q = table["q_value"]
-    words = np.array(list(_EVIDENCE))[np.select([q <= LEVEL, q.notna()], [0, 1], 2)]
-    used = {word: colour for word, colour in _EVIDENCE.items() if word in words}
+def _with_evidence(task: TaskView, table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:
+    """Return rows of `features` with the column `evidence`, and its colour. Where there are
+    effects it is their verdict, so that the page has one q-value for a metabolite."""
+    if "effects" in task:
+        colours, verdicts = _FINDINGS, task.once(differing)["finding"]
+        words = table["feature"].map(verdicts).fillna(list(_FINDINGS)[-1]).to_numpy()
+        table = table.drop(columns=["p_value", "q_value"])
+    else:
+        colours, q = _EVIDENCE, table["q_value"]
+        words = np.array(list(_EVIDENCE))[np.select([q <= LEVEL, q.notna()], [0, 1], 2)]
+    used = {word: colour for word, colour in colours.items() if word in words}
     return table.assign(evidence=words), coloured("evidence", used)
 
 
@@ -47,7 +56,7 @@ def rank_products(task: TaskView) -> Drawing:
         "p_value",
         "q_value",
     ]
-    table, colour = _evidence(table[columns].iloc[order.argsort(kind="stable")])
+    table, colour = _with_evidence(task, table[columns].iloc[order.argsort(kind="stable")])
     x = number(
         "rank_product", "Rank over the splits (1 is first)", type="log", nice=False, padding=10
     )
@@ -55,9 +64,8 @@ def rank_products(task: TaskView) -> Drawing:
     spec = layers(*intervals(x, names("feature"), "rank_q1", "rank_q3", color=colour), width=420)
     caption = (
         "The dot is the geometric mean of a feature's rank over the splits, and the line spans the "
-        "middle half of its ranks. Some feature ranks first even in noise: trust only those that "
-        "hold up against permuted labels. The consensus is the list to quote, since picking among "
-        "the others raises the false discovery rate."
+        "middle half of its ranks. Some feature ranks first even in noise, so the colour says "
+        "what is known of each by itself. The consensus pools all models and modalities."
     )
     return Drawing(task.titled(table), spec, caption, ["modality", "model"])
 
@@ -67,7 +75,7 @@ def importance(task: TaskView) -> Drawing:
     table = task["features"]
     table = table[(table["modality"] != CONSENSUS) & (table["model"] != CONSENSUS)]
     largest = table.groupby(["modality", "model"])["importance"].transform("max")
-    table = table[["model", "modality", "feature", "q_value"]].assign(
+    table = table[["model", "modality", "feature"]].assign(
         importance=(100 * table["importance"] / largest).where(largest > 0)
     )
     table = table.dropna(subset="importance")
@@ -103,49 +111,41 @@ def changes(task: TaskView) -> Drawing:
     at, size = banded("feature", "class", table["class"].nunique())
     spec = layers(guide(x=1), *intervals(x, **at, color=colour), **size)
     caption = (
-        f"The leading metabolites' geometric mean in {task.case or 'each class'} over that in the "
-        "other samples, with 95% intervals. Right of the dashed line is higher. These features "
+        f"For the metabolites that the models rank first: the geometric mean in "
+        f"{task.case or 'each class'} over that in the other samples, as measured and without "
+        "adjustment, with 95% intervals. Right of the dashed line is higher. These features "
         "were picked for standing out, so their changes are likely to be smaller in a new cohort."
     )
     return Drawing(table, spec, caption)
 
 
-@exhibit("features", "The features, one by one", needs=["features"])
-def feature_table(task: TaskView) -> Drawing:
-    table = task.ranking[:_LISTED][
-        ["feature", "block", "rank_product", "top_share", "p_value", "q_value"]
-    ]
-    if task.case:
-        table.insert(2, "direction", table["feature"].map(task.directions))
+@exhibit("features", "The models' ranking of all features", needs=["features"])
+def ranking_table(task: TaskView) -> Drawing:
+    table = task.ranking.sort_values("rank_product")[:_LISTED]
+    table = table[["feature", "block", "rank_product", "top_share", "p_value", "q_value"]]
+    table.insert(4, "relied_on", table["feature"].isin(relied_on(task)))
     caption = (
-        "The list that the answers rest on. Top share is how often the feature is among a split's "
-        "first few, and q is the false discovery rate at which it holds up."
+        f"Top share is how often a fit ranks the feature among its first {task.top_features}. The "
+        "models rely on one that is there in most fits and stands out from permuted labels."
     )
     if len(task.ranking) > _LISTED:
         caption += f" These are the first {_LISTED:,}; the features table has all."
-    return Drawing(table, None, caption)
+    return Drawing(_with_evidence(task, table)[0], None, caption)
 
 
-@exhibit("features", "Tests of single features", needs=["descriptive"])
+@exhibit("features", "Unadjusted tests of the other features", needs=["descriptive"])
 def feature_tests(task: TaskView) -> Drawing:
-    table = task["descriptive"].sort_values("p_value").groupby(["test", "class"]).head(500)
-    table = table.assign(test=table["test"].map(_TESTS)).sort_values(
-        "test", key=lambda test: test != _TESTS["mann_whitney"], kind="stable"
-    )
-    columns = [
-        "test",
-        "class",
-        "feature",
-        "level",
-        "direction",
-        "fold_change",
-        "p_value",
-        "q_value",
+    table = task["descriptive"]
+    table = table[~table["feature"].isin(task["effects"].get("feature", []))]
+    table = table.sort_values("p_value").groupby(["test", "class"]).head(500)
+    table = table.sort_values("test", key=lambda test: test != "mann_whitney", kind="stable")
+    tests = [
+        named_test(*test).removeprefix("the ") for test in table[["test", "paired"]].to_numpy()
     ]
-    table = table[columns]
+    columns = ["class", "feature", "level", "direction", "fold_change", "p_value", "q_value"]
     caption = (
-        "The class against the rest, one feature at a time, over all samples and with no model or "
-        "adjustment. Paired samples get each test's paired form. Up to 500 features are listed for "
-        "each test; the descriptive table has all."
+        "The class against the rest, for each feature that is not in the list of findings, with no "
+        "model or adjustment. Up to 500 are listed for each test; the descriptive table has all, "
+        "and the metabolites too."
     )
-    return Drawing(table, None, caption, ["test", "class"])
+    return Drawing(table[columns].assign(test=tests), None, caption, ["test", "class"])

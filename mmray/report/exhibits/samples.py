@@ -14,9 +14,7 @@ _MAPPED, _DRAWN, _COMPONENTS = 1_000, 300, 30
 
 def _some(task: TaskView, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     """Up to `most` samples, their values, and a sentence if some were left out."""
-    samples = task["samples"]
-    rows = np.sort(np.random.default_rng(0).permutation(len(samples))[:most])
-    note = f" A random {most:,} of the samples are drawn." if len(samples) > most else ""
+    samples, (rows, note) = task["samples"], task.some_samples(most)
     values = task.values.iloc[rows].reset_index(drop=True)
     return samples[["id", "label"]].iloc[rows].reset_index(drop=True), values, note
 
@@ -30,9 +28,11 @@ def _leading(task: TaskView, most: int) -> list[str]:
 
 @exhibit("cohort", "t-SNE map of the samples", needs=["samples", "feature_list"])
 def tsne_map(task: TaskView) -> Drawing | None:
+    from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
+
     from mmray.stats.arrays import normal_scores
     from mmray.stats.pca import pca
-    from mmray.stats.tsne import tsne
 
     samples, values, note = _some(task, _MAPPED)
     X = normal_scores(values[task["feature_list"]["feature"]].select_dtypes("number").to_numpy())
@@ -41,7 +41,12 @@ def tsne_map(task: TaskView) -> Drawing | None:
     scores, perplexity = pca(X, _COMPONENTS).scores, min(30, len(X) // 4)
     if scores.shape[1] < 2:
         return None
-    table = samples.assign(**dict(zip(["x", "y"], tsne(scores, perplexity).T, strict=True)))
+    start = 1e-4 * scores[:, :2] / scores[:, 0].std()
+    with threadpool_limits(1):  # The map then repeats on any machine.
+        x, y = (
+            TSNE(perplexity=perplexity, init=start, max_iter=400, angle=0.8).fit_transform(scores).T
+        )
+    table = samples.assign(x=x, y=y)
     bare = {"axis": {"labels": False, "ticks": False, "grid": False}}
     spec = mark(
         "point",
@@ -93,8 +98,10 @@ def values_by_class(task: TaskView) -> Drawing | None:
     skewed = [name for name in leading if values[name].min() >= 0 and values[name].skew() > 1]
     floors = values[skewed].where(values[skewed] > 0).min() / 5
     drawn = values.assign(**np.log10(values[skewed].clip(lower=floors, axis=1)))
-    drawn.columns = [f"log10 {name}" if name in skewed else name for name in leading]
     table = _long(samples, drawn, "value")
+    table["panel"] = table["feature"].mask(
+        table["feature"].isin(skewed), "log10 " + table["feature"]
+    )
     table["side"] = sides(table["value"], [table["feature"], table["label"]], [table["feature"]])
     x = number("value", nice=False, padding=6) | {"axis": {"tickCount": 3}}
     y = names("label") | {"scale": {"domain": task.classes}, "axis": None}
@@ -114,12 +121,10 @@ def values_by_class(task: TaskView) -> Drawing | None:
     caption = (
         "Each dot is a sample as measured, and each bar a class's median. Skewed features are on "
         "a log scale, with zeros at a fifth of the smallest value. Look for a shift of the whole "
-        "class rather than of a few samples."
+        "class rather than of a few samples. The look-up draws any other feature."
     )
     height = 36 * len(task.classes)
-    return Drawing(
-        table, panels(spec, "feature", 3, ["x"], width=220, height=height), caption + note
-    )
+    return Drawing(table, panels(spec, "panel", 3, ["x"], width=220, height=height), caption + note)
 
 
 def _long(samples: pd.DataFrame, values: pd.DataFrame, name: str) -> pd.DataFrame:

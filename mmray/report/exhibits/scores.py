@@ -79,6 +79,7 @@ def differences(task: TaskView) -> Drawing:
     both = pd.concat([pairs, mirror], ignore_index=True).sort_values("difference", ascending=False)
     both = task.best_first(both.rename(columns={"modality_b": "modality", "model_b": "model"}))
     table = both[["modality", "model", "difference", *_LIMITS, "p_value", "q_value"]].assign(
+        metric=metric_title(task.headline),
         other=both["model_a"] + ", " + both["modality_a"],
         verdict=np.where(both["q_value"] <= LEVEL, "differs (q ≤ 0.05)", "not clearly different"),
     )

@@ -42,7 +42,7 @@ def sweep_ranking(task: TaskView) -> Drawing:
     colour = coloured("part", {"leaderboard score": ACCENT, "winner's honest score": WARM})
     ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
     return Drawing(
-        pd.concat([honest, scores.assign(part="leaderboard score")], ignore_index=True),
+        pd.concat([honest, scores.assign(part="leaderboard score")]).assign(metric=_metric(task)),
         layers(
             only("datum.rank == 0", mark("rule", {"color": WARM, "strokeWidth": 1.6}, x=x, **ends)),
             mark("point", {"tooltip": {"content": "data"}}, x=x, y=y, color=colour),
@@ -75,7 +75,7 @@ def sweep_parameters(task: TaskView) -> Drawing:
     span = mark("rule", {"color": ACCENT}, x=x | {"field": "lowest"}, x2={"field": "highest"}, y=y)
     dot = mark("point", {"tooltip": {"content": "data"}}, x=x, y=y)
     return Drawing(
-        table,
+        table.assign(metric=_metric(task)),
         layers(span, dot, width=400),
         "The mean and the range of the scores of the configurations with each value, on the splits "
         "that all of them ran. A parameter matters where its dots lie far apart. In a sweep that "

@@ -1,0 +1,165 @@
+"""Which metabolites differ and by how much: the list, the volcano plot and the forest plot."""
+
+import numpy as np
+import pandas as pd
+
+from mmray.report.differing import (
+    ADJUSTED,
+    UNADJUSTED,
+    differing,
+    effect_title,
+    effects,
+    ratio_columns,
+)
+from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.labels import labelled_plot, with_labels
+from mmray.report.style import DIVERGING, GREY, INK, MUTED
+from mmray.report.task import TaskView
+from mmray.report.vega import Spec, banded, coloured, guide, layers, mark, names, number, tips
+from mmray.report.wording import joined
+from mmray.stats.significance import LEVEL
+
+_LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
+_MOST_POINTS, _MOST_POINTS_IN_ALL = 6_000, 24_000
+_UNCLEAR = "q > 0.05"
+
+
+def _adjustment(task: TaskView) -> str:
+    return f" Adjusted is for {joined(task.covariates, 12)}." * bool(task.covariates)
+
+
+def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
+    """Return the estimates, with `passes` for a finding and the clearest contrast first, and the
+    choice of the contrast if there are several."""
+    table = task.once(effects).query("contrast != @OVERALL").dropna(subset=["estimate", "p_value"])
+    passes = (table["q_value"] <= LEVEL) & (task.no_claim is None)
+    table = table.assign(passes=table["differs"].where(table["final"], passes))
+    found = table.groupby("contrast")["differs"].transform("sum")
+    table = table.iloc[np.lexsort([table["p_value"], ~table["final"], table["contrast"], -found])]
+    return table, ["contrast"] * (table["contrast"].nunique() > 1)
+
+
+def _sides(task: TaskView) -> str:
+    if task.outcome.kind == "survival":
+        return "Right of zero, more of the metabolite goes with a higher risk."
+    if task.outcome.kind == "continuous":
+        return f"Right of zero, the metabolite rises with {task.outcome.contrasts[0]}."
+    return f"Right of zero is higher in {task.case or 'the class that is named first'}."
+
+
+@exhibit("effects", "The findings, metabolite by metabolite", needs=["effects"])
+def feature_table(task: TaskView) -> Drawing:
+    found, every = task.once(differing), task.once(effects)
+    table = found[:_LISTED].reset_index()
+    columns = ["feature", *(name for name in ("block", "contrast") if table[name].nunique() > 1)]
+    columns += ["finding", "relied_on", "estimate", "ci_low", "ci_high"]
+    caption = (
+        "The list that the first screen rests on. A finding has q ≤ 0.05: of such metabolites, "
+        "about one in twenty is expected to be false. The models rely on a metabolite that most "
+        f"fits rank among their first {task.top_features}, which few of many correlated findings "
+        f"can be. The estimate is the {effect_title(task, 'sentence')}."
+    )
+    if task.covariates:
+        plain = every[~every["final"]].rename(columns={"estimate": UNADJUSTED})
+        table = table.merge(plain[["feature", "contrast", UNADJUSTED]], how="left")
+        columns.append(UNADJUSTED)
+        caption += f" All but the column Unadjusted allow for {joined(task.covariates, 12)}."
+    if "contrast" in columns:
+        caption += " The test is of all classes, and the estimate that of the clearest pair."
+    if ratios := ratio_columns(table):
+        caption += f" The {ratios[0].replace('_', ' ')} is per standard deviation."
+    if "proportional_p_value" in table:
+        caption += " A small Proportional p says that the hazard ratio changes over time."
+    if len(found) > _LISTED:
+        caption += f" These are the first {_LISTED:,}; the effects table has all."
+    columns += [*ratios[:1], "p_value", "q_value", *table.filter(["proportional_p_value"])]
+    return Drawing(table[columns], None, caption)
+
+
+@exhibit("effects", "Volcano plot", needs=["effects"])
+def volcano(task: TaskView) -> Drawing | None:
+    table, choose = _pairs(task)
+    if table.empty:
+        return None
+    table["evidence"] = -np.log10(table["p_value"].clip(lower=1e-300))
+    way = np.where(table["estimate"] > 0, "higher", "lower")
+    table["verdict"] = np.where(table["passes"], way, _UNCLEAR)
+    plots = [rows for _, rows in table.groupby(["contrast", "adjustment"], sort=False)]
+    most = min(_MOST_POINTS, _MOST_POINTS_IN_ALL // len(plots))
+    columns = ["contrast", "adjustment", "feature", "estimate", "p_value", "q_value", "evidence"]
+    drawn = (
+        with_labels(rows[[*columns, "verdict"]], "estimate", "evidence", named[:_LABELS])
+        for rows in (_thinned(rows, most) for rows in plots)
+        for named in [rows.index[rows["passes"]]]
+    )
+    x, y = number("estimate", effect_title(task)), number("evidence", "−log10 p")
+    colours = {"higher": DIVERGING[-1], "lower": DIVERGING[0], _UNCLEAR: MUTED}
+    dots = mark(
+        "point",
+        {"size": 26, "opacity": 0.8},
+        x=x,
+        y=y,
+        color=coloured("verdict", colours),
+        tooltip=tips("feature", "estimate", "p_value", "q_value"),
+    )
+    caption = (
+        "Each dot is a metabolite: its effect against the evidence for it. Coloured ones pass a "
+        f"false discovery rate of 5%, and the clearest are named. {_sides(task)}"
+        + _adjustment(task)
+    )
+    if max(map(len, plots)) > most:
+        caption += f" The {most // 2:,} clearest are drawn, and as many of the rest."
+    if unseen := task.once(differing).query("differs")["estimate"].isna().sum():
+        caption += f" Found in one class alone, {unseen:,} of the findings have no effect to draw."
+    choose += ["adjustment"] * bool(task.covariates)
+    return Drawing(pd.concat(drawn), labelled_plot(x, y, guide(x=0), dots), caption, choose)
+
+
+def _thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Return the first half of `most` rows, and as many evenly spaced among the others."""
+    if len(rows) <= most:
+        return rows
+    others = np.linspace(most // 2, len(rows) - 1, most // 2).astype(int)
+    return rows.iloc[np.concatenate([np.arange(most // 2), others])]
+
+
+@exhibit("effects", "Forest plot of the effects", needs=["effects"])
+def forest_plot(task: TaskView) -> Drawing:
+    table, choose = _pairs(task)
+    leading = table[table["final"]].groupby("contrast", sort=False).head(_IN_FOREST)
+    leading = pd.concat(
+        [leading[:0]]
+        + [
+            rows.sort_values("estimate", ascending=False)
+            for _, rows in leading.groupby("contrast", sort=False)
+        ]
+    )
+    table = leading[["contrast", "feature"]].merge(table)
+    table["verdict"] = np.where(table["passes"], "q ≤ 0.05", _UNCLEAR)
+    columns = ["contrast", "feature", "adjustment", "estimate", "ci_low", "ci_high"]
+    caption = (
+        f"The {_IN_FOREST} metabolites with the clearest effects, with 95% intervals. A hollow "
+        f"dot does not pass a false discovery rate of 5%. {_sides(task)}{_adjustment(task)} "
+        "They were picked for standing out, so expect smaller effects in a new cohort."
+    )
+    table = table[[*columns, *ratio_columns(table), "p_value", "q_value", "verdict"]]
+    return Drawing(table, _forest(task), caption, choose)
+
+
+def _forest(task: TaskView) -> Spec:
+    x = number("estimate", effect_title(task))
+    at, size = banded("feature", "adjustment", 1 + bool(task.covariates))
+    at["color"] = {"value": INK}
+    if task.covariates:
+        at["color"] = coloured("adjustment", {ADJUSTED: INK, UNADJUSTED: GREY})
+    ends = {"x": x | {"field": "ci_low"}, "x2": {"field": "ci_high"}}
+    dot = {"size": 42, "strokeWidth": 1.3, "filled": False}
+    inside = names("verdict") | {"scale": {"domain": ["q ≤ 0.05", _UNCLEAR], "range": [1, 0]}}
+    tooltip = tips("feature", "adjustment", "estimate", "ci_low", "ci_high", "q_value")
+    return layers(
+        guide(x=0),
+        mark("rule", {"strokeWidth": 1.4, "tooltip": None}, **ends, **at),
+        mark("point", dot | {"fill": "white", "tooltip": None}, x=x, **at),
+        mark("circle", {"size": 42}, x=x, opacity=inside | {"legend": None}, tooltip=tooltip, **at),
+        **size,
+    )

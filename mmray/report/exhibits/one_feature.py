@@ -1,0 +1,64 @@
+"""The figures of the look-up, whose tables `assets/lookup.js` makes in the browser."""
+
+from mmray.report.style import ACCENT, DIVERGING, INK
+from mmray.report.task import TaskView
+from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, tips
+
+_HOLLOW = {"condition": {"test": "datum.zero", "value": 0}, "value": 0.7}
+_DOT = {"size": 18, "strokeWidth": 0.8, "filled": False}
+
+
+def one_feature_specs(task: TaskView) -> dict[str, Spec]:
+    """Return each figure by the name of the script's function that makes its table. The channel of
+    the field `value` gets the feature's name as its title, and a log scale where that fits."""
+    if task.outcome.kind == "continuous":
+        return {"values": _against_outcome(task)}
+    if task.outcome.kind == "survival":
+        return {"values": _by_label(task), "survival": _survival(task)}
+    return {"values": _by_label(task), "roc": _roc(task)}
+
+
+def _value() -> Spec:
+    return number("value", nice=False, padding=10) | {"axis": {"format": ".3~g", "tickCount": 4}}
+
+
+def _by_label(task: TaskView) -> Spec:
+    colour = coloured("label", {"censored": DIVERGING[0], "event": DIVERGING[-1]})
+    colour = (task.class_colour() if task.outcome.kind == "classes" else colour) | {"legend": None}
+    labels = colour["scale"]["domain"]
+    x, y = _value(), names("label") | {"scale": {"domain": labels}, "axis": {"labelLimit": 110}}
+    dots = mark("point", _DOT, x=x, y=y, yOffset=number("side", domain=[-1, 1]), color=colour)
+    dots["encoding"] |= {"fill": colour, "fillOpacity": _HOLLOW, "tooltip": tips("id", "value")}
+    middle = {"y": y, "yOffset": {"datum": 0}}
+    ends = {"x": x | {"aggregate": "q1"}, "x2": {"field": "value", "aggregate": "q3"}}
+    median = {"color": INK, "thickness": 2, "opacity": 1, "orient": "vertical", "size": 30}
+    return layers(
+        dots,
+        mark("rule", {"strokeWidth": 2, "tooltip": None}, **ends, **middle),
+        mark("tick", median | {"tooltip": None}, x=x | {"aggregate": "median"}, **middle),
+        width=330,
+        height=max(200, 50 * len(labels)),
+    )
+
+
+def _against_outcome(task: TaskView) -> Spec:
+    x, style = number("outcome", task.outcome.contrasts[0]), {"color": ACCENT, "fill": ACCENT}
+    dots = mark("point", _DOT | style, x=x, y=_value(), fillOpacity=_HOLLOW)
+    dots["encoding"]["tooltip"] = tips("id", "outcome", "value")
+    return layers(dots, width=380, height=260)
+
+
+def _roc(task: TaskView) -> Spec:
+    x = number("false_positive_rate", "1 − specificity", domain=[0, 1])
+    y = number("sensitivity", "Sensitivity", domain=[0, 1])
+    colour = task.class_colour() | ({"legend": None} if task.case else {})
+    line = mark("line", x=x, y=y, color=colour, order={"field": "vertex"})
+    return layers(guide(x=0, y=0, x2=1, y2=1), line, width=200, height=200)
+
+
+def _survival(task: TaskView) -> Spec:
+    x = number("time", "Time", zero=True)
+    y = number("survival", "Free of the event", domain=[0, 1]) | {"axis": {"format": "%"}}
+    halves = {"up to the median": DIVERGING[0], "above it": DIVERGING[-1]}
+    line = mark("line", {"interpolate": "step-after"}, x=x, y=y, color=coloured("half", halves))
+    return layers(line, width=240, height=200)
