@@ -19,7 +19,7 @@ from mmray.stats import pls
 from mmray.stats.arrays import indicators, ratio, standardised
 from mmray.stats.folds import Split, kfold
 from mmray.stats.significance import permutation_p
-from mmray.study.steps import ALL_BLOCKS, with_scaling
+from mmray.study.steps import ALL_BLOCKS, with_scaling, without_scaling
 
 _FEWEST_ROWS, _LARGE_COHORT = 2 * pls.FOLDS, 500
 _PERMUTATIONS, _PERMUTATIONS_IF_LARGE = 199, 99
@@ -36,7 +36,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     Y = _permuted_targets(run, rng)
     for name in dict.fromkeys(columns.blocks[columns.kinds == "metabolomics"]):
         with suppress(ValueError):  # No feature is left, which the block's cells report.
-            for table, found in list(_block_tables(run, _Block.of(run, name), Y, folds)):
+            for table, found in list(_block_tables(run, name, Y, folds)):
                 parts[table].append(({"modality": name}, found))
     return {table: long_frame(found) for table, found in parts.items()}
 
@@ -63,12 +63,13 @@ class _Block:
     batches: Array
 
     @classmethod
-    def of(cls, run: TaskRun, name: str) -> "_Block":
+    def of(cls, run: TaskRun, name: str, scaled: bool = True) -> "_Block":
         task = run.task
         levels = task.batches if batch_goes_with_outcome(task) else None
         positions = np.concatenate([np.flatnonzero(task.columns.blocks == name), task.adjusters])
         own = task.preprocess.get(name, task.preprocess.get("metabolomics", []))
-        steps = {name: with_scaling(own), ALL_BLOCKS: ["adjust"] if len(task.adjusters) else []}
+        own = with_scaling(own) if scaled else without_scaling(own)
+        steps = {name: own, ALL_BLOCKS: ["adjust"] if len(task.adjusters) else []}
         return cls(
             run.matrix[np.ix_(task.rows, positions)],
             Preprocessing(steps, task.columns.take(positions).anew(), task.logged),
@@ -85,9 +86,10 @@ class _Block:
 
 
 def _block_tables(
-    run: TaskRun, block: _Block, Y: Array, folds: list[Split]
+    run: TaskRun, name: str, Y: Array, folds: list[Split]
 ) -> Iterator[tuple[str, Table]]:
-    X, columns = block.prepared(Split.testing(np.zeros(len(block.X), bool)))
+    block, everyone = _Block.of(run, name), Split.testing(np.zeros(len(run.task.y), bool))
+    X, columns = block.prepared(everyone)
     count = min(pls.MOST_COMPONENTS, X.shape[1])
     if count < 2:
         return
@@ -123,13 +125,15 @@ def _block_tables(
         named = dict(zip(["t1", "t2", "predictive", "orthogonal"], places, strict=True))
         yield "pls_scores", {"id": run.task.ids, "scores": np.full(len(X), kind)} | named
 
-    predictive = fitted[2]
+    # Autoscaled features would all lie on one line in the S-plot.
+    predictive, (unscaled, same) = fitted[2], _Block.of(run, name, scaled=False).prepared(everyone)
+    covariance = pd.Series(predictive @ unscaled / (len(X) - 1), same.names)
     features = {
         "feature": columns.names,
         "vip": pls.vip(whole.duals[:used, 0] @ X, explained[:used]),
         "loading_1": loadings[0],
         "loading_2": loadings[1],
-        "covariance": predictive @ X / (len(X) - 1),
+        "covariance": covariance.reindex(columns.names).to_numpy(),
         "correlation": ratio(predictive @ standardised(X) / len(X), predictive.std()),
     }
     yield "pls_loadings", features

@@ -34,7 +34,7 @@ def differing(task: TaskView) -> pd.DataFrame:
     table = table.assign(**final.set_index("feature")[["p_value", "q_value", "differs"]])
     table["differs_unadjusted"] = plain.set_index("feature")["q_value"] <= LEVEL
     table["differs_unadjusted"] &= task.no_claim is None
-    table["finding"] = np.select(
+    table["verdict"] = np.select(
         [table["differs"], table["differs_unadjusted"]], [DIFFERS, BEFORE_ONLY], UNCLEAR
     )
     table["direction"] = np.sign(_shift(table)).map({1: "higher", -1: "lower"})

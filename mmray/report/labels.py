@@ -5,10 +5,10 @@ import pandas as pd
 
 from mmray.common.arrays import Array
 from mmray.report.style import GREY
-from mmray.report.vega import Spec, layers, mark, only
+from mmray.report.vega import Spec, layers, mark, number, only
 
 WIDTH, HEIGHT = 420, 340
-_PADDING, _FONT, _LINE, _LONGEST = 14, 11, 13, 26
+_PADDING, _FONT, _LINE, _LONGEST = 14, 11, 13, 30
 _ANGLES, _REACHES = np.linspace(0, 2 * np.pi, 16, endpoint=False), [6, 14, 26, 42, 64, 92, 130]
 _COST_OF_COVERING, _COST_OF_CROSSING = 25, 60
 """Of a hidden point and of a line through a label, in pixels of distance from its own point."""
@@ -31,9 +31,13 @@ def with_labels(table: pd.DataFrame, x: str, y: str, named: pd.Index) -> pd.Data
     return table.join(found.assign(label=texts).dropna())
 
 
+def labelled_axis(field: str, title: str) -> Spec:
+    """Return a channel whose axis reaches as far as `with_labels` assumes."""
+    return number(field, title, zero=True, nice=False, padding=_PADDING)
+
+
 def labelled_plot(x: Spec, y: Spec, *parts: Spec) -> Spec:
-    """Return `parts` beneath the labels, on axes that reach as far as `with_labels` assumes."""
-    x, y = (at | {"scale": {"zero": True, "nice": False, "padding": _PADDING}} for at in (x, y))
+    """Return `parts` beneath the labels. `x` and `y` come from `labelled_axis`."""
     # A hidden mirror image of the farthest point centres the horizontal axis on zero.
     ends = [{"op": op, "field": x["field"], "as": op} for op in ("min", "max")]
     mirror = mark("point", {"opacity": 0, "tooltip": None}, x=x | {"field": "mirror"})

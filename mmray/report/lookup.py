@@ -69,6 +69,8 @@ def _values(task: TaskView) -> tuple[pd.DataFrame, Array, Array]:
 def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
     """Return each feature's ids and sets, its verdict, and its `place` among the findings."""
     table = task["feature_list"].drop(columns=_NOT_DESCRIPTIONS).set_index("feature").reindex(names)
+    if "given_name" in table:
+        table["given_name"] = table["given_name"].mask(table["given_name"] == names)
     if "set_matches" in task:
         table["compound"] = task["set_matches"].groupby("feature")["compound"].first()
     if "set_members" in task:
@@ -76,7 +78,7 @@ def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
         table["sets"] = members.groupby("feature")["set"].agg("; ".join)
     if "effects" in task:
         found = task.once(differing)
-        table = table.join(found[["finding", "relied_on"]].assign(place=np.arange(len(found))))
+        table = table.join(found[["verdict", "relied_on"]].assign(place=np.arange(len(found))))
     return table.rename_axis("feature").reset_index()
 
 

@@ -46,6 +46,10 @@ def with_scaling(steps: list[Any]) -> list[Any]:
     )
 
 
+def without_scaling(steps: list[Any]) -> list[Any]:
+    return [step for step in steps if step_parts(step)[0] not in _SCALERS]
+
+
 def _checked(spec: Any) -> Any:
     well_formed = isinstance(spec, str) or (isinstance(spec, dict) and len(spec) == 1)
     if not well_formed or not isinstance(step_parts(spec)[1], dict):

@@ -53,7 +53,7 @@ def _named(task: TaskView, held: pd.DataFrame) -> str:
         return f": {joined(held.index, 6)}."
     words = joined((f"{name} ({way})" for name, way in held["direction"].items()), 6)
     where = {
-        "classes": task.case,
+        "classes": f"the class {task.case}",
         "continuous": f"higher {task.outcome.contrasts[0]}",
         "survival": "those at higher risk",
     }[task.outcome.kind]
@@ -78,6 +78,7 @@ def _reliance(task: TaskView, table: pd.DataFrame) -> Iterator[str]:
     among = [name for name in used if name in held]
     if among:
         which = "them all" if len(among) == len(held) > 1 else joined(among, 5)
+        which = f"{len(among)} of them: {which}" if 1 < len(among) < len(held) else which
         yield f"The models rely on {which}."
     elif len(held):
         yield "The models rely on no single one of them in most fits."

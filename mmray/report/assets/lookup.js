@@ -1,5 +1,5 @@
 // The look-up: type part of a feature's name or id, or click it anywhere, to see all about it.
-const MOST_MATCHES = 10, NOT_DESCRIPTIONS = ["feature", "log", "zeros", "place", "finding", "relied_on"];
+const MOST_MATCHES = 10, NOT_DESCRIPTIONS = ["feature", "log", "zeros", "place", "verdict", "relied_on"];
 const FIGURE_TITLES = { values: "Values", roc: "ROC curve", survival: "Kaplan-Meier curves" };
 const bare = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
@@ -59,7 +59,7 @@ function lookUpIn(panel) {
 
   async function draw(at) {
     const feature = features[at], own = valuesOf(at), ofIt = (row) => row.at === at;
-    const verdict = [feature.finding, feature.relied_on && "the models rely on it"].filter(Boolean).join("; ");
+    const verdict = [feature.verdict, feature.relied_on && "the models rely on it"].filter(Boolean).join("; ");
     const facts = described.filter((name) => feature[name] !== null).map((name) => `${heading(name)}: ${feature[name]}`);
     const ranks = data.ranks.map((ranking) => ({ ...ranking, rank: ranking.places[at] })).filter(({ rank }) => rank);
     views.splice(0).forEach((view) => view.finalize());

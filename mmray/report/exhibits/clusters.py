@@ -16,13 +16,14 @@ from mmray.stats.arrays import known_variance, standardised
 
 _ROWS, _FEWEST_ROWS, _CORRELATED, _MOST_BARS, _MOST_LEVELS = 30, 3, 20, 6, 6
 _ROW_HEIGHT, _TREE_ROWS, _TREE_SHARE, _LEGEND_HEIGHT = 13, 3.5, 0.1, 17
+_SAMPLES = 500
 _SEGMENT = ["column", "row", "column_to", "row_to"]
 
 
 @exhibit("effects", "Clustered heat map", needs=["effects", "samples"])
 def clustered_heatmap(task: TaskView) -> Drawing | None:
     values, found = task.once(amounts).values, task.once(differing)
-    rows, note = task.some_samples()
+    rows, note = task.some_samples(_SAMPLES)
     variances = pd.Series(known_variance(values.to_numpy()), values.columns)
     usable = (task.once(amounts).detected.mean(axis=0) >= 0.5) & (variances > 0)
     lots = {
@@ -118,8 +119,8 @@ def _map_spec(task: TaskView, bars: list[pd.Series]) -> Spec:
     def tiles(condition: str, colour: Spec, title: str, place: int, shown: str) -> Spec:
         legend = {"orient": "none", "direction": "horizontal", "titleOrient": "left"}
         legend |= {"legendX": 0, "legendY": top - _LEGEND_HEIGHT * (len(bars) + 1.6 - place)}
-        legend |= {"columns": 3 * (not place), "titleLimit": 110, "labelLimit": 110}
-        legend |= {"gradientLength": 110, "gradientThickness": 7, "gradientLabelOffset": 1}
+        legend |= {"type": "symbol", "tickCount": 4, "format": "~g"} if shown == "value" else {}
+        legend |= {"columns": 0, "titleLimit": 110, "labelLimit": 110, "titlePadding": 8}
         if len(colour["scale"].get("domain", ())) > _MOST_LEVELS:
             legend = None  # type: ignore[assignment]
         colour = colour | {"title": title, "legend": legend}
@@ -155,7 +156,7 @@ def _map_spec(task: TaskView, bars: list[pd.Series]) -> Spec:
 def _bar_colours(task: TaskView, bars: list[pd.Series]) -> list[Spec]:
     hues, ramps = (
         cycle([*CATEGORIES[2:], *OTHER_MODALITIES]),
-        cycle(["greens", "purples", "oranges"]),
+        cycle(["purples", "greys", "browns"]),
     )
     colours = [
         number("value", scheme=next(ramps))

@@ -12,10 +12,10 @@ from mmray.report.differing import (
     ratio_columns,
 )
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.labels import labelled_plot, with_labels
+from mmray.report.labels import labelled_axis, labelled_plot, with_labels
 from mmray.report.style import DIVERGING, GREY, INK, MUTED
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, banded, coloured, guide, layers, mark, names, number, tips
+from mmray.report.vega import Spec, banded, coloured, guide, layers, mark, number, tips
 from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
 
@@ -31,7 +31,7 @@ def _adjustment(task: TaskView) -> str:
 def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
     """Return the estimates, with `passes` for a finding and the clearest contrast first, and the
     choice of the contrast if there are several."""
-    table = task.once(effects).query("contrast != @OVERALL").dropna(subset=["estimate", "p_value"])
+    table = task.once(effects).dropna(subset=["estimate", "p_value"])
     passes = (table["q_value"] <= LEVEL) & (task.no_claim is None)
     table = table.assign(passes=table["differs"].where(table["final"], passes))
     found = table.groupby("contrast")["differs"].transform("sum")
@@ -52,7 +52,7 @@ def feature_table(task: TaskView) -> Drawing:
     found, every = task.once(differing), task.once(effects)
     table = found[:_LISTED].reset_index()
     columns = ["feature", *(name for name in ("block", "contrast") if table[name].nunique() > 1)]
-    columns += ["finding", "relied_on", "estimate", "ci_low", "ci_high"]
+    columns += ["verdict", "relied_on", "estimate", "ci_low", "ci_high"]
     caption = (
         "The list that the first screen rests on. A finding has q ≤ 0.05: of such metabolites, "
         "about one in twenty is expected to be false. The models rely on a metabolite that most "
@@ -92,7 +92,7 @@ def volcano(task: TaskView) -> Drawing | None:
         for rows in (_thinned(rows, most) for rows in plots)
         for named in [rows.index[rows["passes"]]]
     )
-    x, y = number("estimate", effect_title(task)), number("evidence", "−log10 p")
+    x, y = labelled_axis("estimate", effect_title(task)), labelled_axis("evidence", "−log10 p")
     colours = {"higher": DIVERGING[-1], "lower": DIVERGING[0], _UNCLEAR: MUTED}
     dots = mark(
         "point",
@@ -154,12 +154,12 @@ def _forest(task: TaskView) -> Spec:
         at["color"] = coloured("adjustment", {ADJUSTED: INK, UNADJUSTED: GREY})
     ends = {"x": x | {"field": "ci_low"}, "x2": {"field": "ci_high"}}
     dot = {"size": 42, "strokeWidth": 1.3, "filled": False}
-    inside = names("verdict") | {"scale": {"domain": ["q ≤ 0.05", _UNCLEAR], "range": [1, 0]}}
+    inside = {"condition": {"test": "datum.verdict == 'q ≤ 0.05'", "value": 1}, "value": 0}
     tooltip = tips("feature", "adjustment", "estimate", "ci_low", "ci_high", "q_value")
     return layers(
         guide(x=0),
         mark("rule", {"strokeWidth": 1.4, "tooltip": None}, **ends, **at),
         mark("point", dot | {"fill": "white", "tooltip": None}, x=x, **at),
-        mark("circle", {"size": 42}, x=x, opacity=inside | {"legend": None}, tooltip=tooltip, **at),
+        mark("circle", {"size": 42}, x=x, opacity=inside, tooltip=tooltip, **at),
         **size,
     )

@@ -30,7 +30,7 @@ def _with_evidence(task: TaskView, table: pd.DataFrame) -> tuple[pd.DataFrame, S
     """Return rows of `features` with the column `evidence`, and its colour. Where there are
     effects it is their verdict, so that the page has one q-value for a metabolite."""
     if "effects" in task:
-        colours, verdicts = _FINDINGS, task.once(differing)["finding"]
+        colours, verdicts = _FINDINGS, task.once(differing)["verdict"]
         words = table["feature"].map(verdicts).fillna(list(_FINDINGS)[-1]).to_numpy()
         table = table.drop(columns=["p_value", "q_value"])
     else:

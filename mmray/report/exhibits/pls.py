@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mmray.common.names import counted
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.labels import labelled_plot, with_labels
+from mmray.report.labels import labelled_axis, labelled_plot, with_labels
 from mmray.report.style import ACCENT, DIVERGING, FAINT, MUTED, RISING
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, tips
@@ -20,15 +21,17 @@ _SCORES = (
 )
 
 
-def _statistics(task: TaskView) -> pd.Series:
-    """Return each modality's statistics as one line of text."""
-    lines = {
-        row.modality: f"{row.components} component{'s' * (row.components > 1)}: "
-        f"R2X {decimal(row.r2x)}, R2Y {decimal(row.r2y)}, Q2 {decimal(row.q2)}, "
-        + chance(row.p_value)
-        for row in task.rows("pls_summary", chosen=True).itertuples()
-    }
-    return pd.Series(lines)
+def _statistics(task: TaskView, fewest: int = 1) -> dict[str, str]:
+    """Return each modality's statistics as one line, for at least `fewest` components."""
+    lines = {}
+    for chosen in task.rows("pls_summary", chosen=True).itertuples():
+        count = max(chosen.components, fewest)
+        row = task.rows("pls_summary", modality=chosen.modality, components=count).iloc[0]
+        shares = ", ".join(f"{name.upper()} {decimal(row[name])}" for name in ("r2x", "r2y", "q2"))
+        lines[chosen.modality] = (
+            f"{counted(count, 'component')}: {shares}, {chance(chosen.p_value)}"
+        )
+    return lines
 
 
 def _verdict(task: TaskView) -> str:
@@ -36,6 +39,7 @@ def _verdict(task: TaskView) -> str:
     lucky = chosen["modality"][(chosen["p_value"] > LEVEL) | (chosen["q2"] <= 0)]
     words = "".join(f" On {name} data the model predicts no better than chance." for name in lucky)
     batches = " The batches go with the outcome, so each was centred first."
+    words += " It is not adjusted for the covariates." * bool(set(task.covariates) - {"batch"})
     return words + batches * bool(chosen["within_batches"].any())
 
 
@@ -58,7 +62,8 @@ def _scores(task: TaskView, model: str, titles: dict[str, str]) -> Drawing | Non
     colour = number("value", task.outcome.contrasts[0], range=RISING[1:])
     colour["legend"] = {"gradientLength": 140, "gradientThickness": 8}
     at = {"x": number(first, titles[first]), "y": number(second, titles[second])}
-    at["color"] = task.class_colour() if classes else colour
+    colour = task.class_colour() if classes else colour
+    at["color"] = colour | {"legend": colour.get("legend", {}) | {"offset": 26}}
     dots = mark("point", {"size": 30, "opacity": 0.8}, tooltip=tips("id", shade), **at)
     plot = [only("datum.part == 'sample'", dots), _heading()]
     caption = _SCORES
@@ -71,7 +76,7 @@ def _scores(task: TaskView, model: str, titles: dict[str, str]) -> Drawing | Non
         plot.insert(0, only("datum.part == 'ellipse'", line))
         caption += " An ellipse is Hotelling's 95% region for a sample of its class."
     table = pd.concat(parts).assign(model=model)
-    table["statistics"] = table["modality"].map(_statistics(task))
+    table["statistics"] = table["modality"].map(_statistics(task, 1 + ("orthogonal" in titles)))
     spec = layers(*plot, width=380, height=320)
     return Drawing(table, spec, caption + _verdict(task) + note, ["modality", "scores"])
 
@@ -151,7 +156,7 @@ def _scatter(task: TaskView, model: str, titles: dict[str, str], caption: str) -
     for _, rows in table.groupby("modality", sort=False):
         named = rows.index[rows.get("finding", rows["feature"]) != _OTHER]
         parts.append(with_labels(rows, first, second, named[:_LABELS]))
-    x, y = number(first, titles[first]), number(second, titles[second])
+    x, y = labelled_axis(first, titles[first]), labelled_axis(second, titles[second])
     tooltip = tips("feature", "vip", *titles)
     dots = mark("point", {"size": 22, "opacity": 0.75}, x=x, y=y, color=colour, tooltip=tooltip)
     if task["pls_loadings"]["modality"].value_counts().max() > _MOST_FEATURES:
@@ -179,8 +184,8 @@ def opls_scores(task: TaskView) -> Drawing | None:
 def s_plot(task: TaskView) -> Drawing | None:
     titles = {"covariance": "Covariance, p[1]", "correlation": "Correlation, p(corr)[1]"}
     caption = (
-        "Each feature's covariance and correlation with the predictive component. Those at the top "
-        f"right rise with {task.case or task.outcome.contrasts[0]}. Autoscaled features all lie on "
-        "one line; Pareto scaling bends it into an S."
+        "Each feature's covariance with the predictive component, before scaling, against its "
+        "correlation. Those at the two tips change both much and reliably; at the top right they "
+        f"rise with {task.case or task.outcome.contrasts[0]}."
     )
     return _scatter(task, f"O{task.pls_name}", titles, caption)
