@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,12 +43,18 @@ class Figure:
         rows = [dict(zip(self.table.columns, row, strict=True)) for row in columns]
         return self.layout | {"data": {"values": rows}, "config": CONFIG}
 
+    @cached_property
+    def _svg(self) -> str:
+        import vl_convert
+
+        return vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+
     def image(self, format: str) -> bytes:
         import vl_convert
 
         if format not in FORMATS:
             raise InputError(f"A figure cannot be saved as {format!r}. {suggest(format, FORMATS)}")
-        svg = vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+        svg = self._svg
         if format == "png":
             return vl_convert.svg_to_png(svg, ppi=DOTS_PER_INCH)
         return vl_convert.svg_to_pdf(svg) if format == "pdf" else svg.encode()

@@ -59,7 +59,7 @@ def _values(task: TaskView) -> tuple[pd.DataFrame, Array, Array]:
         (listed["kind"] == "clinical") | listed["feature"].isin(task.covariates)
     ]
     values = pd.concat([own.values, task.values[others].reset_index(drop=True)], axis=1)
-    zeros = ~own.detected & own.values.notna().to_numpy()
+    zeros = ~own.detected & own.values.notna().to_numpy(bool)
     return values.astype(float), *(
         np.pad(zeros, [(0, 0), (0, len(others))]),
         np.pad(~own.logged, (0, len(others))),

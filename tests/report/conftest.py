@@ -40,6 +40,8 @@ _STUDIES = {
     "chemometrics": {"permutations": 0, "splits": {"repeats": 0}, "covariates": ["age"]},
     "sweep": {"protocol": "multimodal", "sweep": {"model": "logistic", "space": {"C": [0.1, 1]}}},
 }
+# The other pages are those of a run without these tables, and so are quicker to draw.
+_WITH_EFFECTS, _OF_EFFECTS = ("standard", "chemometrics"), ("effects", "covariates", "pls_")
 
 
 def sweep_in_process(study, directory):
@@ -66,6 +68,9 @@ def reported(tmp_path_factory):
         study = {"protocol": name, "cohorts": {"<b>": cohort}, "splits": {"repeats": 2}}
         runner = sweep_in_process if name == "sweep" else run_in_process
         results = runner(study | _STUDIES[name], tmp_path_factory.mktemp(name))
+        if name not in _WITH_EFFECTS:
+            kept = (key for key in results.tables if not key.startswith(_OF_EFFECTS))
+            results.tables = {key: results.tables[key] for key in kept}
         with warnings.catch_warnings():
             warnings.filterwarnings("error", ".*could not be drawn")
             write_report(results)

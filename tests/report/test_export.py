@@ -5,11 +5,12 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 
-from mmray.common.errors import InputError
+from mmray.common.errors import InputError, RunError
 from mmray.report import figure_names, write_figures, write_report
 from mmray.report.exhibit import Exhibit
 from mmray.report.registry import MODULES, exhibits
 from mmray.report.task import tasks
+from tests.report.images import dots_per_inch
 from tests.report.names import CLASSES, FEATURES
 
 
@@ -39,14 +40,31 @@ def test_the_confusion_matrix_counts_every_prediction(reported):
 
 def test_files_for_a_journal_keep_names_as_text(reported):
     results = reported("multimodal")
-    few = {name: results.tables[name] for name in ("classes", "summary", "scores", "features")}
-    folder = write_figures(replace(results, tables=few))
-    assert (folder / "heatmap.pdf").read_bytes().startswith(b"%PDF")
-    assert (folder / "heatmap.png").read_bytes().startswith(b"\x89PNG")
-    assert set(FEATURES[:4]) <= texts((folder / "importance.svg").read_bytes())
-    with (folder / "importance.csv").open(encoding="utf-8-sig") as file:
+    wanted = ("classes", "samples", "summary", "scores", "features")
+    folder = write_figures(replace(results, tables={name: results.tables[name] for name in wanted}))
+    assert (folder / "heatmap-auc.pdf").read_bytes().startswith(b"%PDF")
+    assert dots_per_inch((folder / "heatmap-auc.png").read_bytes()) == 300
+    assert b">Metric: AUC.<" in (folder / "heatmap-auc.svg").read_bytes()
+    (importance,) = folder.glob("importance-*.svg")
+    assert set(FEATURES[:4]) <= texts(importance.read_bytes())
+    with importance.with_suffix(".csv").open(encoding="utf-8-sig") as file:
         assert "'=1+1" in {row["feature"] for row in csv.DictReader(file)}
-    assert "geometric mean" in (folder / "captions.txt").read_text("utf-8")
+    captions = (folder / "captions.txt").read_text("utf-8")
+    assert "rank_products-consensus-consensus\nRank products. The dot is the geometric" in captions
+
+
+def test_a_figure_says_what_it_shows_also_where_there_is_no_choice(reported):
+    figure = reported("standard").figure("learning_curve")
+    assert figure.file_name == "learning_curve-combined-ensemble-auc"
+    assert figure.caption.endswith("Modality: combined. Model: Ensemble. Metric: AUC.")
+
+
+def test_a_report_that_cannot_be_written_leaves_the_earlier_one(reported, tmp_path):
+    (tmp_path / "report.html").write_text("earlier")
+    (tmp_path / ".partial.report.html").mkdir()
+    with pytest.raises(RunError, match=r"Cannot write .*report\.html"):
+        write_report(replace(reported("sweep"), directory=tmp_path))
+    assert (tmp_path / "report.html").read_text() == "earlier"
 
 
 def test_the_workbook_has_every_table_and_no_formula(reported):
@@ -55,7 +73,7 @@ def test_the_workbook_has_every_table_and_no_formula(reported):
     assert book.sheetnames == ["contents", *results.tables]
     for sheet, names in (("classes", CLASSES), ("feature_list", FEATURES)):
         cells = [cell for row in book[sheet] for cell in row if cell.value in names]
-        assert [cell.data_type for cell in cells] == ["s"] * len(names)
+        assert {(cell.value, cell.data_type) for cell in cells} == {(name, "s") for name in names}
 
 
 @pytest.mark.parametrize(

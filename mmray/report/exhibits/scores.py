@@ -30,7 +30,7 @@ def _by_metric(task: TaskView, table: pd.DataFrame) -> pd.DataFrame:
     return task.titled(table).assign(metric=table["metric"].map(metric_title))
 
 
-@exhibit("performance", "Every model on every modality", needs=["summary"])
+@exhibit("performance", "Every model on every modality", needs=["summary", "samples"])
 def heatmap(task: TaskView) -> Drawing | None:
     table = task["summary"].dropna(subset="mean")[["metric", "model", "modality", "mean", *_LIMITS]]
     if table.empty:
