@@ -17,7 +17,7 @@ from mmray.stats.descriptive import column_aucs
 
 BYTES_OF_VALUES = 2_500_000
 """For the whole page. Past it, values are rounded more, and then fewer samples are held."""
-_FEWEST_SAMPLES, _MOST_EFFECTS, _MOST_RANKS, _MOST_SETS, _DIGITS = 60, 40_000, 100_000, 6, 4
+_FEWEST_SAMPLES, _MOST_EFFECTS, _MOST_RANKS, _MOST_SETS, _DIGITS = 60, 40_000, 100_000, 6, 5
 _NOT_DESCRIPTIONS = ["kind", "categorical", "missing_share"]
 
 
@@ -42,7 +42,7 @@ def lookup(task: TaskView, budget: int) -> dict[str, Any] | None:
         "samples": packed(samples.rename(columns={"value": "outcome"})),
         "codes": b64encode(codes.T.astype(kind).tobytes()).decode(),
         "bytes": kind.itemsize,
-        "groups": packed(_by_label(task, X, zeros, as_log2), _DIGITS),
+        "groups": packed(_by_label(task, X, zeros, as_log2)),
         "effects": packed(_effects(task, names), _DIGITS),
         "ranks": _ranks(task, names),
         "figures": one_feature_specs(task),
@@ -85,7 +85,7 @@ def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
 def _by_label(task: TaskView, X: Array, zeros: Array, as_log2: Array) -> pd.DataFrame:
     """Return a row for each feature and label, with the counts of gaps and the median."""
     labels, parts = task["samples"]["label"].to_numpy(), []
-    for label in task.classes or pd.unique(labels):
+    for label in task.classes:
         own = labels == label
         median = known_quartiles(X[own])[1]
         part = {"at": np.arange(X.shape[1]), "label": label, "samples": own.sum()}

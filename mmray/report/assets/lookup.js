@@ -43,9 +43,11 @@ function lookUpIn(panel) {
   }
 
   async function figure(name, feature, own) {
-    const spec = JSON.parse(JSON.stringify(data.figures[name]), (_, node) => (node?.field === "value" && node.scale
-      ? { ...node, title: feature.feature, scale: { ...node.scale, ...(feature.log && { type: "log", zero: undefined }) } } : node));
-    const rows = featureTables[name](own, feature, data.cases), plot = element("div", { className: "plot" });
+    const [low, high] = [own[0].value, own.at(-1).value], log = feature.log && high > 5 * low;
+    const scaled = (channel) => (log ? onLogScale(channel, low, high) : channel);
+    const spec = JSON.parse(JSON.stringify(data.figures[name]), (_, node) =>
+      (node?.field === "value" && node.scale ? scaled({ ...node, title: feature.feature }) : node));
+    const rows = featureTables[name](own, log, data.cases), plot = element("div", { className: "plot" });
     const shown = () => ({
       words: [panel.dataset.file, name, feature.feature],
       figure: forFile(spec, rows, [FIGURE_TITLES[name], `Feature: ${feature.feature}.`]),

@@ -1,9 +1,15 @@
 // The tables of the look-up's figures, from one feature's samples in ascending order of value.
 const SWARM_BINS = 45, SWARM_ROOM = 6;
 
+function onLogScale(channel, low, high) {
+  const first = Math.floor(Math.log10(low)), powers = Array.from({ length: Math.log10(high) - first + 1 }, (_, at) => first + at);
+  const values = powers.flatMap((power) => (high < 200 * low ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)));
+  return { ...channel, scale: { ...channel.scale, type: "log", zero: undefined }, axis: { ...channel.axis, values, tickCount: 50 } };
+}
+
 const featureTables = {
   // Dots of about one value stand side by side.
-  values(samples, { log }) {
+  values(samples, log) {
     const scaled = (sample) => (log ? Math.log(sample.value) : sample.value), counts = new Map();
     const low = scaled(samples[0]), width = (scaled(samples.at(-1)) - low) / SWARM_BINS || 1;
     const steps = samples.map((sample) => {

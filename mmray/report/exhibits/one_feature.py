@@ -19,13 +19,13 @@ def one_feature_specs(task: TaskView) -> dict[str, Spec]:
 
 
 def _value() -> Spec:
-    return number("value", nice=False, padding=10) | {"axis": {"format": ".3~g", "tickCount": 4}}
+    return number("value", nice=False, padding=10) | {
+        "axis": {"format": ",~g", "labelOverlap": True}
+    }
 
 
 def _by_label(task: TaskView) -> Spec:
-    colour = coloured("label", {"censored": DIVERGING[0], "event": DIVERGING[-1]})
-    colour = (task.class_colour() if task.outcome.kind == "classes" else colour) | {"legend": None}
-    labels = colour["scale"]["domain"]
+    colour, labels = task.class_colour() | {"legend": None}, task.classes
     x, y = _value(), names("label") | {"scale": {"domain": labels}, "axis": {"labelLimit": 110}}
     dots = mark("point", _DOT, x=x, y=y, yOffset=number("side", domain=[-1, 1]), color=colour)
     dots["encoding"] |= {"fill": colour, "fillOpacity": _HOLLOW, "tooltip": tips("id", "value")}
