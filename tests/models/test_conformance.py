@@ -22,7 +22,9 @@ QUICK = {
 }
 EXPORTED = [getattr(mmray.models, name) for name in mmray.models.__all__]
 # A combiner reads its members' predictions, so it is checked inside the exported ensembles.
-CATALOGUED = [resolve(one["estimator"]) for one in catalogue().values() if "members" not in one]
+ENTRIES = [*catalogue().values(), *catalogue("continuous").values()]
+OURS = [one for one in ENTRIES if "members" not in one and one["estimator"].startswith("mmray")]
+CATALOGUED = [resolve(one["estimator"]) for one in OURS]
 
 
 @pytest.mark.parametrize("kind", list(dict.fromkeys([*EXPORTED, *CATALOGUED])))

@@ -12,6 +12,8 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.common.compiled import njit
 
+FEWEST_TRIED = 8
+
 
 class Trees(NamedTuple):
     """Nodes in one list. `feature` is -1 for a leaf, and a right child follows its `left` sibling.
@@ -36,7 +38,7 @@ def grow(
     order = rng.permutation(X.shape[1])
     values = np.ascontiguousarray(X[:, order], np.float32)
     seen = rng.permuted(np.tile(np.arange(len(X)) % 5 < 4, (trees, 1)), axis=1)
-    tried = max(round(share * len(order)), 1)
+    tried = min(max(round(share * len(order)), FEWEST_TRIED), len(order))
     grown = Trees(*_grown(values, statistics, seen, tried, least, int(rng.integers(2**31))))
     feature = np.where(grown.feature < 0, -1, order[grown.feature])
     grown = grown._replace(feature=feature, gains=grown.gains[order.argsort()] / trees)

@@ -18,7 +18,8 @@ _PRIOR_EVENTS = 0.02
 
 
 class _Forest(Scorer):
-    """A node tries the share `max_features` of the columns. Importance is a column's mean gain."""
+    """A node tries the share `max_features` of the columns, and at least eight. Importance is a
+    column's mean gain."""
 
     def __init__(
         self,
