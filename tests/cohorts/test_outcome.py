@@ -76,5 +76,5 @@ def test_the_outcome_is_never_a_feature_and_rows_without_one_are_set_aside(tmp_p
     table.rename(columns={"days": "t1", "died": "e1"}).to_csv(
         file := tmp_path / "a.csv", index=False
     )
-    task = task_of(study_of([file], time="t1", event="e1"))
+    task = task_of(study_of([file], time="t1", event="e1")[0])
     assert not {"t1", "e1"} & set(task.columns.names) and len(task.y) == len(table) - 3
