@@ -1,0 +1,1 @@
+"""Which compound a feature is, and which sets it belongs to."""
