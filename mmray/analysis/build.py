@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.registry import in_order
+from mmray.analysis.replication import across_cohorts
 from mmray.analysis.run import CellSource, TaskRun
 from mmray.design.job import Job
 
@@ -19,6 +20,9 @@ def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
                 {"cohort": task.cohort, "task": task.name}, table.index, dtype="str"
             )
             parts[name].append(pd.concat([lead, table], axis=1))
+    if job.replication and (effects := parts.get("standardised_effects")):
+        for name, table in across_cohorts(job, source, joined(effects)):
+            parts[name].append(table)
     return {name: joined(tables) for name, tables in parts.items()}
 
 

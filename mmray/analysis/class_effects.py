@@ -58,6 +58,7 @@ class ClassModel:
             yield OVERALL, {key: rows[-1] for key, rows in shared.items()} | {"samples": fit.rows}
         for at, (a, b) in enumerate(self.pairs):
             table = {"estimate": fit.estimate[at], "ci_low": fit.low[at], "ci_high": fit.high[at]}
+            table |= {"standard_error": fit.error[at]}
             table |= {key: rows[at] for key, rows in shared.items()}
             odds = np.where(np.isnan(fit.estimate[at]), np.nan, self._odds(values, a, b))
             table |= dict(

@@ -22,7 +22,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     labels = pd.Series(task.labels, task.ids)
     samples = run.cohort.samples.iloc[task.rows].assign(label=labels)
     findings = [
-        *_failures(run),
+        *failures(run),
         *cohort_findings(run.cohort, labels),
         *run.cohort.findings,
         *run.findings,
@@ -66,7 +66,7 @@ def _outcome_table(task: Task) -> dict[str, pd.DataFrame]:
     return {"classes": pd.DataFrame({"class": outcome.names, "role": roles, "samples": counts})}
 
 
-def _failures(run: TaskRun) -> Iterator[Finding]:
+def failures(run: TaskRun) -> Iterator[Finding]:
     reasons = Counter(
         (result.series.model, reason) for result in run.every_result for reason in result.failures()
     )

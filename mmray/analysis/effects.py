@@ -13,6 +13,7 @@ _COLUMNS = [
     *("feature", "block", "contrast", "adjusted_for", "estimate", "ci_low", "ci_high", "p_value"),
     *("q_value", "differs", "odds_ratio", "odds_ratio_low", "odds_ratio_high", "scale", "samples"),
     *("linear_p_value", "detection_p_value", "detected_case", "detected_control", "design"),
+    "standard_error",
 ]
 
 

@@ -24,7 +24,9 @@ from mmray.analysis import (
     pls,
     predictive_values,
     rules,
+    sets,
     stability,
+    standardised_effects,
     subgroups,
     summary,
 )
@@ -53,7 +55,9 @@ _EVERY = (
     pls.tables,
     predictive_values.tables,
     rules.tables,
+    sets.tables,
     stability.tables,
+    standardised_effects.tables,
     subgroups.tables,
     summary.tables,
 )

@@ -20,6 +20,7 @@ from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.evaluation.records import EVIDENCE, OK, SCORE, Cell, from_arrow
 from mmray.outcomes.metrics import HEADLINE
+from mmray.sets.measured import MeasuredSets
 from mmray.stats.association import ASSOCIATION_PERMUTATIONS, PermutedTargets
 from mmray.stats.folds import Split
 from mmray.stats.jackknife import Estimate, Resampling, Scored, jackknife
@@ -99,12 +100,14 @@ class TaskRun:
     findings: list[Finding]
     settings: AnalysisSettings
     source: CellSource
+    sets: MeasuredSets | None = None
 
     @classmethod
     def of(cls, job: Job, task: Task, source: CellSource) -> "TaskRun":
         series = [one for one in job.series if one.task == task.key]
         data = job.cohorts[task.cohort], job.matrices[task.cohort]
-        return cls(task, *data, series, job.findings[task.key], job.study, source)
+        sets = job.sets.get(task.cohort)
+        return cls(task, *data, series, job.findings[task.key], job.study, source, sets)
 
     def __post_init__(self) -> None:
         self.outcome, self.data = self.task.outcome, self.task.dataset(self.matrix)

@@ -99,7 +99,9 @@ def _described(
         )
         members.append((np.full(len(own), one.name, object), names[own], z, leading))
     table, q, rest_q = pd.DataFrame(rows), fdr(tests.moves), fdr(tests.exceeds)
-    moves = (q <= LEVEL) & (run.task.no_claim is None)
+    if run.task.no_claim:
+        q = rest_q = np.full(len(q), np.nan)
+    moves = q <= LEVEL
     tested = {"p_value": tests.moves, "q_value": q, "moves": moves, "rest_p_value": tests.exceeds}
     tested |= {"rest_q_value": rest_q, "stands_out": moves & (rest_q <= LEVEL)}
     table = table.assign(**tested, leading=table.pop("leading"), merged=table.pop("merged"))

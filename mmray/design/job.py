@@ -14,11 +14,15 @@ from mmray.design.checks import check_block_names, check_recipe, check_splits
 from mmray.design.detection import Design
 from mmray.design.libraries import check_libraries
 from mmray.design.plan import Planner, Series
+from mmray.design.replication import ReplicationPlan, plan_replication
 from mmray.design.subgroups import subgroup_levels
 from mmray.design.task import Task
 from mmray.design.tasks import cohort_matrix, cohort_tasks, covariate_columns
-from mmray.design.variants import variant_series
+from mmray.design.variants import model_recipes, variant_series
+from mmray.sets.measured import MeasuredSets, measured_sets
+from mmray.study.extras import leading_model
 from mmray.study.loading import LoadedStudy
+from mmray.study.meaning import Sets
 from mmray.study.schema import Study
 
 
@@ -32,6 +36,14 @@ class Job:
     tasks: dict[tuple[str, str], Task] = field(default_factory=dict)
     findings: dict[tuple[str, str], list[Finding]] = field(default_factory=dict)
     series: list[Series] = field(default_factory=list)
+    sets: dict[str, MeasuredSets] = field(default_factory=dict)
+    replication: ReplicationPlan | None = None
+
+    @property
+    def fitted_tasks(self) -> dict[tuple[str, str], Task]:
+        """Every task that has cells: the study's, and those that span its cohorts."""
+        spanning = self.replication.tasks if self.replication else []
+        return self.tasks | {task.key: task for task in spanning}
 
 
 def prepare(loaded: LoadedStudy) -> Job:
@@ -44,6 +56,8 @@ def prepare(loaded: LoadedStudy) -> Job:
     job.cohorts = {name: design.cohort for name, design in designs.items()}
     job.study = study = _with_scales(study, job.cohorts)
     check_block_names(study.recipes.values(), [b for c in job.cohorts.values() for b in c.blocks])
+    if "sets" in study.all_analyses:
+        job.sets = measured_sets(job.cohorts, study.sets or Sets(), loaded.folder)
     for name, cohort in job.cohorts.items():
         covariate_columns(cohort, study.covariates or [])  # Refuses a misspelt one early.
         if study.subgroup:
@@ -54,6 +68,11 @@ def prepare(loaded: LoadedStudy) -> Job:
             task, job.findings[plain.key] = designs[name].judged(plain, job.matrices[name])
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
+    if study.replication:
+        model = study.replication.model or leading_model(study.models)
+        plan = plan_replication(study, job.cohorts, list(job.tasks.values()), job.matrices)
+        job.series += plan.series(model, model_recipes(loaded, model), study.seeds[0])
+        job.replication, job.matrices = plan, job.matrices | plan.matrices
     return job
 
 

@@ -31,7 +31,7 @@ def _panels(
 ) -> Iterator[Series]:
     """Each size, and last the model on all features that they are held against."""
     study, width = loaded.study, len(planner.task.modalities[modality])
-    whole = _recipes(loaded, panels.model)[panels.model]
+    whole = model_recipes(loaded, panels.model)[panels.model]
     if whole.members:
         raise InputError(
             f"`panels.model` is {panels.model!r}, whose members would each choose other features. "
@@ -41,7 +41,7 @@ def _panels(
     variants = [(panels.model, {panels.model: panels.recipe(whole, size)}) for size in sizes]
     against = panels.against or panels.model
     fitted = {one.model: one.recipe.out_of_fold for one in main if one.modality == modality}
-    last = _recipes(loaded, against)
+    last = model_recipes(loaded, against)
     if against in fitted:  # With the same inner folds, its cells are those of its own row.
         last = last | {against: last[against].model_copy(update={"out_of_fold": fitted[against]})}
     for model, recipes in [*variants, (against, last)]:
@@ -62,7 +62,7 @@ def _fewer_rows(
     )
     for share in [*sorted({s for s in curve.shares if s * rarest >= _FEWEST_OF_A_CLASS}), 1]:
         fewer = {"train_share": share, "explain": False} if share < 1 else {}
-        recipes = {m: r.model_copy(update=fewer) for m, r in _recipes(loaded, model).items()}
+        recipes = {m: r.model_copy(update=fewer) for m, r in model_recipes(loaded, model).items()}
         yield planner.series(
             model, recipes, modality, study.seeds[0], permutations=0, purpose="learning_curve"
         )
@@ -83,6 +83,6 @@ def _shuffled_features(
             )
 
 
-def _recipes(loaded: LoadedStudy, model: str) -> dict[str, Recipe]:
-    """The study's own where it has the model, so that the cells are shared."""
+def model_recipes(loaded: LoadedStudy, model: str) -> dict[str, Recipe]:
+    """Return a model's recipes: the study's own where it has them, so that cells are shared."""
     return loaded.study.recipes if model in loaded.study.recipes else loaded.book.recipes(model)

@@ -13,7 +13,7 @@ from mmray.evaluation.records import Cell, to_arrow
 
 def evaluate_serially(job: Job, series: Iterable[Series] | None = None) -> dict[str, pa.Table]:
     """The cells of the given series, by default the job's, under each series' key."""
-    evaluators = {key: Evaluator(t, job.matrices[t.cohort]) for key, t in job.tasks.items()}
+    evaluators = {key: Evaluator(t, job.matrices[t.cohort]) for key, t in job.fitted_tasks.items()}
     done: dict[str, dict[tuple[int, int], Cell]] = {}
     for one in with_members(job.series if series is None else series):
         cells = done.setdefault(one.key, {})

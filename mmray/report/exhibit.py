@@ -17,6 +17,8 @@ SECTIONS = {
     "effects": "Metabolites",
     "pls": "PLS and OPLS",
     "features": "Features",
+    "sets": "Pathways",
+    "replication": "Replication",
     "ensembles": "Ensembles",
     "rules": "Rules",
     "chemometrics": "Chemometrics",

@@ -154,5 +154,5 @@ class Session:
         self._collector.load_analyses.remote()
         blocks, models = cohort_blocks(self.job), ray.put(watched(self.job))
         self._shared = WorkerInputs(
-            self.job.tasks, blocks, models, 60 * self.job.study.cell_minutes, expected
+            self.job.fitted_tasks, blocks, models, 60 * self.job.study.cell_minutes, expected
         )

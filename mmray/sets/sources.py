@@ -111,7 +111,7 @@ class Sources:
 
 def read_gmt(data: bytes, source: str) -> dict[str, set[str]]:
     """Return each set's members. A line has a name, a description and the members, between tabs."""
-    lines = as_utf8(data, source).decode().splitlines() if data.strip() else []
+    lines = as_utf8(data, source)[0].decode().splitlines() if data.strip() else []
     if len(lines) > MOST_SETS:
         raise InputError(f"{source} has {len(lines):,} lines, and the limit is {MOST_SETS:,} sets.")
     found: dict[str, set[str]] = {}

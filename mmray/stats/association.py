@@ -31,8 +31,9 @@ class PermutedTargets:
     """An outcome's (rows, targets) numbers, as they are and under some permutations.
 
     `units` numbers the rows that move together, and `strata` gives each unit's stratum, which it
-    never leaves. `values` is (1 + permutations, targets, units), the real order first. The
-    targets are centred in each stratum and made orthonormal, which no permutation changes.
+    never leaves. `values` is (1 + permutations, targets, units), the real order first, and
+    `orders` has the units in those orders. The targets are centred in each stratum and made
+    orthonormal, which no permutation changes.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class PermutedTargets:
         self.units, self.strata = units, strata
         own = self.centred(standardised(means_by(targets, units)))
         axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
-        orders = np.tile(np.arange(len(strata)), (count + 1, 1))
+        self.orders = orders = np.tile(np.arange(len(strata)), (count + 1, 1))
         shuffled = np.argsort(strata + rng.random((count, len(strata))))
         orders[1:, np.argsort(strata, kind="stable")] = shuffled
         self.values = np.ascontiguousarray(axes[orders][..., sizes > 1e-6].transpose(0, 2, 1))

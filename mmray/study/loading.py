@@ -89,7 +89,7 @@ def _spelt_out(given: Mapping[str, Any]) -> dict[str, Any]:
     for key in ("models", "seeds", "analyses"):
         if isinstance(given.get(key), str | int):
             given[key] = [given[key]]
-    for key in ("panels", "learning_curve", "final"):
+    for key in ("panels", "learning_curve", "final", "sets", "replication"):
         if isinstance(given.get(key), bool):
             given[key] = {} if given[key] else None
     splits = given.get("splits")

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from mmray.study.cohort import CohortSpec, Names
 from mmray.study.extras import Final, LearningCurve, Panels
+from mmray.study.meaning import Replication, Sets
 from mmray.study.recipe import Recipe
 from mmray.study.section import Section
 from mmray.study.steps import StepSpec
@@ -21,6 +22,8 @@ _ANALYSIS_OF_SECTION = {
     "panels": "panels",
     "learning_curve": "learning_curve",
     "final": "final_model",
+    "sets": "sets",
+    "replication": "standardised_effects",
 }
 
 
@@ -55,6 +58,8 @@ class AnalysisSettings(Section):
     panels: Panels | None = None
     learning_curve: LearningCurve | None = None
     final: Final | None = None
+    sets: Sets | None = None
+    replication: Replication | None = None
     analyses: list[str] = Field(default_factory=list)
     prevalence: float | None = Field(None, gt=0, lt=1)
     subgroup: str | None = None

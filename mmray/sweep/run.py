@@ -35,6 +35,8 @@ class SweepJob:
             "panels": None,
             "learning_curve": None,
             "final": None,
+            "sets": None,
+            "replication": None,
             "sweep": sweep.described(),
         }
         loaded = replace(loaded, study=loaded.study.model_copy(update=unplanned))

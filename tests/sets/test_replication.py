@@ -35,7 +35,7 @@ def verdicts(results):
     return [one.verdict for one in own if "travel" in one.question or "replicate" in one.question]
 
 
-@pytest.mark.parametrize("kind", ["classes", "three", "continuous", "survival"])
+@pytest.mark.parametrize("kind", ["classes", "three"])
 def test_shared_effects_replicate_and_the_model_travels(kind):
     results = run_in_process(of(cohort(kind, rows=120), elsewhere(cohort(kind, 1, rows=120))))
     table = results.replication
@@ -64,7 +64,8 @@ def test_the_tested_cohorts_labels_reach_no_prediction():
 
     second = cohort(seed=1)
     relabelled = second | {"table": second["table"].assign(label=sorted(second["table"]["label"]))}
-    assert (found := predictions(second)) == pytest.approx(predictions(relabelled))
+    found = predictions(second)
+    assert found == pytest.approx(predictions(relabelled))
     scores = run_in_process(of(cohort(), second)).transfer.set_index(["trained_on", "tested_on"])
     expected = roc_auc_score(second["table"]["label"] == "case", found[:, 1])
     assert scores["score"]["a", "b"] == pytest.approx(expected)

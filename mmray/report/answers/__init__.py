@@ -7,6 +7,8 @@ from mmray.report.answers.answer import Answer
 from mmray.report.answers.distrust import distrust
 from mmray.report.answers.features import features
 from mmray.report.answers.model import best_model
+from mmray.report.answers.replication import replication
+from mmray.report.answers.sets import sets
 from mmray.report.answers.told_apart import CANNOT_TELL, NOTHING, told_apart
 from mmray.report.exhibits.sweep import sweep_answer
 from mmray.report.task import TaskView, tasks
@@ -28,6 +30,8 @@ def task_answers(task: TaskView) -> list[Answer]:
         *added_value(task),
         best_model(task, found),
         features(task, found),
+        *sets(task),
+        *replication(task),
         distrust(task),
     ]
 

@@ -7,7 +7,7 @@ import pandas as pd
 from mmray.report.answers.answer import Answer
 from mmray.report.differing import differing, relied_on
 from mmray.report.task import TaskView
-from mmray.report.wording import joined
+from mmray.report.wording import joined, where_higher
 
 _LEAD = " As no model beats chance, take this as a lead at most."
 
@@ -52,12 +52,7 @@ def _named(task: TaskView, held: pd.DataFrame) -> str:
     if len(task.outcome.contrasts) > 1:
         return f": {joined(held.index, 6)}."
     words = joined((f"{name} ({way})" for name, way in held["direction"].items()), 6)
-    where = {
-        "classes": f"the class {task.case}",
-        "continuous": f"higher {task.outcome.contrasts[0]}",
-        "survival": "those at higher risk",
-    }[task.outcome.kind]
-    return f": {words}. Directions are for {where}."
+    return f": {words}. Directions are for {where_higher(task.outcome)}."
 
 
 def _survivors(table: pd.DataFrame) -> Iterator[str]:

@@ -28,4 +28,5 @@ signal_permutations: 999
 panels: {}
 learning_curve: {}
 final: {}
+sets: {}
 analyses: [statistics, pca]

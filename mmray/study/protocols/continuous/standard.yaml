@@ -22,4 +22,5 @@ panels: {model: gaussian_process, by: mmray.models.continuous.bayesian.SpikeSlab
 signal_permutations: 999
 learning_curve: {}
 final: {}
+sets: {}
 analyses: [statistics, pca]

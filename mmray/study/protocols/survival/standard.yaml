@@ -22,4 +22,5 @@ panels: {model: ridge_cox, by: mmray.models.survival.linear.ElasticNetCox}
 signal_permutations: 999
 learning_curve: {}
 final: {}
+sets: {}
 analyses: [statistics, pca]
