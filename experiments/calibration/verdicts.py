@@ -17,14 +17,19 @@ import pandas as pd
 
 from experiments.calibration.designs import MARKERS, NO_BIOLOGY, REAL_EFFECT, Draw
 from mmray.analysis.build import build_tables
+from mmray.analysis.registry import ANALYSES
+from mmray.analysis.run import TaskRun
 from mmray.api import checked_job
+from mmray.common.findings import WHOLLY_CONFOUNDED
+from mmray.design.job import Job
 from mmray.evaluation.serial import evaluate_serially
 from mmray.report.answers import answers
 from mmray.results import Results
+from mmray.stats.signal import block_evidence
+from mmray.stats.significance import permutation_p
 from mmray.store.provenance import cohort_values, provenance
 
-_VERDICTS = {"Yes": "Yes", "Perhaps": "Perhaps", "Nothing found": "Nothing"}
-_VERDICTS |= {"Cannot tell": "Cannot", "Only in level": "Only"}
+_VERDICTS = {"Yes": "Yes", "Cannot tell": "Cannot", "Only in level": "Only"}
 _BLIND = {"group": "none", "batch": "none", "dilution": "none"}
 
 
@@ -42,24 +47,38 @@ def with_outcome(table: pd.DataFrame, kind: str, rng: np.random.Generator) -> di
     return {"table": table, "outcome": {"time": "Years", "event": "Died"}}
 
 
-def trial(name: str, draw: Draw, number: int, kind: str, blind: bool) -> dict:
+def trial(name: str, draw: Draw, number: int, kind: str, blind: bool, screen: bool) -> dict:
     """Return the verdict of the default study, without the analyses that it does not rest on."""
     rng = np.random.default_rng([zlib.crc32(name.encode()), number])
     cohort = with_outcome(draw(rng), kind, rng) | (_BLIND if blind else {})
-    analyses = ["summary", "permutation", "best_model", "effects"]
+    analyses = ["summary", "permutation", "best_model"]
     unused = dict.fromkeys(["panels", "learning_curve", "final"], False)
     job = checked_job({"cohorts": {"simulated": cohort}, "analyses": analyses} | unused)
+    run = TaskRun.of(job, *job.tasks.values(), {}.__getitem__)
+    verdict = (screen and _without_fits(run)) or _with_fits(job)
+    effects = ANALYSES["effects"].build(run)["effects"]
+    claimed = set(effects["feature"][effects["differs"]])
+    real = {f"met_{n}" for n in range(MARKERS)} if draw in REAL_EFFECT.values() else set()
+    return {"verdict": verdict, "true": len(claimed & real), "false": len(claimed - real)}
+
+
+def _with_fits(job: Job) -> str:
     tables = build_tables(job, evaluate_serially(job).__getitem__)
     values = {key: cohort_values(one) for key, one in job.cohorts.items()}
-    results = Results(Path(), tables, **provenance(job), values=values.__getitem__)
-    (said,) = answers(results).values()
-    claimed = set(results.effects.query("differs")["feature"] if "effects" in tables else ())
-    real = {f"met_{n}" for n in range(MARKERS)} if draw in REAL_EFFECT.values() else set()
-    return {"verdict": said[0].verdict, "true": len(claimed & real), "false": len(claimed - real)}
+    (said,) = answers(Results(Path(), tables, **provenance(job), values=values.get)).values()
+    return said[0].verdict
+
+
+def _without_fits(run: TaskRun) -> str | None:
+    """Return the verdict where no fit could make it a Yes, as the signal test fails."""
+    if run.task.no_claim:
+        return "Cannot tell" if run.task.no_claim.code == WHOLLY_CONFOUNDED else "Only"
+    evidence = block_evidence(run.views[0], run.permuted_targets)
+    return "No signal" if permutation_p(evidence[0], evidence[1:]) > 0.1 else None
 
 
 def trials(name: str, draw: Draw, options: argparse.Namespace) -> list[dict]:
-    setting = options.kind, options.blind
+    setting = options.kind, options.blind, options.screen
     path = options.scratch / f"{zlib.crc32(repr([name, setting]).encode()):08x}.jsonl"
     found = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     for number in range(len(found), options.cohorts):
@@ -81,6 +100,7 @@ def main() -> None:
     parser.add_argument("--cohorts", type=int, default=40, help="0 prints what is there")
     parser.add_argument("--designs", default="*", help="such as 'Dilution*'")
     parser.add_argument("--kind", choices=["classes", "continuous", "survival"], default="classes")
+    parser.add_argument("--screen", action="store_true", help="fit only where a Yes is possible")
     parser.add_argument("--blind", action="store_true", help="do not look for the design")
     options = parser.parse_args()
     options.scratch.mkdir(parents=True, exist_ok=True)
@@ -91,7 +111,7 @@ def main() -> None:
         chosen = [name for name in designs if fnmatch(name, options.designs)]
         found = {name: trials(name, designs[name], options) for name in chosen}
         found["All"] = [one for own in found.values() for one in own]
-        print(f"\n| {title} | Cohorts | {' | '.join(_VERDICTS)} | {last} |\n{'| --- ' * 8}|")
+        print(f"\n| {title} | Cohorts | {' | '.join(_VERDICTS)} | {last} |\n{'| --- ' * 6}|")
         print(*(row(n, own, designs is REAL_EFFECT) for n, own in found.items() if own), sep="\n")
 
 
