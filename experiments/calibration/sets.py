@@ -109,8 +109,13 @@ def main(cohorts):
         _row(f"{design}, {by} SD", found)
     alone = shifted(BLOCKS[2][:1], 2)
     _row("one member, 2 SD: its set", [trial(DESIGNS[0], s, alone)[:, 2] for s in few])
-    broad = [trial(DESIGNS[0], s, lambda rng: rng.normal(0, 0.6, FEATURES)) for s in few]
-    _row("every metabolite, at random: any set", [found.any(axis=1) for found in broad])
+    scattered = {
+        "every metabolite": lambda rng: rng.normal(0, 0.6, FEATURES),
+        "one in ten": lambda rng: 1.0 * (rng.random(FEATURES) < 0.1),
+    }
+    for name, shifts in scattered.items():
+        found = [trial(DESIGNS[0], seed, shifts).any(axis=1) for seed in range(cohorts)]
+        _row(f"{name}, whatever its set: any set", found)
 
 
 def _row(name, results):

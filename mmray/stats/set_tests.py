@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from mmray.common.arrays import Array
 from mmray.stats.arrays import means_by, ratio, residuals, standardised
@@ -17,7 +16,7 @@ from mmray.stats.association import PermutedTargets
 SET_PERMUTATIONS = 999
 _FARTHEST = 4.0
 """A value counts as at most this many standard deviations from what its covariates predict."""
-_VALUES_AT_ONCE = 250_000
+_VALUES_AT_ONCE = 1_000_000
 _TIE = 1e-4
 
 
@@ -39,29 +38,33 @@ def set_tests(
 ) -> SetTests:
     """Test `sets` of two or more columns of `values` against the (rows, contrasts) `targets`.
 
-    The covariates are regressed out of both, and what is left of the targets is permuted.
+    The covariates are regressed out of both, and the targets' residuals are permuted. A set
+    exceeds the rest if its members' mean strength is greater than that of as many random features,
+    by more than the correlated noise that the permutations show.
     """
     Z, T = _adjusted(values, targets, covariates, permuted)
-    statistics = np.empty((4, len(sets), len(T)), np.float32)
+    real = T[0].astype(float) @ Z
+    strength = np.sqrt(np.mean(real**2, axis=0))
+    # How much each feature's strength changes with each of its scores.
+    slopes = ratio(real, strength * len(real), 0.0).astype(np.float32)
     sizes = np.array([len(members) for members in sets])
     by_size = [
         (at, np.array([sets[one] for one in at]))
         for at in (np.flatnonzero(sizes == size) for size in np.unique(sizes))
     ]
-    count = Z.shape[1]
-    # The features' strengths are replaced by the squares that noise would show at their ranks.
-    by_rank = np.float32(ndtri(0.5 + np.arange(1, count + 1) / (2 * count + 2)) ** 2)
-    for part, z in _scores(Z, T, max(count, sizes.max())):
-        squares = np.square(z).mean(axis=1)
-        ranked = np.empty_like(squares)
-        np.put_along_axis(ranked, squares.argsort(axis=1), by_rank, axis=1)
-        by_feature = [np.ascontiguousarray(one.T) for one in (z, squares, ranked)]
+    statistics = np.empty((4, len(sets), len(T)), np.float32)
+    for part, z in _scores(Z, T):
+        squares, noise = np.einsum("fcp,fcp->fp", z, z), np.einsum("fcp,cf->fp", z, slopes)
+        noise -= noise.mean(axis=0)
         for at, members in by_size:
-            statistics[:, at, part] = _statistics(*by_feature, members)
-    spread, rise, fall, standing = statistics
+            statistics[:3, at, part] = _without_largest(z[members], squares[members])
+            statistics[3, at, part] = noise[members].mean(axis=1)
+    spread, rise, fall, excess = statistics
     moves = np.max([_standard(np.cbrt(spread)), _standard(rise), _standard(fall)], axis=0)
-    exceeds = np.where(sizes < count, _pooled_p(_standard(np.cbrt(standing))), np.nan)
-    return SetTests(T[0].astype(float) @ Z, _pooled_p(moves), exceeds)
+    excess += _random_excess(strength, sizes, len(T))
+    excess[:, 0] = [strength[members].mean() - strength.mean() for members in sets]
+    exceeds = np.where(sizes < len(strength), _pooled_p(_standard(excess)), np.nan)
+    return SetTests(real, _pooled_p(moves), exceeds)
 
 
 def _adjusted(
@@ -91,22 +94,30 @@ def _unit_length(X: Array) -> Array:
     return X * ratio(1.0, np.where(lengths > 1e-6, lengths, 0), 0.0)
 
 
-def _scores(Z: Array, T: Array, width: int) -> Iterator[tuple[slice, Array]]:
-    """Yield some permutations at a time, with their (permutations, contrasts, features) scores."""
-    step = max(_VALUES_AT_ONCE // (width * T.shape[1]), 64)
+def _scores(Z: Array, T: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield some permutations at a time, with their (features, contrasts, permutations) scores."""
+    step = max(_VALUES_AT_ONCE // (Z.shape[1] * T.shape[1]), 64)
     for start in range(0, len(T), step):
-        own = T[start : start + step]
-        yield slice(start, start + step), (own.reshape(-1, len(Z)) @ Z).reshape(*own.shape[:2], -1)
+        own = T[start : start + step].T
+        z = Z.T @ own.reshape(len(Z), -1)
+        yield slice(start, start + step), z.reshape(len(z), *own.shape[1:])
 
 
-def _statistics(z: Array, squares: Array, ranked: Array, members: Array) -> list[Array]:
-    """Return four (sets, permutations) sums over the (sets, size) `members`: of their squares,
-    their rises and their falls, each without the largest so that one member cannot carry a set,
-    and of their ranks' scores."""
-    signed, own = z[members], squares[members]
-    total = signed.sum(axis=1)
-    rise, fall = (total - signed.max(axis=1)).max(axis=1), (signed.min(axis=1) - total).max(axis=1)
-    return [own.sum(axis=1) - own.max(axis=1), rise, fall, ranked[members].sum(axis=1)]
+def _without_largest(z: Array, squares: Array) -> list[Array]:
+    """Return the (sets, permutations) sums of the members' squares, rises and falls. Each leaves
+    out its largest term, so that one member cannot carry a set."""
+    total = z.sum(axis=1)
+    rise, fall = (total - z.max(axis=1)).max(axis=1), (z.min(axis=1) - total).max(axis=1)
+    return [squares.sum(axis=1) - squares.max(axis=1), rise, fall]
+
+
+def _random_excess(strength: Array, sizes: Array, draws: int) -> Array:
+    """Return (sets, draws): how far the mean strength of as many random features exceeds all's."""
+    rng, excess = np.random.default_rng(0), np.sort(strength - strength.mean())
+    distinct, which = np.unique(sizes, return_inverse=True)
+    sums = [rng.choice(excess, (more, draws)).sum(axis=0) for more in np.diff(distinct, prepend=0)]
+    unreplaced = np.sqrt((len(excess) - distinct) / (len(excess) - 1))
+    return (np.cumsum(sums, axis=0) * (unreplaced / distinct)[:, None])[which]
 
 
 def _standard(statistics: Array) -> Array:

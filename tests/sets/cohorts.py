@@ -40,5 +40,5 @@ def cohort(kind="classes", seed=0, effect=1.3, rows=80, **keys):
 
 def study(**keys):
     outcome = next(iter(keys["cohorts"].values())).get("outcome", {})
-    model = "ridge_cox" if "time" in outcome else "ridge" if outcome else "lda"
+    model = "ridge_cox" if "time" in outcome else "linear" if outcome else "lda"
     return QUICK | {"models": [model]} | keys

@@ -37,7 +37,7 @@ def test_correlated_noise_gives_false_sets_only_to_the_usual_test():
 
 def test_planted_sets_stand_out_and_one_member_carries_no_set():
     members = np.concatenate([BLOCKS[at] for at in PLANTED])
-    moves, stands_out, _ = trial("two classes", 0, shifted(members, 1.3))
+    moves, stands_out, _ = trial("two classes", 0, shifted(members, 1.0))
     assert moves[list(PLANTED)].all() and set(np.flatnonzero(stands_out)) == set(PLANTED)
     assert not trial("two classes", 0, shifted(BLOCKS[2][:1], 3.0))[0, 2]
 

@@ -38,10 +38,10 @@ def sets_text(task: TaskView) -> Iterator[str]:
     yield (
         f"Each metabolite was scored by its correlation with the outcome{after}. A set was tested "
         "for any change by the sums of its members' scores and of their squares, without the "
-        "strongest member, and for a greater change than in the other measured metabolites by its "
-        f"members' ranks. Both were compared with {SET_PERMUTATIONS} permutations of the "
-        f"outcome{task.permuted_within}, pooled over the sets, at a false discovery rate of 5% "
-        "(Benjamini and Hochberg 1995)."
+        f"strongest member, against {SET_PERMUTATIONS} permutations of the "
+        f"outcome{task.permuted_within}, pooled over the sets. Its members' mean absolute score "
+        "was also compared with that of random sets of the measured metabolites, with the noise of "
+        "the permutations added. The false discovery rate was 5% (Benjamini and Hochberg 1995)."
     )
 
 
