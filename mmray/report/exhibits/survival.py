@@ -59,7 +59,7 @@ def kaplan_meier(task: TaskView) -> Drawing:
     x = number("time", _outcome(task).time, zero=True, nice=False, padding=14)
     x["axis"] = {"values": ticks.tolist(), "grid": False}
     y = number("event_free", "Share without the event", domain=[-0.34, 1], nice=False)
-    y["axis"] = {"values": shares}
+    y["axis"] = {"values": shares, "tickCount": len(shares) + 2}
     heading = {"align": "left", "dx": -8, "color": GREY, "tooltip": None, "text": "Number at risk"}
     place = {"x": x | {"aggregate": "min"}, "y": {"datum": _FIRST_LINE - _LINE}}
     steps = mark("line", {"interpolate": "step-after"}, x=x, y=y, color=colour)
