@@ -10,10 +10,10 @@ from mmray.common.arrays import Array, Table
 from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.linear import Moderated, moderated
 from mmray.stats.odds import odds_ratios
-from mmray.stats.relabelling import relabelled_p, tails_mislead
+from mmray.stats.relabelling import WORTH_CHECKING, piled, relabelled_p, tails_mislead
+from mmray.stats.significance import smaller_p
 
 OVERALL = "overall"
-_WORTH_CHECKING, _PILED = 0.1, 0.2
 
 
 class ClassModel:
@@ -43,16 +43,13 @@ class ClassModel:
         values, detected = self.design.per_unit(values), self.design.per_unit(1.0 * detected)
         fit = self.fit(values)
         linear = self._with_overall(fit.p_value, fit.overall_p)
-        floored = np.sum(values == np.fmin.reduce(values), axis=0) > _PILED * fit.rows
-        floored |= ((detected < 1) & ~np.isnan(values)).any(axis=0)
-        amount = self._checked(values, fit, floored, others_too=True)
+        amount = self._checked(values, fit, piled(values, detected), others_too=True)
         shares = ratio(self.members.T @ detected, self.members.sum(axis=0)[:, None])
         detection = np.full(amount.shape, np.nan)
         if (rare := (np.fmin.reduce(shares) <= 0.5) & (np.ptp(detected, axis=0) > 0)).any():
             flags = detected[:, rare]
             detection[:, rare] = self._checked(flags, self.fit(flags), rare[rare], others_too=False)
-        tests = np.sum(~np.isnan([amount, detection]), axis=0)
-        p = np.minimum(tests * np.fmin(amount, detection), 1)
+        p = smaller_p(amount, detection)
         shared = {"p_value": p, "linear_p_value": linear, "detection_p_value": detection}
         if len(self.pairs) > 1:
             yield OVERALL, {key: rows[-1] for key, rows in shared.items()} | {"samples": fit.rows}
@@ -81,7 +78,7 @@ class ClassModel:
             plain = values[np.ix_(rows, ~doubted & ~np.isnan(p[at]))]
             wanted = doubted | bool(others_too and plain.size and tails_mislead(plain, *labels))
             checked |= wanted
-            if (wanted := wanted & (p[at] < _WORTH_CHECKING)).any():
+            if (wanted := wanted & (p[at] < WORTH_CHECKING)).any():
                 exact = relabelled_p(values[np.ix_(rows, wanted)], *labels)
                 p[at, wanted] = np.maximum(p[at, wanted], exact)
         by_pairs = np.minimum(len(p) * np.fmin.reduce(p), 1)

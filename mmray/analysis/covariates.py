@@ -15,7 +15,7 @@ from mmray.stats.arrays import indicators
 from mmray.stats.significance import LEVEL
 
 BATCH = "batch"
-_MOST_LEVELS = 10
+_MOST_LEVELS, _SAME = 10, 0.98
 
 
 def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
@@ -67,11 +67,18 @@ def _unusable(table: pd.DataFrame, run: TaskRun) -> Iterator[tuple[str, str]]:
     for name, column in table.items():
         by_stratum = column.groupby(run.task.strata)
         if (by_stratum.count() < by_stratum.size() / 2).any():
-            yield str(name), "it is missing for most samples of a class"
-        elif (by_stratum.nunique() == 1).all():
-            yield str(name), "it only repeats the label"
+            yield str(name), "it is missing for most samples with some outcome"
+        elif (by_stratum.nunique() == 1).all() or _is_the_value(column, run.task):
+            yield str(name), "it only repeats the outcome"
         elif column.dtype == "category" and column.nunique() > max(_MOST_LEVELS, len(column) / 4):
             yield str(name), "it holds text with too many different values"
+
+
+def _is_the_value(column: pd.Series, task: Task) -> bool:
+    """Return whether a column is a continuous outcome again, perhaps rounded or in other units."""
+    if task.outcome.kind != "continuous" or column.dtype == "category":
+        return False
+    return abs(column.corr(pd.Series(task.y))) > _SAME
 
 
 def _same_levels(column: pd.Series, batches: Array) -> bool:

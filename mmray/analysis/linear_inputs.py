@@ -22,7 +22,8 @@ class Design:
     A unit is a sample, or the mean of a group's samples that share an outcome. `rows` are the
     task's rows that have every covariate, and `units` numbers the unit of each. The other arrays
     have a row per unit: `y` is its outcome and `covariates` an intercept followed by the terms.
-    Where most groups hold several outcomes, as pairs do, `blocks` numbers each unit's group.
+    Where some groups hold several outcomes, `clusters` numbers each unit's group. Where most do,
+    as pairs do, so does `blocks`, and units are compared within those.
     """
 
     adjusted_for: tuple[str, ...]
@@ -31,6 +32,7 @@ class Design:
     y: Array
     covariates: Array
     blocks: Array | None
+    clusters: Array | None
 
     @classmethod
     def of(cls, y: Array, groups: Array | None, covariates: pd.DataFrame) -> Self:
@@ -42,12 +44,17 @@ class Design:
         paired = 2 * np.sum(np.bincount(owners[firsts]) > 1) > len(np.unique(owners))
         blocks = owners[firsts] if paired else None
         matrix = known_means_by(np.hstack(terms), units)
-        return cls(tuple(covariates.columns), rows, units, y[rows[firsts]], matrix, blocks)
+        clusters = owners[firsts] if len(firsts) > owners.max() + 1 else None
+        return cls(
+            tuple(covariates.columns), rows, units, y[rows[firsts]], matrix, blocks, clusters
+        )
 
     @property
     def name(self) -> str:
         if self.blocks is not None:
             return "paired"
+        if self.clusters is not None and self.y.ndim > 1:
+            return "clustered"
         return "repeated" if len(self.y) < len(self.rows) else "independent"
 
     def per_unit(self, values: Array) -> Array:
@@ -87,7 +94,8 @@ class LinearInputs:
         X, columns = normalised(data.X, data.columns, task.preprocess, task.logged)
         logged = np.isin(columns.blocks, list(task.logged))
         values, detected = log2_values(X, logged)
-        return cls(values, detected, columns, logged, covariates, notes, task.y, task.groups)
+        y = _per_group(task.y, task.groups) if run.outcome.kind == "continuous" else task.y
+        return cls(values, detected, columns, logged, covariates, notes, y, task.groups)
 
     @cached_property
     def designs(self) -> list[Design]:
@@ -95,6 +103,20 @@ class LinearInputs:
         tables = [self.covariates[[]], self.covariates][: 1 + (self.covariates.shape[1] > 0)]
         usable = [table for table in tables if table.notna().all(axis=1).any()]
         return [Design.of(self.y, self.groups, table) for table in usable]
+
+
+def _per_group(y: Array, groups: Array | None) -> Array:
+    """Return each row's outcome, or its group's mean unless the outcome varies mostly within the
+    groups. Several samples of a subject then never count as independent."""
+    if groups is None:
+        return y
+    groups = numbered(groups, len(y))
+    means = known_means_by(y[:, None], groups)[groups, 0]
+    visited = np.bincount(groups)[groups] > 1
+    varied = np.unique(groups[np.abs(y - means) > 1e-9 * y.std()])
+    if not len(varied) or 2 * len(varied) <= groups.max() + 1:
+        return means
+    return y if np.var((y - means)[visited]) > np.var(means) else means
 
 
 def _terms(column: pd.Series) -> Array:

@@ -13,7 +13,7 @@ from mmray.analysis.covariates import batch_goes_with_outcome
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
 from mmray.common.arrays import Array, Columns, Table
-from mmray.design.permutations import Exchange
+from mmray.design.permutations import exchange_within
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats import pls
 from mmray.stats.arrays import indicators, ratio, standardised
@@ -25,10 +25,12 @@ _FEWEST_ROWS, _LARGE_COHORT = 2 * pls.FOLDS, 500
 _PERMUTATIONS, _PERMUTATIONS_IF_LARGE = 199, 99
 
 
-@analysis(gives=["pls_summary", "pls_scores", "pls_loadings", "pls_null"])
+@analysis(
+    gives=["pls_summary", "pls_scores", "pls_loadings", "pls_null"], kinds=["classes", "continuous"]
+)
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     task, columns = run.task, run.data.columns
-    if run.outcome.kind == "survival" or task.no_claim or len(task.y) < _FEWEST_ROWS:
+    if task.no_claim or len(task.y) < _FEWEST_ROWS:
         return {}
     rng, parts = np.random.default_rng([task.splits.seed, 0, 0, 2]), defaultdict(list)
     # Folds that ignore the outcome serve every permutation alike, which makes the test exact.
@@ -44,7 +46,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
 def _permuted_targets(run: TaskRun, rng: np.random.Generator) -> Array:
     """Return (1 + permutations, targets, rows) autoscaled targets, the real ones first."""
     task = run.task
-    exchange = Exchange(task.y, task.groups, task.batches)
+    exchange = exchange_within(task, task.batches)
     count = _PERMUTATIONS_IF_LARGE if len(task.y) > _LARGE_COHORT else _PERMUTATIONS
     drawn = np.concatenate([task.y, *(exchange.labels(rng) for _ in range(count))])
     targets = run.outcome.targets(drawn) if run.outcome.kind == "classes" else drawn[:, None]

@@ -37,7 +37,7 @@ def differing(task: TaskView) -> pd.DataFrame:
     table["verdict"] = np.select(
         [table["differs"], table["differs_unadjusted"]], [DIFFERS, BEFORE_ONLY], UNCLEAR
     )
-    table["direction"] = np.sign(_shift(table)).map({1: "higher", -1: "lower"})
+    table["direction"] = np.sign(_shift(task, table)).map({1: "higher", -1: "lower"})
     table["relied_on"] = table.index.isin(relied_on(task))
     return table.sort_values(["differs", "p_value"], ascending=[False, True], kind="stable")
 
@@ -66,12 +66,13 @@ def effect_title(task: TaskView, place: str = "axis") -> str:
 
 def ratio_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns of the odds or hazard ratio, the ratio itself first."""
-    return [name for name in table.columns if name.startswith(("odds_ratio", "hazard_ratio"))]
+    ratios = table.columns[table.columns.str.match("odds_ratio|hazard_ratio")]
+    return [name for name in ratios if table[name].notna().any()]
 
 
-def _shift(table: pd.DataFrame) -> pd.Series:
+def _shift(task: TaskView, table: pd.DataFrame) -> pd.Series:
     """Return the estimate, or the difference in detection where that is the better evidence."""
-    if "detected_case" not in table:
+    if task.outcome.kind != "classes":
         return table["estimate"]
     by_detection = table["detection_p_value"] < table["linear_p_value"].fillna(1)
     return table["estimate"].mask(by_detection, table["detected_case"] - table["detected_control"])

@@ -1,6 +1,7 @@
 """Cox's proportional hazards model, with Efron's rule for tied times, for many fits at once."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +31,15 @@ class RiskSets:
         self._start, (self._first, self._past) = stratum[0, at], tie[:, at]
         self._of_rows = at.searchsorted([_runs(new_time)[0], stratum[1], *tie])[:, order.argsort()]
         self._share = (at - self._first) / (self._past - self._first)
+        self.known = np.ones((len(time), 1, 1))
+
+    def among(self, known: Array) -> Self:
+        """Return the risk sets of fits that each keep their own rows: (rows, fits) booleans."""
+        other, (first, past) = copy(self), self._of_rows[2:, self.events]
+        before = _running(known[self.events])
+        other._share = (before[:-1] - before[first]) / np.maximum(before[past] - before[first], 1)
+        other.known = 1.0 * known[..., None]
+        return other
 
     def sums(self, values: Array) -> Array:
         """Return the sum of `values` over the rows at risk at each event."""
@@ -45,8 +55,9 @@ class RiskSets:
 
     def tied_means(self, values: Array) -> Array:
         """Return for each event the mean of `values` over the events at its time."""
-        running, (first, past) = _running(values), self._of_rows[2:, self.events]
-        return (running[past] - running[first]) / _down(past - first, values)
+        counted, (first, past) = self.known[self.events], self._of_rows[2:, self.events]
+        running, counts = _running(values * counted), _running(counted)
+        return (running[past] - running[first]) / np.maximum(counts[past] - counts[first], 1)
 
     def expected(self, risk: Array) -> tuple[float, Array]:
         """Return minus the log partial likelihood, and each row's expected number of events."""
@@ -65,15 +76,25 @@ class CoxFit(NamedTuple):
     drift: Array
 
 
-def cox(X: Array, sets: RiskSets, ridge: float = 1e-9, groups: Array | None = None) -> CoxFit:
+def cox(
+    X: Array,
+    sets: RiskSets,
+    ridge: float = 1e-9,
+    groups: Array | None = None,
+    start: Array | float = 0.0,
+) -> CoxFit:
     """Fit each of the (rows, fits, terms) designs by Newton's method. With `groups`, the covariance
     is the sandwich over them (Lin and Wei 1989). The drift is Grambsch and Therneau's (1994) score
-    test, against time as the Kaplan-Meier curve counts it."""
+    test, against time as the Kaplan-Meier curve counts it. A row with a NaN is left out of that
+    fit."""
+    if (gaps := np.isnan(X)).any():
+        X, sets = np.where(gaps, 0, X), sets.among(~gaps.any(axis=2))
     X = X - X.mean(axis=0)
-    coefficients, penalty, spread = np.zeros(X.shape[1:]), ridge * np.eye(X.shape[2]), X.std(axis=0)
+    coefficients = np.zeros(X.shape[1:]) + start
+    penalty, spread = ridge * np.eye(X.shape[2]), X.std(axis=0)
     for _ in range(_MOST_STEPS):
         at = _Moments(X, coefficients, sets)
-        slope = (X[sets.events] - at.means).sum(axis=0) - ridge * coefficients
+        slope = at.schoenfeld().sum(axis=0) - ridge * coefficients
         inverse = np.linalg.inv(at.information(np.ones(len(sets.events))) + penalty)
         step = np.matvec(inverse, slope)
         length = np.linalg.norm(step * spread, axis=1, keepdims=True)
@@ -96,9 +117,15 @@ class _Moments:
 
     def __init__(self, X: Array, coefficients: Array, sets: RiskSets) -> None:
         self.X, self.sets = X, sets
-        self.hazard = relative_hazard(np.vecdot(X, coefficients))[..., None]
-        self.totals = sets.sums(self.hazard)
+        self.hazard = relative_hazard(np.vecdot(X, coefficients))[..., None] * sets.known
+        # An event that is left out has endless hazard at risk, and so no weight.
+        self.counted = sets.known[sets.events]
+        self.totals = np.where(self.counted, sets.sums(self.hazard), np.inf)
         self.means = sets.sums(self.hazard * X) / self.totals
+
+    def schoenfeld(self) -> Array:
+        """Return the terms of each event's row, less their means among the rows at risk."""
+        return self.X[self.sets.events] * self.counted - self.means
 
     def information(self, weights: Array) -> Array:
         """Return the sum of the covariances at the events, each with its weight."""
@@ -110,14 +137,14 @@ class _Moments:
         sets, X = self.sets, self.X
         expected = X * sets.shared_out(1 / self.totals) - sets.shared_out(self.means / self.totals)
         residuals = -self.hazard * expected
-        residuals[sets.events] += X[sets.events] - sets.tied_means(self.means)
+        residuals[sets.events] += (X[sets.events] - sets.tied_means(self.means)) * self.counted
         return residuals
 
     def drift(self, inverse: Array) -> Array:
         sets = self.sets
         clock = 1 - kaplan_meier(sets.time, sets.event).at(sets.time[sets.events], "left")
         clock -= clock.mean()
-        slope = clock @ (self.X[sets.events] - self.means)[..., 0]
+        slope = clock @ self.schoenfeld()[..., 0]
         mixed = self.information(clock)[:, 0]
         variance = self.information(clock**2)[:, 0, 0] - np.vecdot(mixed, np.matvec(inverse, mixed))
         return slope**2 / np.maximum(variance, 1e-300)
@@ -134,8 +161,8 @@ def _running(values: Array) -> Array:
 
 
 def _down(values: Array, like: Array) -> Array:
-    """Return a vector shaped to multiply the first axis of an array such as `like`."""
-    return values.reshape(-1, *[1] * (like.ndim - 1))
+    """Return `values` shaped to multiply the first axes of an array such as `like`."""
+    return values.reshape(*values.shape, *[1] * (like.ndim - values.ndim))
 
 
 def _products(A: Array, B: Array) -> Array:

@@ -1,19 +1,34 @@
-"""P-values for two classes that do not assume normal values.
+"""P-values that do not assume normal values.
 
 A t-test's small p-values are too small where a few samples lie far from the rest, as in a feature
-that is seldom detected, and one class is small.
+that is seldom detected, and one class is small or the outcome is skewed.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import expit, logit, logsumexp, ndtr, ndtri
 
 from mmray.common.arrays import Array
 from mmray.stats.arrays import known_mean, ratio, residuals, standardised
 from mmray.stats.linear import centred_within
 from mmray.stats.significance import LEVEL
 
-_RAREST, _STEPS, _TOLERATED = 0.005, 30, 1.2
+WORTH_CHECKING = 0.1
+"""A larger p-value is no finding, so it need not be raised."""
+_RAREST, _STEPS, _TOLERATED, _PILED = 0.005, 30, 1.2, 0.2
+_TILTS = np.sinh(np.linspace(-7, 7, 561)) / 5
+_Cumulants = Callable[[Array, int], Array]
+"""For (rows, features) tilts, each row's cumulant generating function or its first or second
+derivative, as the number is 0, 1 or 2."""
+
+
+def piled(values: Array, detected: Array) -> Array:
+    """Return which columns have values at the detection limit, or many at their minimum."""
+    known = ~np.isnan(values)
+    lowest = np.sum(values == np.fmin.reduce(values), axis=0)
+    return (lowest > _PILED * known.sum(axis=0)) | ((detected < 1) & known).any(axis=0)
 
 
 def relabelled_p(values: Array, is_case: Array, covariates: Array, blocks: Array | None) -> Array:
@@ -27,17 +42,42 @@ def relabelled_p(values: Array, is_case: Array, covariates: Array, blocks: Array
     chance = np.clip(is_case - left[:, 0], _RAREST, 1 - _RAREST)[:, None]
     weights = ratio(left[:, 1:], np.sqrt(np.sum(left[:, 1:] ** 2 * chance * (1 - chance), 0)), 0.0)
     score = np.abs(left[:, 0] @ weights) * np.sqrt(max(freedom + 1, 0) / len(values))
-    p, far = 2 * ndtr(-score), score > 1
-    p[far] = sum(_upper_tail(side * weights[:, far], chance, score[far]) for side in (1, -1))
-    return np.minimum(p, 1)
+    odds = logit(chance)
+
+    def cumulants(tilts: Array, order: int) -> Array:
+        if not order:
+            return np.logaddexp(np.log1p(-chance), np.log(chance) + tilts) - tilts * chance
+        tilted = expit(odds + tilts)
+        return tilted - chance if order == 1 else tilted * (1 - tilted)
+
+    return _both_tails(weights, score, cumulants)
 
 
-def tails_mislead(values: Array, is_case: Array, covariates: Array, blocks: Array | None) -> bool:
+def resampled_p(values: Array, scores: Array, covariates: Array, blocks: Array | None) -> Array:
+    """As `relabelled_p`, for an outcome whose residual `scores` are drawn anew with replacement
+    (Bi and others 2020)."""
+    left, freedom = _adjusted(np.column_stack([scores, values]), covariates, blocks)
+    drawn, weights = standardised(left[:, :1])[:, 0], standardised(left[:, 1:]) / len(left) ** 0.5
+    score = np.abs(drawn @ weights) * np.sqrt(max(freedom + 1, 0) / len(values))
+    logs = np.outer(_TILTS, drawn)
+    totals = logsumexp(logs, axis=1)
+    shares = np.exp(logs - totals[:, None])
+    means = shares @ drawn
+    tabled = totals - np.log(len(drawn)), means, np.vecdot(shares, (drawn - means[:, None]) ** 2)
+
+    def cumulants(tilts: Array, order: int) -> Array:
+        beyond = np.abs(tilts).clip(_TILTS[-1]) / _TILTS[-1] if not order else 1
+        return np.interp(tilts, _TILTS, tabled[order]) * beyond
+
+    return _both_tails(weights, score, cumulants)
+
+
+def tails_mislead(values: Array, outcome: Array, covariates: Array, blocks: Array | None) -> bool:
     """Return whether, over all columns, a t-test would give a fifth more false findings than it
-    states. This follows from the skewness and kurtosis of the residuals and of the classes."""
+    states. This follows from the skewness and kurtosis of the residuals and of the outcome."""
     rows, count = values.shape
-    label = standardised(_adjusted(1.0 * is_case[:, None], covariates, blocks)[0])
-    left = standardised(_adjusted(values, np.column_stack([covariates, is_case]), blocks)[0])
+    label = standardised(_adjusted(1.0 * outcome[:, None], covariates, blocks)[0])
+    left = standardised(_adjusted(values, np.column_stack([covariates, outcome]), blocks)[0])
     squares = left * left
     # Less what normal samples of this size show, and less three standard errors.
     skews = np.mean(squares * left, axis=0) ** 2 - 6 / rows
@@ -62,23 +102,28 @@ def _adjusted(values: Array, covariates: Array, blocks: Array | None) -> tuple[A
     return left, len(values) - basis.shape[1] - blocks.max() - 1
 
 
-def _upper_tail(weights: Array, chance: Array, score: Array) -> Array:
-    """The chance that the sum of weights times (case - chance) reaches `score`."""
-    odds, tilt, mean = logit(chance), np.zeros(len(score)), np.sum(weights * chance, axis=0)
-    curvature, active = np.ones(len(score)), np.arange(len(score))
+def _both_tails(weights: Array, score: Array, cumulants: _Cumulants) -> Array:
+    p, far = 2 * ndtr(-score), score > 1
+    p[far] = sum(_upper_tail(side * weights[:, far], score[far], cumulants) for side in (1, -1))
+    return np.minimum(p, 1)
+
+
+def _upper_tail(weights: Array, score: Array, cumulants: _Cumulants) -> Array:
+    """Return the chance that the weighted sum of the rows' centred draws reaches `score`."""
+    tilt, curvature, active = np.zeros(len(score)), np.ones(len(score)), np.arange(len(score))
     for _ in range(_STEPS):
         own = weights[:, active]
-        tilted = expit(odds + own * tilt[active])
-        curvature[active] = np.sum(own * own * tilted * (1 - tilted), axis=0) + 1e-300
-        short = score[active] + mean[active] - np.sum(own * tilted, axis=0)
+        tilts = own * tilt[active]
+        curvature[active] = np.sum(own * own * cumulants(tilts, 2), axis=0) + 1e-300
+        short = score[active] - np.sum(own * cumulants(tilts, 1), axis=0)
         longest = 1 + tilt[active]
         tilt[active] += (
             np.clip(short, *np.outer([-0.5, 1], longest * curvature[active])) / (curvature[active])
         )
         if not len(active := active[np.abs(short) > 1e-4]):
             break
-    cumulant = np.sum(np.logaddexp(np.log1p(-chance), np.log(chance) + weights * tilt), axis=0)
-    w = np.sqrt(np.maximum(2 * (tilt * (score + mean) - cumulant), 1e-12))
+    cumulant = np.sum(cumulants(weights * tilt, 0), axis=0)
+    w = np.sqrt(np.maximum(2 * (tilt * score - cumulant), 1e-12))
     v = np.maximum(tilt * np.sqrt(curvature), 1e-12)
     bound = np.exp(-(w**2) / 2)  # Chernoff's, for a score at the end of its range
     return np.clip(ndtr(-w) + bound / np.sqrt(2 * np.pi) * (1 / v - 1 / w), 0, bound)

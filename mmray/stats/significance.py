@@ -33,6 +33,11 @@ def fdr(p_values: Array) -> Array:
     return np.where(q > 1e-3, q.round(12), q)
 
 
+def smaller_p(first: Array, second: Array) -> Array:
+    """Return the smaller of two p-values, doubled where both tests were made."""
+    return np.minimum(np.sum(~np.isnan([first, second]), axis=0) * np.fmin(first, second), 1)
+
+
 def against_null(values: Array) -> Array:
     """Z-scores of (1 + permutations, features), the first row being the real labels'.
 

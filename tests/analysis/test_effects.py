@@ -4,12 +4,13 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
-from experiments.calibration.effects import false_findings
+from experiments.calibration.effects import false_findings, trend_false_findings
 from mmray.analysis.covariates import usual_covariates
 from tests.in_process import run_in_process
 
 QUICK = {"models": ["lda"], "splits": {"repeats": 2}, "permutations": 0}
 QUICK |= {"panels": None, "learning_curve": None, "final": None, "analyses": ["effects"]}
+VISITS = [("a", -1), ("b", 1)]
 METABOLITES = [f"m{j}" for j in range(30)]
 
 
@@ -27,7 +28,12 @@ def cohort(classes=2, rows=60):
 
 
 def effects(table, study=(), **keys):
-    spec = {"table": table, "id": "id", "label": "label", "ignore": ["couple"]} | keys
+    spec = {"table": table, "id": "id", "label": "label", "ignore": ["couple"]}
+    spec |= {"group": "none"} | keys
+    if "outcome" in keys:
+        del spec["label"]
+        study = {"models": ["cox" if "time" in keys["outcome"] else "linear"]} | dict(study)
+        study["model_settings"] = {study["models"][0]: {"clinical_only": False}}
     return run_in_process(QUICK | {"cohorts": {"c": spec}} | dict(study)).effects
 
 
@@ -142,3 +148,17 @@ def test_odds_ratios_are_those_of_logistic_regression():
 @pytest.mark.parametrize("kind", ["skewed", "zeros", "batch"])
 def test_noise_with_a_small_class_gives_no_more_findings_than_stated(kind):
     assert sum(false_findings(kind, (85, 15), seed)[0] for seed in range(30)) <= 4
+
+
+@pytest.mark.parametrize("outcome", ["continuous", "survival"])
+def test_zero_heavy_noise_gives_few_findings_with_a_skewed_or_censored_outcome(outcome):
+    assert sum(trend_false_findings(outcome, "zeros", 60, seed)[0] for seed in range(12)) <= 2
+
+
+def test_visits_of_a_subject_count_once_where_the_outcome_differs_between_subjects():
+    once = cohort().drop(columns="label").assign(person=lambda table: table["id"])
+    once["egfr"] = 10 * np.log2(once["m1"])
+    twice = pd.concat([once.assign(id=once["id"] + v, egfr=once["egfr"] + d) for v, d in VISITS])
+    both = [effects(t, outcome={"value": "egfr"}, group="person") for t in (once, twice)]
+    np.testing.assert_allclose(*(table["p_value"] for table in both), rtol=1e-6)
+    assert "m1" in found(both[1]) and both[1]["design"].iloc[0] == "repeated"

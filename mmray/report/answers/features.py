@@ -8,6 +8,7 @@ from mmray.report.answers.answer import Answer
 from mmray.report.differing import differing, relied_on
 from mmray.report.task import TaskView
 from mmray.report.wording import joined, where_higher
+from mmray.stats.significance import LEVEL, fdr
 
 _LEAD = " As no model beats chance, take this as a lead at most."
 
@@ -27,6 +28,8 @@ def features(task: TaskView, found: bool) -> Answer:
     sentences = [f"At a false discovery rate of 5%{after}{_named(task, held)}"]
     if task.covariates:
         sentences += _survivors(table)
+    if "proportional_p_value" in held:
+        sentences += _drifting(held)
     if found:
         sentences += _reliance(task, table)
     detail = " ".join(sentences)
@@ -51,7 +54,9 @@ def _named(task: TaskView, held: pd.DataFrame) -> str:
         return ", no metabolite stands out by itself."
     if len(task.outcome.contrasts) > 1:
         return f": {joined(held.index, 6)}."
-    words = joined((f"{name} ({way})" for name, way in held["direction"].items()), 6)
+    words = joined(
+        (f"{name} ({way})" if pd.notna(way) else name for name, way in held["direction"].items()), 6
+    )
     return f": {words}. Directions are for {where_higher(task.outcome)}."
 
 
@@ -64,6 +69,11 @@ def _survivors(table: pd.DataFrame) -> Iterator[str]:
         yield f"Of {before.sum():,} found without adjustment, {kept:,} {survive} it{more}."
     elif after.any():
         yield "None is found without adjustment."
+
+
+def _drifting(held: pd.DataFrame) -> Iterator[str]:
+    if len(names := held.index[fdr(held["proportional_p_value"].to_numpy()) <= LEVEL]):
+        yield f"The hazard ratio changes over time for {joined(names, 4)}."
 
 
 def _reliance(task: TaskView, table: pd.DataFrame) -> Iterator[str]:

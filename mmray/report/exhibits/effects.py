@@ -22,6 +22,7 @@ from mmray.stats.significance import LEVEL
 _LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
 _MOST_POINTS, _MOST_POINTS_IN_ALL = 6_000, 24_000
 _UNCLEAR = "q > 0.05"
+_RATIOS = [0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10]
 
 
 def _adjustment(task: TaskView) -> str:
@@ -41,10 +42,10 @@ def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
 
 def _sides(task: TaskView) -> str:
     if task.outcome.kind == "survival":
-        return "Right of zero, more of the metabolite goes with a higher risk."
+        return "Right of the dashed line, more of the metabolite goes with a higher risk."
     if task.outcome.kind == "continuous":
-        return f"Right of zero, the metabolite rises with {task.outcome.contrasts[0]}."
-    return f"Right of zero is higher in {task.case or 'the class that is named first'}."
+        return f"Right of the dashed line, the metabolite rises with {task.outcome.contrasts[0]}."
+    return f"Right of the dashed line is higher in {task.case or 'the class that is named first'}."
 
 
 @exhibit("effects", "The findings, metabolite by metabolite", needs=["effects"])
@@ -68,12 +69,12 @@ def feature_table(task: TaskView) -> Drawing:
         caption += " The test is of all classes, and the estimate that of the clearest pair."
     if ratios := ratio_columns(table):
         caption += f" The {ratios[0].replace('_', ' ')} is per standard deviation."
-    if "proportional_p_value" in table:
+    if task.outcome.kind == "survival":
         caption += " A small Proportional p says that the hazard ratio changes over time."
     if len(found) > _LISTED:
         caption += f" These are the first {_LISTED:,}; the effects table has all."
-    columns += [*ratios[:1], "p_value", "q_value", *table.filter(["proportional_p_value"])]
-    return Drawing(table[columns], None, caption)
+    columns += [*ratios[:1], "p_value", "q_value", "proportional_p_value"]
+    return Drawing(table.filter(columns).dropna(axis=1, how="all"), None, caption)
 
 
 @exhibit("effects", "Volcano plot", needs=["effects"])
@@ -110,7 +111,7 @@ def volcano(task: TaskView) -> Drawing | None:
     if max(map(len, plots)) > most:
         caption += f" The {most // 2:,} clearest are drawn, and as many of the rest."
     if unseen := task.once(differing).query("differs")["estimate"].isna().sum():
-        caption += f" Found in one class alone, {unseen:,} of the findings have no effect to draw."
+        caption += f" Of the findings, {unseen:,} rest on detection alone and cannot be drawn."
     choose += ["adjustment"] * bool(task.covariates)
     return Drawing(pd.concat(drawn), labelled_plot(x, y, guide(x=0), dots), caption, choose)
 
@@ -147,17 +148,21 @@ def forest_plot(task: TaskView) -> Drawing:
 
 
 def _forest(task: TaskView) -> Spec:
-    x = number("estimate", effect_title(task))
+    x, limits, nothing = number("estimate", effect_title(task)), ["ci_low", "ci_high"], 0
+    if task.outcome.kind == "survival":
+        x = number("hazard_ratio", "Hazard ratio per SD", type="log", nice=False, padding=10)
+        x["axis"] = {"values": _RATIOS, "tickCount": 50, "format": "~g", "labelOverlap": True}
+        limits, nothing = ["hazard_ratio_low", "hazard_ratio_high"], 1
     at, size = banded("feature", "adjustment", 1 + bool(task.covariates))
     at["color"] = {"value": INK}
     if task.covariates:
         at["color"] = coloured("adjustment", {ADJUSTED: INK, UNADJUSTED: GREY})
-    ends = {"x": x | {"field": "ci_low"}, "x2": {"field": "ci_high"}}
+    ends = {"x": x | {"field": limits[0]}, "x2": {"field": limits[1]}}
     dot = {"size": 42, "strokeWidth": 1.3, "filled": False}
     inside = {"condition": {"test": "datum.verdict == 'q ≤ 0.05'", "value": 1}, "value": 0}
-    tooltip = tips("feature", "adjustment", "estimate", "ci_low", "ci_high", "q_value")
+    tooltip = tips("feature", "adjustment", x["field"], *limits, "q_value")
     return layers(
-        guide(x=0),
+        guide(x=nothing),
         mark("rule", {"strokeWidth": 1.4, "tooltip": None}, **ends, **at),
         mark("point", dot | {"fill": "white", "tooltip": None}, x=x, **at),
         mark("circle", {"size": 42}, x=x, opacity=inside, tooltip=tooltip, **at),

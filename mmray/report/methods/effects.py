@@ -12,7 +12,8 @@ _MODERATED = "with variances moderated by empirical Bayes (Smyth 2004)"
 _DESIGNS = {
     "paired": "The design was paired: each subject or group had an intercept of its own, and its "
     "samples with the same outcome were averaged.",
-    "repeated": "Samples of one subject or group with the same outcome were averaged first.",
+    "repeated": "Repeated samples of one subject or group were averaged first.",
+    "clustered": "Standard errors were robust to the dependence within subjects or groups.",
 }
 
 
@@ -21,7 +22,10 @@ def effects_text(task: TaskView) -> Iterator[str]:
         return
     table = task["effects"]
     yield from _values(task)
-    yield from _classes(task)
+    yield from {"classes": _classes, "continuous": _slopes, "survival": _hazards}[
+        task.outcome.kind
+    ](task)
+    yield from _guards(task)
     if design := _DESIGNS.get(table["design"].iloc[-1]):
         yield design
     if task.covariates:
@@ -55,18 +59,36 @@ def _classes(task: TaskView) -> Iterator[str]:
             "An overall F test was followed by a test of each pair of classes, and a pair was "
             "reported only if the overall test passed too."
         )
+    conditional = "conditional " * (table["design"].iloc[-1] == "paired")
+    yield f"Odds ratios per standard deviation came from {conditional}logistic regression."
+
+
+def _slopes(task: TaskView) -> Iterator[str]:
+    yield f"Each metabolite was regressed on {task.outcome.subject}, {_MODERATED}."
+
+
+def _hazards(task: TaskView) -> Iterator[str]:
+    yield (
+        "Hazard ratios per standard deviation came from a proportional hazards model of each "
+        "metabolite (Cox 1972), with Efron's rule for tied times (Efron 1977) and Wald's test. "
+        "Proportionality was checked by a score test against Kaplan-Meier time (Grambsch and "
+        "Therneau 1994)."
+    )
+
+
+def _guards(task: TaskView) -> Iterator[str]:
+    table = task["effects"]
     if (table["p_value"] > table["linear_p_value"]).any():
         yield (
             "Where values were piled at the detection limit or heavy-tailed, the p-value was "
             "raised to that of a saddlepoint approximation to a permutation test, if larger."
         )
     if table["detection_p_value"].notna().any():
+        among = "a class" if task.outcome.kind == "classes" else "the samples"
         yield (
-            "Metabolites that were undetected in at least half of a class were also tested on "
+            f"Metabolites that were undetected in at least half of {among} were also tested on "
             "detection, and the smaller of the two p-values was doubled."
         )
-    conditional = "conditional " * (table["design"].iloc[-1] == "paired")
-    yield f"Odds ratios per standard deviation came from {conditional}logistic regression."
 
 
 def _incomplete(task: TaskView) -> str:
