@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from mmray.cohorts.decoding import large
 from mmray.cohorts.decoding.grid import Grid
 from mmray.cohorts.decoding.pieces import Piece, in_threads, piece_columns, pieces_of_rows
+from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.files import MAX_COLUMNS, MAX_ENTRIES, check_size
 from mmray.study.cohort import TableSpec
@@ -22,45 +24,42 @@ _SEPARATORS = "\t;,|"
 _CHUNK = 1 << 22
 
 
-class Text:
-    """A delimited text, given as UTF-8, split into cells. It does not hold on to the bytes."""
-
-    def __init__(self, data: bytes, source: str, spec: TableSpec) -> None:
-        if not data or data.isspace():
-            raise InputError(f"{source} is empty.")
-        self._source, self._spec = source, spec
-        try:
-            self._separator, width = _layout(data, spec.separator or _SEPARATORS)
-            if width < 2:
-                raise InputError(
-                    f"{source} has no columns parted by commas, semicolons or tabs. Check that it "
-                    "is the table, or give `separator`."
-                )
-            self._lines = data.count(b"\n" if b"\n" in data else b"\r")
-            check_size(source, self._lines, width)
-            table, self._odd = _split(data, self._separator, width)
-        except (csv.Error, pa.ArrowInvalid) as error:
+def read(data: bytes, source: str, spec: TableSpec) -> Grid:
+    """Return the grid of a delimited text, given as UTF-8."""
+    if not data or data.isspace():
+        raise InputError(f"{source} is empty.")
+    try:
+        separator, width = _layout(data, spec.separator or _SEPARATORS)
+        if width < 2:
             raise InputError(
-                f"{source} cannot be split into cells ({str(error)[:120]}). Look for an unclosed "
-                "quote."
-            ) from None
-        self._rows = np.delete(np.arange(table.num_rows + len(self._odd)), list(self._odd))
-        self._columns = dict(enumerate(table.columns))
+                f"{source} has no columns parted by commas, semicolons or tabs. Check that it is "
+                "the table, or give `separator`."
+            )
+        lines = data.count(b"\n" if b"\n" in data else b"\r")
+        check_size(source, lines, width)
+        is_large = width >= large.LEAST_COLUMNS and lines * width >= large.LEAST_ENTRIES
+        if is_large and (grid := large.read(data, source, spec, separator)):
+            return grid
+        table, odd = _split(data, separator, width)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise InputError(
+            f"{source} cannot be split into cells ({str(error)[:120]}). Look for an unclosed quote."
+        ) from None
+    rows = np.delete(np.arange(table.num_rows + len(odd)), list(odd))
+    pieces = pieces_of_rows(source, odd) + _pieces(source, rows, table)
+    del table
+    pa.default_memory_pool().release_unused()
+    if len(rows) + len(odd) < lines:
+        _refuse_swallowed_rows(pieces, separator, width)
+    return Grid.of(pieces, spec, separator)
 
-    def grid(self) -> Grid:
-        """Return the grid. The cells move into it, so this is called once."""
-        rows, width = self._rows, len(self._columns)
 
-        def piece(columns: range) -> Piece:
-            chunks = [chunk for at in columns for chunk in self._columns.pop(at).chunks]
-            return Piece(self._source, rows, columns, pa.concat_arrays(chunks))
+def _pieces(source: str, rows: Array, table: pa.Table) -> list[Piece]:
+    def piece(columns: range) -> Piece:
+        chunks = [chunk for at in columns for chunk in table.column(at).chunks]
+        return Piece(source, rows, columns, pa.concat_arrays(chunks))
 
-        pieces = pieces_of_rows(self._source, self._odd)
-        pieces += in_threads(piece, piece_columns(range(width if len(rows) else 0), len(rows)))
-        pa.default_memory_pool().release_unused()
-        if len(rows) + len(self._odd) < self._lines:
-            _refuse_swallowed_rows(pieces, self._separator, width)
-        return Grid.of(pieces, self._spec, self._separator)
+    return in_threads(piece, piece_columns(range(table.num_columns if len(rows) else 0), len(rows)))
 
 
 def _refuse_swallowed_rows(pieces: list[Piece], separator: str, width: int) -> None:

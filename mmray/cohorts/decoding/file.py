@@ -61,7 +61,7 @@ class File:
 
     @cached_property
     def grid(self) -> Grid:
-        """The grid of a file that has no sheets. Its bytes are let go as early as can be."""
+        """The grid of a file that has no sheets. Its bytes are then let go."""
         if isinstance(self.spec.path, pd.DataFrame):
             return frames.read_frame(self.spec.path, self.name, self.spec)
         if not self.is_text:
@@ -70,9 +70,9 @@ class File:
             del self._data
             return grid
         _ = self.start
-        text = delimited.Text(self.utf8, self.name, self.spec)
+        grid = delimited.read(self.utf8, self.name, self.spec)
         del self.utf8
-        return text.grid()
+        return grid
 
     def sheet(self, name: str) -> Grid:
         assert self.book

@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
-import pyarrow as pa
 
 from mmray.cohorts.decoding import values
 from mmray.cohorts.decoding.pieces import (
-    MARGIN,
     PIECE_ENTRIES,
     Piece,
     in_threads,
@@ -26,7 +24,6 @@ from mmray.study.cohort import TableSpec
 
 Positions: TypeAlias = Array | slice | Sequence[int]
 ALL = slice(None)
-_LARGE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -35,42 +32,37 @@ class Grid:
 
     _numbers: Array
     _kinds: Array
-    _places: Array  # Each entry's position in the pieces laid end to end, or -1.
+    # Each entry's position in the pieces laid end to end, or -1; or its steps by row and column.
+    _places: Array | tuple[int, int]
     _pieces: tuple[Piece, ...]
     rows: Array
     columns: Array
 
     @classmethod
-    def of(cls, pieces: list[Piece], spec: TableSpec, separator: str | None = None) -> "Grid":
-        """Parse `pieces`. The list is taken over, so that a large table's text is freed in turn."""
-        pieces[:] = [piece for piece in pieces if len(piece)]
+    def of(cls, pieces: Sequence[Piece], spec: TableSpec, separator: str | None = None) -> "Grid":
+        pieces = [piece for piece in pieces if len(piece)]
         height = max((int(piece.rows[-1]) + 1 for piece in pieces), default=0)
         width = max((piece.columns.stop for piece in pieces), default=0)
         check_size(pieces[0].source if pieces else "", height, width)
-        for at in range(len(pieces) if spec.replace else 0):
-            pieces[at] = with_replacements(pieces[at], spec)
+        if spec.replace:
+            pieces = [with_replacements(piece, spec) for piece in pieces]
         mark = spec.decimal or values.decimal_mark(sample_text(pieces), separator)
         ragged = sum(map(len, pieces)) < height * width
         numbers, kinds, places = (
             np.full((width, height), gap, dtype) if ragged else np.empty((width, height), dtype)
             for gap, dtype in ((np.nan, np.float64), (ABSENT, np.int8), (-1, np.int32))
         )
-        starts, large = _starts(pieces), height * width > _LARGE
 
-        def fill(at: int) -> None:
-            piece, start = pieces[at], starts[at]
+        def fill(placed: tuple[Piece, int]) -> None:
+            piece, start = placed
             first, last = piece.rows[0], piece.rows[-1]
             rows = slice(first, last + 1) if last - first + 1 == len(piece.rows) else piece.rows
             area, shape = (slice(piece.columns.start, piece.columns.stop), rows), len(piece.rows)
             parts = (*parsed(piece, mark), np.arange(start, start + len(piece), dtype=np.int32))
             for whole, part in zip((numbers, kinds, places), parts, strict=True):
                 whole[area] = part.reshape(-1, shape)
-            if large and piece.columns.start >= MARGIN and piece.columns.stop <= width - MARGIN:
-                pieces[at] = piece.without_numbers(parts[1])
 
-        in_threads(fill, range(len(pieces)))
-        if large:
-            pa.default_memory_pool().release_unused()
+        in_threads(fill, list(zip(pieces, _starts(pieces), strict=True)))
         return cls(numbers.T, kinds.T, places.T, tuple(pieces), np.arange(height), np.arange(width))
 
     @classmethod
@@ -82,7 +74,7 @@ class Grid:
         pieces: tuple[Piece, ...] = ()
         places = []
         for part in parts:
-            own = part._gather(part._places)
+            own = part._own_places()
             places.append(np.where(own < 0, own, own + sum(map(len, pieces))))
             pieces += part._pieces
         numbers = np.concatenate([part.numbers for part in parts], axis)
@@ -100,7 +92,7 @@ class Grid:
     def picked(self, rows: Array, column: int) -> "Grid":
         """Return entries of one column laid out as the matrix `rows` is, in which -1 is a gap."""
         own = self[ALL, [column]].with_empty_row()
-        arrays = own._numbers[rows, 0], own._kinds[rows, 0], own._places[rows, 0]
+        arrays = own._numbers[rows, 0], own._kinds[rows, 0], own._own_places()[rows, 0]
         return Grid(*arrays, own._pieces, *map(np.arange, rows.shape))
 
     def censored(self, below: Array) -> "Grid":
@@ -114,8 +106,8 @@ class Grid:
 
     @property
     def T(self) -> "Grid":
-        arrays = self._numbers.T, self._kinds.T, self._places.T
-        return Grid(*arrays, self._pieces, self.columns, self.rows)
+        places = self._places[::-1] if isinstance(self._places, tuple) else self._places.T
+        return Grid(self._numbers.T, self._kinds.T, places, self._pieces, self.columns, self.rows)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -141,7 +133,7 @@ class Grid:
 
     def text(self, numbers: bool = True) -> Array:
         """Return the entries as typed, trimmed. Without `numbers`, numbers are left empty."""
-        places = self._gather(self._places)
+        places = self._own_places()
         if not numbers:
             places[self.kinds == NUMBER] = -1
         text = np.full(places.shape, "", object)
@@ -159,7 +151,7 @@ class Grid:
 
     def place(self, row: int, column: int) -> str:
         """Return an entry's file, row and column, counted from 1, for a message."""
-        place = self._places[self.rows[row], self.columns[column]]
+        place = self[[row], [column]]._own_places()[0, 0]
         if place < 0:
             return "an empty cell"
         starts = _starts(self._pieces)
@@ -167,6 +159,12 @@ class Grid:
         piece = self._pieces[owner]
         across, down = divmod(place - starts[owner], len(piece.rows))
         return f"{piece.source}, row {piece.rows[down] + 1}, column {piece.columns[across] + 1}"
+
+    def _own_places(self) -> Array:
+        if not isinstance(self._places, tuple):
+            return self._gather(self._places)
+        down, across = self._places
+        return np.add.outer(self.rows * down, self.columns * across, dtype=np.int32)
 
     def _gather(self, whole: Array) -> Array:
         if whole.flags.c_contiguous:

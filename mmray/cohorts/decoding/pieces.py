@@ -10,13 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmray.cohorts.decoding import values
-from mmray.cohorts.decoding.values import EMPTY, MISSING, NUMBER
+from mmray.cohorts.decoding.values import MISSING, NUMBER
 from mmray.common.arrays import Array
 from mmray.study.cohort import TableSpec
 
 PIECE_ENTRIES = 1 << 17
-MARGIN = 60
-"""A large table keeps the spelling of numbers in so many first rows and outer columns only."""
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -46,21 +44,13 @@ class Piece:
             return text
         held: Array | slice = slice(None)
         if self.spelt is not None:
-            found = np.searchsorted(self.spelt, positions)
-            held = np.append(self.spelt, -1)[found] == positions
+            found = np.searchsorted(self.spelt, positions.astype(self.spelt.dtype))
+            held = self.spelt.take(found, mode="clip") == positions
             positions = found[held]
         words = self.text.take(positions).dictionary_encode(null_encoding="encode")
         typed = pc.utf8_trim_whitespace(pc.utf8_normalize(words.dictionary, "NFC"))
         text[held] = typed.to_numpy(zero_copy_only=False)[words.indices.to_numpy()]
         return text
-
-    def without_numbers(self, kinds: Array) -> "Piece":
-        """Return this piece with the text of only its words and of its first rows."""
-        if self.text is None:
-            return replace(self, stored=None)
-        top = np.tile(self.rows < MARGIN, len(self.columns))
-        spelt = np.flatnonzero((kinds > EMPTY) | top).astype(np.int32)
-        return replace(self, text=self.text.take(spelt), stored=None, spelt=spelt)
 
 
 def spell_number(number: float) -> str:
