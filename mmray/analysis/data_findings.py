@@ -27,6 +27,7 @@ _LEVEL_AUC = 0.625
 """A 0/1 column's AUC is a half plus half the difference between the two shares."""
 _FEWEST_SUBJECTS = 15
 _MOST_NAMED = 5
+_COLUMNS_AT_ONCE = 4000
 _NESTING = (NESTS_CLASSES, MAY_BE_TECHNICAL)
 
 
@@ -70,6 +71,7 @@ def _few_cases(y: Array, units: Array) -> Iterator[Finding]:
 def _duplicates(cohort: Cohort, labels: pd.Series, units: Array) -> list[Finding]:
     measured = [b.features for b in cohort.blocks.values() if b.kind == "metabolomics"]
     tables = measured or [block.features for block in cohort.blocks.values()]
+    tables = [table.iloc[:, :: 1 + table.shape[1] // _COLUMNS_AT_ONCE] for table in tables]
     X = np.hstack([t.loc[labels.index].select_dtypes("number").to_numpy(float) for t in tables])
     findings = []
     for pair in duplicate_pairs(X, units):
@@ -139,7 +141,7 @@ def _numeric(table: pd.DataFrame, y: Array) -> tuple[Array, Array, Array]:
         )
         parts.append(np.where(codes[:, None] < 0, np.nan, np.hstack([each, each @ pure])))
         names += [name] * parts[-1].shape[1]
-    X = np.hstack(parts)
+    X = np.hstack(parts) if len(parts) > 1 else parts[0]
     return X, np.array(names, object), np.all((X == 0) | (X == 1) | np.isnan(X), axis=0)
 
 
@@ -149,7 +151,8 @@ def _separations(X: Array, names: Array, y: Array, units: Array) -> pd.DataFrame
     classes = present[contrasted(len(present))].tolist()
     parts = []
     for label in classes:
-        p = two_sided(rank_z(sides(X, y == label, units)))
+        chunks = np.array_split(X, 1 + X.shape[1] // _COLUMNS_AT_ONCE, axis=1)
+        p = np.concatenate([two_sided(rank_z(sides(own, y == label, units))) for own in chunks])
         column = np.flatnonzero(p * len(names) * len(classes) < LEVEL)
         auc = 0.5 + np.abs(column_aucs(X[:, column], y == label) - 0.5)
         parts.append(pd.DataFrame({"label": label, "auc": auc, "column": column}, names[column]))

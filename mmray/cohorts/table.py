@@ -31,7 +31,7 @@ class Table:
     them. `id` and `label` are the columns that the format sets aside for those. `aliases` are
     the codes that columns had before they were given names. `descriptions` has what the file says
     about the features, indexed by the column's position. `logged` is set by a format that knows.
-    `explained` are the entries whose meaning the study gives under `replace`.
+    `explained` are the values that the study's `replace` gives, which are thus no codes for gaps.
     """
 
     source: str

@@ -31,15 +31,18 @@ def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
             tuple(dtype.categories) if isinstance(dtype, pd.CategoricalDtype) else None
             for dtype in frame.dtypes
         ]
-        numeric = np.array([named is None for named in levels], bool)
-        values = np.empty(frame.shape)
-        values[:, numeric] = frame.loc[:, numeric].to_numpy(np.float64)
-        for j in np.flatnonzero(~numeric):
-            codes = frame.iloc[:, j].cat.codes.to_numpy()
-            values[:, j] = np.where(codes < 0, np.nan, codes)
+        coded = {
+            j: frame.iloc[:, j].cat.codes for j, named in enumerate(levels) if named is not None
+        }
+        if coded:
+            frame = frame.copy()
+            for j, codes in coded.items():
+                frame.isetitem(j, np.where(codes < 0, np.nan, codes))
+        values = frame.to_numpy(np.float64)
         parts.append(values)
         described.append(Columns.of(frame.columns.tolist(), block, kind, levels))
-    return np.hstack(parts), Columns.joined(described).anew()
+    matrix = np.hstack(parts) if len(parts) > 1 else parts[0]  # A lone block is not copied.
+    return np.ascontiguousarray(matrix), Columns.joined(described).anew()
 
 
 def cohort_tasks(

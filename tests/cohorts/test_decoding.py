@@ -6,11 +6,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mmray.cohorts.decoding import delimited
+from mmray.cohorts.decoding import delimited, large
 from mmray.cohorts.simulate import simulate
 from mmray.common import files
 from mmray.common.errors import InputError
-from tests.cohorts.examples import assert_same, workbook
+from tests.cohorts.examples import assert_same, codes, workbook
 
 FRAME = simulate(14, 3, missing=0.1).rename(columns={"metabolite_001": "2,3-DPG (µM)"})
 CLEAN = FRAME.to_csv(index=False)
@@ -102,3 +102,30 @@ def test_a_stray_cell_in_a_far_corner_is_refused(load):
     book.save(file)
     with pytest.raises(InputError, match="XFD1000000"):
         load(file.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding", "named"),
+    [
+        ("Größe,Harnsäure (µM),témoin,não", "cp1252", "Windows-1252"),
+        ("丙氨酸,葡萄糖,对照,病例", "gbk", "GBK"),
+    ],
+)
+def test_an_encoding_other_than_utf8_is_read_and_stated(load, words, encoding, named):
+    first, second, *labels = words.split(",")
+    rows = [f"s{row},{labels[row % 2]},{row}.5,9{row}.25\n" for row in range(20)]
+    cohort = load(f"id,label,{first},{second}\n{''.join(rows)}".encode(encoding))
+    assert list(cohort.blocks["metabolomics"].features) == [first, second]
+    assert set(cohort.samples["label"]) == set(labels)
+    assert named in codes(cohort)["encoding"].message
+
+
+@pytest.mark.parametrize("way", [way for way in SAVED if isinstance(SAVED[way], str | bytes)])
+def test_a_large_text_is_read_as_a_small_one_is(load, monkeypatch, way):
+    expected = load(CLEAN, blocks=BLOCKS)
+    for name, value in {"LEAST_ENTRIES": 0, "LEAST_COLUMNS": 0, "PIECE_ENTRIES": 40}.items():
+        monkeypatch.setattr(large, name, value)
+    monkeypatch.setattr(large, "_MARGIN", 3)
+    assert_same(load(SAVED[way], blocks=BLOCKS), expected)
+    with pytest.raises(InputError, match="row 9, column 8: 'lost'"):
+        load(FRAME.astype(object).mask(FRAME.iloc[7, 7] == FRAME, "lost").to_csv(index=False))

@@ -1,20 +1,26 @@
+import numpy as np
 import pytest
 
+from mmray.analysis.examination import examined
+from mmray.cli.shortcuts import study_of
 from mmray.cohorts.inspection import inspect_files
 from mmray.cohorts.load import load_cohort
 from mmray.cohorts.simulate import CLINICAL, simulate
+from mmray.common.errors import InputError
+from mmray.design.job import prepare
 from mmray.study.cohort import CohortSpec
+from mmray.study.loading import load_study
 from mmray.study.text import read_yaml
 from tests.cohorts.examples import FILES, LABELS, workbook
 
 FRAME = simulate(30, 8)
 
 
-def inspected(folder, files):
+def inspected(folder, files, **options):
     """The inspection of some files, and the cohort that its study file gives."""
     for name, content in files.items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    inspection = inspect_files([folder / name for name in files], folder=folder)
+    inspection = inspect_files([folder / name for name in files], folder=folder, **options)
     (folder / "study.yaml").write_text(inspection.study, "utf-8")
     ((name, section),) = read_yaml(folder / "study.yaml")["cohorts"].items()
     return inspection, inspection.problem or load_cohort(name, CohortSpec(**section), folder)
@@ -58,3 +64,110 @@ def test_a_word_in_many_columns_asks_for_its_meaning(tmp_path):
 def test_tables_of_other_patients_are_stacked(tmp_path):
     files = {"a.csv": FRAME[:15].to_csv(index=False), "b.csv": FRAME[15:].to_csv(index=False)}
     assert inspected(tmp_path, files)[1].samples["batch"].tolist() == ["a"] * 15 + ["b"] * 15
+
+
+LAB = FRAME.drop(columns=["label", *CLINICAL])
+CLINIC = FRAME[["id", "label", *CLINICAL]]
+
+
+def csv(frame):
+    return frame.to_csv(index=False)
+
+
+def sheet(frame):
+    return [list(frame), *frame.to_numpy().tolist()]
+
+
+def features_of(cohort):
+    return {name: list(block.features) for name, block in cohort.blocks.items()}
+
+
+AWKWARD = {
+    "one table": {"a.csv": csv(FRAME.assign(Smoker=["yes", "no", "no"] * 10))},
+    "an age that is no number": {"a.csv": csv(FRAME.assign(age=[">90", *FRAME["age"][1:]]))},
+    "columns that give the class away": {
+        "clin.csv": csv(
+            CLINIC.assign(
+                Stage=np.where(FRAME["label"] == "case", ["I", "II"] * 15, ""),
+                Outcome=[0, 1, 1] * 10,
+                Tray=np.repeat(["A", "B", "C"], 10),
+            )
+        ),
+        "lab.csv": csv(LAB),
+    },
+    "the laboratory's two batches": {
+        "first.csv": csv(LAB[:15]),
+        "second.csv": csv(LAB[15:]),
+        "clin.csv": csv(CLINIC),
+    },
+    "raw and scaled sheets": {
+        "a.xlsx": workbook(
+            Data=sheet(LAB),
+            Scaled=sheet(LAB.set_index("id").apply(np.log).reset_index()),
+            Patients=sheet(CLINIC),
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_run_uses_what_inspect_shows_and_writes(tmp_path, name):
+    inspection, written = inspected(tmp_path, AWKWARD[name], examine=examined)
+    study, _ = study_of([tmp_path / file for file in AWKWARD[name]], label="label")
+    (ran,) = prepare(load_study(study)).cohorts.values()
+    assert features_of(ran) == features_of(written)
+    assert features_of(ran)["metabolomics"] == list(LAB)[1:] and len(ran.samples) == 30
+    assert {"sex", "bmi"} <= set(features_of(ran)["clinical"]) <= {*CLINICAL, "Smoker"}
+    assert f"{len(features_of(ran)['clinical'])} features" in inspection.summary
+
+
+def test_a_study_of_a_workbook_needs_no_blocks(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(AWKWARD["raw and scaled sheets"]["a.xlsx"])
+    study = {"cohorts": {"a": {"table": tmp_path / "a.xlsx", "label": "label"}}}
+    assert features_of(prepare(load_study(study)).cohorts["a"])["metabolomics"] == list(LAB)[1:]
+
+
+def test_run_refuses_a_file_that_it_cannot_join(tmp_path):
+    (tmp_path / "a.csv").write_text(csv(FRAME))
+    (tmp_path / "b.csv").write_text(csv(LAB.assign(id=LAB["id"].str.replace("S", "T"))))
+    with pytest.raises(InputError, match=r"b\.csv is left out: it shares few ids with a\.csv"):
+        study_of([tmp_path / "a.csv", tmp_path / "b.csv"], label="label")
+
+
+def test_blocks_are_named_after_their_files(tmp_path):
+    other = simulate(30, 8, seed=5).drop(columns=list(CLINICAL)).assign(label=FRAME["label"])
+    _, cohort = inspected(tmp_path, {"Urine NMR.csv": csv(other), "serum.csv": csv(LAB)})
+    assert list(cohort.blocks) == ["serum", "urine_nmr"]
+
+
+def test_cohorts_that_number_their_samples_alike_are_stacked(tmp_path):
+    files = {"a.csv": csv(FRAME), "b.csv": csv(simulate(30, 8, seed=5))}
+    assert len(inspected(tmp_path, files)[1].samples) == 60
+
+
+def test_a_code_for_a_gap_is_written_into_the_study(tmp_path):
+    frame = FRAME.copy()
+    frame.iloc[3, 8] = -9
+    inspection, cohort = inspected(tmp_path, {"a.csv": csv(frame)})
+    assert np.isnan(cohort.blocks["metabolomics"].features.loc[frame["id"][3], frame.columns[8]])
+    assert "-9 in" in inspection.summary
+
+
+@pytest.mark.parametrize(
+    ("columns", "chosen", "offered"),
+    [
+        (
+            {"OS_months": range(30), "OS_status": [0, 1] * 15},
+            "{time: OS_months, event: OS_status}",
+            "age",
+        ),
+        ({"y": np.linspace(1, 9, 30)}, "outcome: {value: y}", "crp"),
+        ({"Diabetes": [0, 1, 1] * 10, "Class": [0, 1] * 15}, "label: Class", "bmi"),
+    ],
+)
+def test_the_outcome_is_guessed_and_others_are_offered(tmp_path, columns, chosen, offered):
+    frame = FRAME.drop(columns="label").assign(**columns)
+    inspection, cohort = inspected(tmp_path, {"a.csv": csv(frame)})
+    assert f"{chosen}  # a guess" in inspection.study
+    assert f"--value '{offered}'" in inspection.summary
+    assert features_of(cohort)["metabolomics"] == list(LAB)[1:]

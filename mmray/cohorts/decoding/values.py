@@ -1,6 +1,8 @@
 """Parsing of text entries into numbers, gaps, values below detection and words."""
 
+import re
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -50,8 +52,14 @@ def decimal_mark(sample: pa.Array, separator: str | None) -> str:
 
 
 def replaced(text: pa.Array, replacements: Mapping[str, str | None]) -> pa.Array:
-    keys = pa.array([key.strip().lower() for key in replacements], pa.string())
-    new = pa.array([value or "" for value in replacements.values()], pa.string())
+    """Return `text` with some entries replaced. A key such as -9 also stands for `-9.00`."""
+    zeros = ["", *(mark + "0" * count for mark in ".," for count in range(1, 9))]
+    spelt = {
+        key.strip().lower().replace("-", minus) + end: value or ""
+        for key, value in replacements.items()
+        for minus, end in (product("-−", zeros) if re.fullmatch(r"-?\d+", key) else [("-", "")])
+    }
+    keys, new = (pa.array(list(own), pa.string()) for own in (spelt, spelt.values()))
     found = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(text)), keys)
     return pc.coalesce(new.take(found), text)
 

@@ -78,7 +78,7 @@ def read_table(source: Source) -> Table:
         table,
         format=name,
         label=None if table.find(table.label) is None else table.label,
-        explained=set(map(fold, source.spec.replace)),
+        explained={fold(new) for new in source.spec.replace.values() if new},
         findings=[*_encoding(source, table), *table.findings],
     )
 

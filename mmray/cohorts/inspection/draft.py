@@ -118,7 +118,7 @@ class Draft:
                 section["label"] = labels[0]
             self.comments["outcome" if "outcome" in section else "label"] = "a guess: check it"
         self.other_labels = [name for name in labels if name != section.get("label")]
-        offers = [survival, *({"value": name} for name in values[:_MOST_OFFERS])]
+        offers = [survival, *({"value": name} for name in values[: _MOST_OFFERS + value_named])]
         self.offers = [own for own in offers if own and own != section.get("outcome")]
 
     def _place(self, others: list[Found], unread: list[tuple[dict[str, Any], InputError]]) -> None:
