@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mmray.cohorts.cohort import Cohort
+from mmray.cohorts.inspection.draft import with_other_sheets
 from mmray.cohorts.load import load_cohort
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -47,7 +48,10 @@ class Job:
 
 
 def prepare(loaded: LoadedStudy) -> Job:
-    study = loaded.study
+    specs = {
+        name: with_other_sheets(own, loaded.folder) for name, own in loaded.study.cohorts.items()
+    }
+    study = loaded.study.model_copy(update={"cohorts": specs})
     job = Job(study)
     designs = {
         name: Design.of(load_cohort(name, spec, loaded.folder), spec)

@@ -99,7 +99,15 @@ LABELLED = {
         ],
     ),
     "biocrates, without a Sample identification": tabbed(
-        ["Plate Bar Code", "Sample Bar Code", "Sample Type", "Sample Description", "Class", "Measurement Time", *[own for name in NAMES for own in (name, f"{name} Status")]],
+        [
+            "Plate Bar Code",
+            "Sample Bar Code",
+            "Sample Type",
+            "Sample Description",
+            "Class",
+            "Measurement Time",
+            *[own for name in NAMES for own in (name, f"{name} Status")],
+        ],
         [*[""] * 5, "Class", *["Amines", ""] * 5],
         *[
             ["7-1", 500 + at, "Sample", id, y, "9:00", *[e for v in own for e in (v, "Valid")]]
@@ -147,11 +155,24 @@ LABELLED = {
 
 UNLABELLED = {
     "mzmine 2": tabbed(
-        ["row ID", "row m/z", "row retention time", "row identity (main ID)", *each("{}.mzXML Peak height", "{}.mzXML Peak area")],
+        [
+            "row ID",
+            "row m/z",
+            "row retention time",
+            "row identity (main ID)",
+            *each("{}.mzXML Peak height", "{}.mzXML Peak area"),
+        ],
         *[[at, mz, rt, name, *with_heights(own)] for at, name, mz, rt, _, own in FEATURES],
     ),
     "mzmine 3": tabbed(
-        ["id", "area", "rt", "mz", "spectral_db_matches:compound_name", *each("datafile:{}.mzML:height", "datafile:{}.mzML:area")],
+        [
+            "id",
+            "area",
+            "rt",
+            "mz",
+            "spectral_db_matches:compound_name",
+            *each("datafile:{}.mzML:height", "datafile:{}.mzML:area"),
+        ],
         *[[at, 9e4, rt, mz, name, *with_heights(own)] for at, name, mz, rt, _, own in FEATURES],
     ),
     "xcms, through R": tabbed(
@@ -159,14 +180,28 @@ UNLABELLED = {
         *[[at, name, mz, mz, rt, 12, 6, 5, *own, "", at] for at, name, mz, rt, _, own in FEATURES],
     ),
     "compound discoverer": tabbed(
-        ["Checked", "Name", "Calc. MW", "m/z", "RT [min]", "Area (Max.)", "Group Area: ill", *each("Area: {}.raw (F{})", "Norm. Area: {}.raw (F{})")],
+        [
+            "Checked",
+            "Name",
+            "Calc. MW",
+            "m/z",
+            "RT [min]",
+            "Area (Max.)",
+            "Group Area: ill",
+            *each("Area: {}.raw (F{})", "Norm. Area: {}.raw (F{})"),
+        ],
         *[
             ["FALSE", name, mz - 1, mz, rt, 9e4, 8e4, *with_heights(own)]
             for _, name, mz, rt, _, own in FEATURES
         ],
     ),
     "skyline, pivoted": tabbed(
-        ["Molecule List Name", "Molecule", "Precursor Mz", *each("{} Best Retention Time", "{} Total Area")],
+        [
+            "Molecule List Name",
+            "Molecule",
+            "Precursor Mz",
+            *each("{} Best Retention Time", "{} Total Area"),
+        ],
         *[["polar", name, mz, *with_heights(own)] for _, name, mz, _, _, own in FEATURES],
     ),
     "skyline, a row for each transition": tabbed(

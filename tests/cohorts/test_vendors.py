@@ -45,7 +45,15 @@ def test_a_mwtab_file_finds_its_results(load):
 
 def test_each_plate_has_its_own_limit_of_detection(load):
     text = tabbed(
-        ["Plate bar code", "Sample type", "Sample identification", "label", "Measurement time", "C0", "C2"],
+        [
+            "Plate bar code",
+            "Sample type",
+            "Sample identification",
+            "label",
+            "Measurement time",
+            "C0",
+            "C2",
+        ],
         ["", "", "", "", "LOD (from OP) 71/1 [µM]", 1, 3],
         ["", "", "", "", "LOD (calc.) 71/1 [µM]", 5, ""],
         ["", "", "", "", "LOD (calc.) 82/1 [µM]", 2, 1],

@@ -35,12 +35,7 @@ def partners(ids: Iterable[str], others: Iterable[str]) -> Array:
     ids, others = list(ids), list(others)
     exact = {name: position for position, name in enumerate(others) if name}
     found = np.array([exact.get(name, -1) for name in ids], int)
-    for key_of in (
-        fold,
-        _as_r_writes,
-        _without_file,
-        lambda name: _as_r_writes(_without_file(name)),
-    ):
+    for key_of in (fold, _as_r_writes, lambda name: fold(_stem(name)), _stem_as_r_writes):
         if (found >= 0).sum() in (len(ids) - ids.count(""), len(exact)):
             break
         keys, other_keys = list(map(key_of, ids)), list(map(key_of, others))
@@ -48,7 +43,7 @@ def partners(ids: Iterable[str], others: Iterable[str]) -> Array:
         loose = {key: at for at, key in enumerate(other_keys) if key and counts[key] == 2}
         for position in np.flatnonzero(found < 0):
             if (at := loose.get(keys[position], -1)) not in taken and at >= 0:
-                plain = [_without_file(name) for name in (ids[position], others[at])]
+                plain = [fold(_stem(name)) for name in (ids[position], others[at])]
                 # `P1+` and `P1-` are alike only to R, and neither is R's spelling.
                 if plain[0] == plain[1] or any(map(_SAFE_IN_R.fullmatch, plain)):
                     found[position] = at
@@ -93,14 +88,18 @@ def count_shared(columns: Iterable[Iterable[str]], ids: Iterable[str]) -> list[i
 
 
 @lru_cache(4096)
-def _without_file(name: str) -> str:
-    return fold(file_stem(_QUANTITY.sub("", name)))
+def _stem(name: str) -> str:
+    return file_stem(_QUANTITY.sub("", name))
+
+
+def _stem_as_r_writes(name: str) -> str:
+    return _as_r_writes(_stem(name))
 
 
 @lru_cache(4096)
 def _as_r_writes(name: str) -> str:
     """Return a key that is the same before and after R made a name safe."""
-    return fold(re.sub(r"^x(?=[\d_])", "", re.sub(r"\W", "_", fold(name))))
+    return fold(re.sub(r"^x(?=[\d_])", "", re.sub(r"\W", "_", name.casefold())))
 
 
 def refuse_repeats(table: Table, column: int, ids: Array | None = None) -> None:

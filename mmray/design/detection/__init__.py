@@ -152,6 +152,8 @@ def _without(cohort: Cohort, names: Collection[str]) -> Cohort:
             features, described = block.features.drop(columns=leaving), block.descriptions
             described = described.drop(index=leaving, errors="ignore")
             blocks[key] = replace(block, features=features, descriptions=described)
+        elif len(leaving) and block.kind == "clinical" and len(blocks) > 1:
+            moved.append(blocks.pop(key).features)
     if not moved:
         return cohort
     gone = [name for frame in moved for name in frame]
