@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ COMPONENTS = 5
 @analysis(gives=["pca_scores", "pca_loadings", "pca_components", "pca_ellipses"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     data, parts = preprocessed(run), defaultdict(list)
-    for modality in run.task.modalities:
+    for modality in filterfalse(run.task.scores_sets, run.task.modalities):
         chosen = np.flatnonzero(np.isin(data.columns.blocks, run.task.blocks(modality)))
         for name, lead, table in _parts(data.select(chosen), run.task.ids) if len(chosen) else ():
             parts[name].append(({"modality": modality} | lead, table))

@@ -16,6 +16,7 @@ from mmray.design.detection import Design
 from mmray.design.libraries import check_libraries
 from mmray.design.plan import Planner, Series
 from mmray.design.replication import ReplicationPlan, plan_replication
+from mmray.design.set_modality import wants_set_scores, with_set_scores
 from mmray.design.subgroups import subgroup_levels
 from mmray.design.task import Task
 from mmray.design.tasks import cohort_matrix, cohort_tasks, covariate_columns
@@ -70,6 +71,8 @@ def prepare(loaded: LoadedStudy) -> Job:
         spec = study.cohorts[name]
         for plain in cohort_tasks(cohort, columns, spec, study.splits, study.preprocess):
             task, job.findings[plain.key] = designs[name].judged(plain, job.matrices[name])
+            if name in job.sets and wants_set_scores(study, task):
+                task = with_set_scores(task, job.sets[name].members)
             job.tasks[task.key] = task
             _plan(job, Planner(task, job.matrices[name]), loaded)
     if study.replication:

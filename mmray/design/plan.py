@@ -69,7 +69,7 @@ class Planner:
         splits = splits or self.sampler.count
         permutations = recipe.permutations if permutations is None else permutations
         blocks = self.task.blocks(modality)
-        late = len(blocks) > 1 and recipe.fusion == "late"
+        late = len(blocks) > 1 and recipe.fusion == "late" and not self.task.scores_sets(modality)
         members = {
             name + ON_BLOCK + source if late else name: self.series(
                 name,
@@ -95,6 +95,10 @@ class Planner:
         steps, blocks = recipe.preprocess, self.task.blocks(modality)
         if len(self.task.adjusters):
             steps = steps | {ALL_BLOCKS: ["adjust", *steps.get(ALL_BLOCKS, [])]}
+        if self.task.scores_sets(modality):  # Importances are the features', and a set is none.
+            scores = {"set_scores": {"sets": self.task.set_members}}
+            steps = steps | {ALL_BLOCKS: [*steps.get(ALL_BLOCKS, []), scores]}
+            recipe = recipe.model_copy(update={"explain": False})
         logged = {b: is_logged for b, is_logged in self.task.logged.items() if b in blocks}
         size = len(self.task.y) * len(self.task.modalities[modality]) / _SIZE_OF_COSTS
         bound = {"preprocess": steps, "logged": logged | recipe.logged}

@@ -13,6 +13,9 @@ from mmray.stats.folds import Split
 from mmray.study.schema import Splits
 from mmray.study.steps import StepSpec
 
+SETS = "sets"
+"""The modality of the sets' scores."""
+
 
 @dataclass(frozen=True)
 class Task:
@@ -45,6 +48,8 @@ class Task:
     """Each row's overall level, in the blocks where that follows the outcome."""
     no_claim: Finding | None = None
     """Why no model may be recommended and no feature claimed, if that is so."""
+    set_members: dict[str, list[str]] = field(default_factory=dict)
+    """Each set's features, if the task has the modality `SETS`."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -66,6 +71,9 @@ class Task:
     def levels(self, rows: Array | slice = slice(None)) -> Array | None:
         """Return the batches of `rows` if scores are taken within them, and else None."""
         return self.batches[rows] if self.confounded and self.batches is not None else None
+
+    def scores_sets(self, modality: str) -> bool:
+        return modality == SETS and bool(self.set_members)
 
     def blocks(self, modality: str) -> list[str]:
         return list(dict.fromkeys(self.columns.blocks[self.modalities[modality]]))

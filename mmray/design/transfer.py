@@ -92,6 +92,7 @@ def _on(task: Task, key: str, features: pd.Index) -> Task:
         adjusters=np.empty(0, int),
         preprocess={},
         logged={},
+        overall_levels={},
     )
 
 

@@ -20,7 +20,7 @@ def variant_series(planner: Planner, loaded: LoadedStudy, main: list[Series]) ->
     if final := final_series(planner, loaded.study, modalities):
         yield final
     for modality in modalities:
-        if panels := loaded.study.panels:
+        if (panels := loaded.study.panels) and not planner.task.scores_sets(modality):
             yield from _panels(planner, loaded, panels, modality, main)
         if curve := loaded.study.learning_curve:
             yield from _fewer_rows(planner, loaded, curve, modality)

@@ -48,6 +48,7 @@ PARTS = {
     "ProbabilisticQuotient": "mmray.preprocess.normalise.ProbabilisticQuotient",
     "Ratio": "mmray.preprocess.normalise.Ratio",
     "Scale": "mmray.preprocess.scale.Scale",
+    "SetScores": "mmray.preprocess.set_scores.SetScores",
     "SoftClip": "mmray.preprocess.ranks.SoftClip",
     "TotalSum": "mmray.preprocess.normalise.TotalSum",
     # Models of a continuous outcome and of survival

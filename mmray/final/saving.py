@@ -8,6 +8,7 @@ from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array
 from mmray.design.final import final_series
 from mmray.design.plan import Planner, Series
+from mmray.design.set_modality import wants_set_scores, with_set_scores
 from mmray.design.task import Task
 from mmray.design.tasks import cohort_matrix, cohort_tasks
 from mmray.evaluation.refit import refit
@@ -95,7 +96,12 @@ def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task
     if not spec.outcome:
         tasks = {name: TaskSpec(classes=own("classes")["class"].tolist())}
         spec = spec.model_copy(update={"tasks": tasks})
-    return next(cohort_tasks(rebuilt, columns, spec, Splits(), study.preprocess)), matrix
+    task = next(cohort_tasks(rebuilt, columns, spec, Splits(), study.preprocess))
+    if wants_set_scores(study, task):
+        task = with_set_scores(
+            task, own("set_members").groupby("set")["feature"].agg(list).to_dict()
+        )
+    return task, matrix
 
 
 def _rows_of(table: pd.DataFrame, series: Series) -> pd.DataFrame:

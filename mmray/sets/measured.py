@@ -31,6 +31,10 @@ class MeasuredSets:
     sets: list[MetaboliteSet]
     findings: list[Finding]
 
+    @property
+    def members(self) -> dict[str, list[str]]:
+        return {one.name: [self.features[at] for at in one.members] for one in self.sets}
+
 
 def measured_sets(
     cohorts: Mapping[str, Cohort], settings: Sets, folder: Path

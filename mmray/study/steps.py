@@ -24,6 +24,7 @@ STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "detected": ("mmray.preprocess.detected.Detected", {}),
     "adjust": ("mmray.preprocess.joint.Adjust", {}),
     "equal_blocks": ("mmray.preprocess.joint.EqualBlocks", {}),
+    "set_scores": ("mmray.preprocess.set_scores.SetScores", {}),
 }
 NORMALISERS = ("total_sum", "quotient", "ratio", "internal_standards")
 _SCALERS = ("autoscale", "pareto", "normal_scores")

@@ -3,9 +3,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from mmray import InputError
 from mmray.api import checked_job
+from mmray.final.model import FinalModel
+from mmray.final.saving import save_final
+from mmray.preprocess.set_scores import SetScores
 from mmray.report.answers import answers
 from mmray.report.registry import exhibits
 from mmray.report.task import tasks
@@ -113,3 +120,24 @@ def test_merging_loses_no_name_and_leaves_no_two_sets_alike(members):
     for at, one in enumerate(kept):
         for other in kept[:at]:
             assert len(one.members & other.members) < ALIKE * len(one.members | other.members)
+
+
+def test_a_sets_score_is_its_first_component_on_the_training_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(30, 4)) + rng.normal(size=(30, 1)), columns=[*"abcd"])
+    step = SetScores({"first": [*"abc"], "second": ["c", "d", "absent"]}).fit(X[:20])
+    reference = make_pipeline(StandardScaler(), PCA(1)).fit(X[[*"abc"]][:20])
+    expected = reference.transform(X[[*"abc"]])[:, 0]
+    assert step.transform(X)[:, 0] == pytest.approx(expected / expected[:20].std())
+    assert list(step.get_feature_names_out()) == ["first", "second"]
+
+
+def test_the_sets_scores_are_a_modality_that_can_be_saved(tmp_path):
+    final = {"modality": "sets"}
+    keys = {"sets": {"modality": True}, "analyses": ["statistics", "pca"], "final": final}
+    results = run_in_process(study(cohorts={"c": cohort()}, **keys), tmp_path)
+    assert results.scores.groupby("modality")["auc"].mean()["sets"] > 0.85
+    save_final(results)
+    new = cohort(seed=1)["table"]
+    found = FinalModel.load(tmp_path / results.final_model["file"].item()).predict(new)
+    assert roc_auc_score(new["label"] == "case", found["p_case"]) > 0.85

@@ -43,6 +43,11 @@ def sets_text(task: TaskView) -> Iterator[str]:
         "was also compared with that of random sets of the measured metabolites, with the noise of "
         "the permutations added. The false discovery rate was 5% (Benjamini and Hochberg 1995)."
     )
+    if "sets" in task.modalities and "sets" not in task.blocks:
+        yield (
+            "In the modality sets, models were given each set's first principal component, learned "
+            "from the training samples."
+        )
 
 
 def replication_text(task: TaskView) -> Iterator[str]:

@@ -27,6 +27,7 @@ STEP_WORDS = {
     "detected": "the addition of indicators of detection",
     "adjust": "linear adjustment",
     "equal_blocks": "scaling of the blocks to equal total variance",
+    "set_scores": "replacement of each set by its first principal component",
 }
 ON_LOGARITHMS = dict.fromkeys(["total_sum", "quotient", "log2", "log10"], "")
 """The words for the steps that do something else, or nothing, to a block of logarithms."""
