@@ -9,6 +9,7 @@ from mmray.store.folder import read_run
 from mmray.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
+    from mmray.final.validation import Validation
     from mmray.report import Figure
 
 
@@ -58,6 +59,7 @@ class Results(SavedRun):
             The new samples. Several tables are joined on the id.
         **options
             `cohort`, `task`, `model` and `modality` choose another model than the saved one.
+            `trusted` names types of other packages that the saved one may hold.
 
         Examples
         --------
@@ -66,6 +68,27 @@ class Results(SavedRun):
         from mmray.final.predict import final_model
 
         return final_model(self, **options).predict(*tables)
+
+    def validate(self, *tables: Any, **options: Any) -> "Validation":
+        """Return how right the final model is on new samples whose outcome is known.
+
+        Parameters
+        ----------
+        *tables : path or DataFrame
+            The new samples. Several tables are joined on the id.
+        **options
+            The outcome's columns, as `label`, as `value`, or as `time` and `event`; `case` or
+            `event_is` if those are named otherwise than in training; and the options of `predict`.
+
+        Examples
+        --------
+        >>> results.validate("external.csv", label="Class").metrics  # doctest: +SKIP
+        """
+        from mmray.final.predict import final_model
+
+        choices = ("cohort", "task", "model", "modality", "trusted")
+        choice = {name: options.pop(name) for name in choices if name in options}
+        return final_model(self, **choice).validate(*tables, **options)
 
 
 def load(directory: str | Path) -> Results:

@@ -13,10 +13,15 @@ from scipy.special import expit, ndtri
 
 from mmray.common.arrays import Array
 from mmray.fitting.pipeline import Pipeline
+from mmray.models.continuous.linear import RidgeRegression
 from mmray.models.members.linear import Logistic
+from mmray.models.survival.linear import Cox
 from mmray.outcomes.dataset import Dataset
+from mmray.outcomes.survival import EVENT, TIME
 from mmray.preprocess.profile import Profile
+from mmray.stats.arrays import numbered
 from mmray.stats.coefficients import ridge_errors
+from mmray.stats.cox import RiskSets, cox
 from mmray.stats.significance import LEVEL
 
 INTERCEPT, BASELINE = "(intercept)", "(survival at risk 0)"
@@ -129,4 +134,11 @@ def _errors(pipeline: Pipeline, design: Array, scores: Array, train: Dataset) ->
     if type(model) is Logistic:
         risk = expit(scores)
         return ridge_errors(design, 1 / model.C, risk * (1 - risk), train.y - risk, train.groups)
+    if type(model) is RidgeRegression:
+        return ridge_errors(design, model.alpha, None, train.y - scores, train.groups)
+    if type(model) is Cox:
+        spread, sets = design.std(axis=0, ddof=1), RiskSets(train.y[:, TIME], train.y[:, EVENT])
+        groups = None if train.groups is None else numbered(train.groups, len(design))
+        fit = cox((design / spread)[:, None], sets, max(model.alpha, 1e-9), groups)
+        return np.sqrt(fit.covariance[0].diagonal()) / spread
     return np.full(design.shape[1], np.nan)

@@ -1,7 +1,7 @@
 """The command `predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,11 +10,24 @@ import mmray
 from mmray.cli.options import exit_status
 from mmray.common.errors import InputError
 
+if TYPE_CHECKING:
+    from mmray.final.model import FinalModel
+
 
 def predict(
     source: Annotated[Path, Argument(metavar="DIR", help="Results, or a saved .mmray model.")],
     tables: Annotated[list[Path], Argument(metavar="TABLE...")],
-    out: Annotated[Path, Option(metavar="FILE.csv", help="The file for the predictions.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="By default TABLE_predictions.csv, here.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="Validate on these classes.")
+    ] = None,
+    value: Annotated[str | None, Option(metavar="COLUMN", help="Or on these values.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="Or on these times.")] = None,
+    event: Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")] = None,
+    case: Annotated[str | None, Option(metavar="CLASS", help="If named otherwise here.")] = None,
+    event_is: Annotated[str | None, Option(metavar="A,B", help="The values of an event.")] = None,
     model: Annotated[str | None, Option(help="By default the recommended one.")] = None,
     modality: Annotated[str | None, Option(help="By default the recommended one.")] = None,
     cohort: Annotated[str | None, Option(help="Needed where the study has several.")] = None,
@@ -24,19 +37,30 @@ def predict(
         Option(metavar="PACKAGE.CLASS", help="Types of other packages that the model may hold."),
     ] = None,
 ) -> None:
-    """Predict the classes of new samples with a run's final model."""
+    """Predict new samples with a run's final model, and validate it if their outcome is known."""
+    out = out or Path(f"{tables[0].stem}_predictions.csv")
+    truth = {"label": label, "value": value, "time": time, "event": event}
+    truth |= {"case": case, "event_is": event_is}
+    choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
     with exit_status():
-        from mmray.cli.prediction_text import check_replaceable, saved_predictions
+        from mmray.cli import prediction_text as text
 
-        check_replaceable(out)
-        choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
-        trusted = [name.strip() for names in trust or [] for name in names.split(",")]
-        if not source.is_file():
-            predictions = mmray.load(source).predict(*tables, **choice, trusted=trusted)
-        elif any(choice.values()):
-            raise InputError(f"{source} is one model. To choose another, name the run's folder.")
+        validating = any(truth.values())
+        text.check_replaceable(out, validating)
+        fitted = _model(source, choice, trust or [])
+        if validating:
+            typer.echo(text.saved_validation(fitted.validate(*tables, **truth), out))
         else:
-            from mmray.final.model import FinalModel
+            typer.echo(text.saved_predictions(fitted.predict(*tables), out))
 
-            predictions = FinalModel.load(source, trusted).predict(*tables)
-        typer.echo(saved_predictions(predictions, out))
+
+def _model(source: Path, choice: dict[str, str | None], trust: list[str]) -> "FinalModel":
+    from mmray.final.model import FinalModel
+    from mmray.final.predict import final_model
+
+    trusted = [name.strip() for names in trust for name in names.split(",")]
+    if not source.is_file():
+        return final_model(mmray.load(source), **choice, trusted=trusted)
+    if any(choice.values()):
+        raise InputError(f"{source} is one model. To choose another, name the run's folder.")
+    return FinalModel.load(source, trusted)

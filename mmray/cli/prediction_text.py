@@ -1,6 +1,7 @@
-"""The file and the text that the command `predict` writes."""
+"""The files and the text that the command `predict` writes."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
@@ -11,25 +12,60 @@ from mmray.common.names import counted
 from mmray.store.spreadsheet import write_csv
 from mmray.store.writing import written
 
+if TYPE_CHECKING:
+    from mmray.final.validation import Validation
+
 _MOST_REASONS = 3
+_PREDICTIONS = ('"id","predicted",', '"id","risk","survival",')
+_METRICS = ('"among","samples","metric",',)
+_PAGE = ('<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>Validation of',)
 
 
-def check_replaceable(path: Path) -> None:
-    """Only an earlier file of predictions may be written over."""
-    if path.is_file():
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            if file.readline(100).startswith(('"id","predicted",', '"id","risk","survival",')):
-                return
-    if path.exists():
-        raise InputError(f"{path} exists and does not hold mmray's predictions. Name a new file.")
+def check_replaceable(out: Path, validating: bool = False) -> None:
+    """Refuse to write over any file but an earlier one of the same kind."""
+    files = {out: _PREDICTIONS}
+    if validating:
+        files |= dict(zip(_validation_files(out), (_METRICS, _PAGE), strict=True))
+    for path, starts in files.items():
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                if file.read(200).startswith(starts):
+                    continue
+        if path.exists():
+            raise InputError(
+                f"{path} exists and does not hold mmray's predictions. Name a new file with --out."
+            )
 
 
-def saved_predictions(predictions: pd.DataFrame, path: Path) -> str:
-    lines = [wrapped(f"- {finding.message}") for finding in predictions.attrs.pop("findings", [])]
+def saved_predictions(predictions: pd.DataFrame, out: Path) -> str:
+    """Write the predictions, and return what there is to say about them."""
+    lines = [f"- {finding.message}" for finding in predictions.attrs.pop("findings", [])]
+    _write(predictions, out)
+    lines += [*_withheld(predictions), f"Predictions for {counted(len(predictions), 'sample')}:"]
+    return wrapped("\n".join(lines)) + f" {out}"
+
+
+def saved_validation(validation: "Validation", out: Path) -> str:
+    """Write the predictions, the metrics and the page, and return the validation as text."""
+    from mmray.report.validation import described, sections, write_validation
+
+    parts = [wrapped(described(validation)), saved_predictions(validation.predictions, out)]
+    for heading, *tables in sections(validation):
+        parts += [f"{heading}:", *(table.to_string() for table in tables if table is not None)]
+    metrics, page = _validation_files(out)
+    _write(validation.metrics, metrics)
+    write_validation(validation, page, _withheld(validation.predictions))
+    return "\n\n".join([*parts, f"Validation report: {page}"])
+
+
+def _validation_files(out: Path) -> tuple[Path, Path]:
+    name = f"{out.stem.removesuffix('_predictions')}_validation"
+    return out.with_name(f"{name}.csv"), out.with_name(f"{name}.html")
+
+
+def _write(table: pd.DataFrame, path: Path) -> None:
     with written(path) as draft:
-        write_csv(pa.Table.from_pandas(predictions, preserve_index=False), draft)
-    lines += _withheld(predictions)
-    return "\n".join([*lines, f"Predictions for {counted(len(predictions), 'sample')}: {path}"])
+        write_csv(pa.Table.from_pandas(table, preserve_index=False), draft)
 
 
 def _withheld(predictions: pd.DataFrame) -> list[str]:
@@ -40,5 +76,5 @@ def _withheld(predictions: pd.DataFrame) -> list[str]:
     if reasons.sum() > withheld:
         lines.append(f"Far outside the training data: {counted(reasons.sum(), 'sample')}.")
     for reason, count in reasons.iloc[:_MOST_REASONS].items():
-        lines.append(wrapped(f"- {counted(count, 'sample')}: {reason}"))
+        lines.append(f"- {counted(count, 'sample')}: {reason}")
     return lines + ["- The column `reason` has the rest."] * (len(reasons) > _MOST_REASONS)

@@ -6,7 +6,7 @@ from mmray.common.errors import InputError
 from mmray.common.names import listed, match_name
 from mmray.design.plan import Planner, Series
 from mmray.design.task import Task
-from mmray.study.catalogue import catalogue
+from mmray.study.catalogue import catalogue, protocol
 from mmray.study.extras import AUTO, Panels
 from mmray.study.recipe import Panel, Recipe, Search, Select
 from mmray.study.schema import Study
@@ -45,7 +45,8 @@ def final_series(planner: Planner, study: Study, modalities: list[str]) -> Serie
         names, modality = _named_features(final.features, task, modalities)
         recipe = _panel(recipe, Select(top=len(names), features=names), [len(names)], study, task)
     elif final.panel:
-        panels, width = study.panels or Panels(), len(task.modalities[modality])
+        usual = protocol("standard", task.outcome.kind).get("panels") or {}
+        panels, width = study.panels or Panels(**usual), len(task.modalities[modality])
         sizes = panels.sizes if final.panel == AUTO else [final.panel]
         select = panels.recipe(recipe, 1).select
         assert select

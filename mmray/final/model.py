@@ -143,26 +143,4 @@ class FinalModel:
     @cached_property
     def _gauge(self) -> Gauge:
         assert self.profile
-        return gauge_of(self.pipeline, self.output, self.profile, self.inputs, self.needed)
-
-
-@dataclass(frozen=True)
-class _Scores:
-    pipeline: Pipeline | EnsemblePipeline
-    output: Output
-
-    def __call__(self, X: Array) -> Array:
-        return self.output.scores(self.pipeline.predictions(np.ascontiguousarray(X)))
-
-
-def gauge_of(
-    pipeline: Pipeline | EnsemblePipeline,
-    output: Output,
-    summary: TrainingSummary,
-    inputs: Columns,
-    needed: Array,
-) -> Gauge:
-    """Return the model's gauge. An unknown batch is no gap, so that column is left out."""
-    measured = needed & (inputs.kinds != "batch")
-    scale = output.noise, output.tolerance
-    return Gauge(_Scores(pipeline, output), *scale, summary, inputs.names, measured)
+        return Gauge.of(self.pipeline, self.output, self.profile, self.inputs, self.needed)

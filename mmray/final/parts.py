@@ -12,6 +12,7 @@ PARTS = {
     "TrainingSummary": "mmray.final.checks.summary.TrainingSummary",
     "Terms": "mmray.final.checks.reference.Terms",
     "BlockReference": "mmray.final.checks.reference.BlockReference",
+    "Mixture": "mmray.final.checks.mixture.Mixture",
     "Calls": "mmray.final.outputs.Calls",
     "Values": "mmray.final.outputs.Values",
     "Risks": "mmray.final.outputs.Risks",

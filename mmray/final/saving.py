@@ -12,9 +12,10 @@ from mmray.design.set_modality import wants_set_scores, with_set_scores
 from mmray.design.task import Task
 from mmray.design.tasks import cohort_matrix, cohort_tasks
 from mmray.evaluation.refit import refit
+from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.guard import Guard
 from mmray.final.checks.summary import TrainingSummary
-from mmray.final.model import FinalModel, gauge_of
+from mmray.final.model import FinalModel
 from mmray.final.outputs import Calls, Output, Risks, Values
 from mmray.fitting.cutoffs import own_cutoff
 from mmray.fitting.panel import inputs_needed
@@ -59,7 +60,7 @@ def fit_final(
     described = own("feature_list").set_index("feature")
     reading = Reading.of(study.cohorts[cohort], train.columns, train.X, described)
     summary = TrainingSummary.of(train, logged := reading.features["logged"])
-    gauge = gauge_of(pipeline, output, summary, train.columns, needed)
+    gauge = Gauge.of(pipeline, output, summary, train.columns, needed)
     batches = own("samples").reindex(columns=["batch"])["batch"].astype(object).fillna("")
     return FinalModel(
         cohort=cohort,

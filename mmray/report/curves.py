@@ -1,5 +1,7 @@
 """Curves from test predictions. Each takes one class's truth and its predicted probability."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mmray.common.arrays import Array
@@ -15,10 +17,22 @@ def _called(is_case: Array, probability: Array) -> tuple[Array, Array]:
     return np.cumsum(is_case[order])[last], np.cumsum(~is_case[order])[last]
 
 
+def roc_steps(is_case: Array, probability: Array) -> Array:
+    """Return (2, cut-offs): the false positive rate and the sensitivity, from none called on."""
+    true, false = _called(is_case, probability)
+    return np.array([np.append(0, false / false[-1]), np.append(0, true / true[-1])])
+
+
 def roc(is_case: Array, probability: Array) -> Array:
     """The sensitivity at each false positive rate of `GRID`."""
-    true, false = _called(is_case, probability)
-    return np.interp(GRID, np.append(0, false / false[-1]), np.append(0, true / true[-1]))
+    return np.interp(GRID, *roc_steps(is_case, probability))
+
+
+def averaged(curve: Callable[[Array, Array], Array], truth: Array, p: Array, fits: Array) -> Array:
+    """Return the mean of the fits' curves, since their probabilities need not be comparable."""
+    each = (fits == fit for fit in np.unique(fits))
+    found = [curve(truth[rows], p[rows]) for rows in each if 0 < truth[rows].sum() < rows.sum()]
+    return np.mean(found, axis=0) if found else np.full(len(GRID), np.nan)
 
 
 def precision(is_case: Array, probability: Array) -> Array:

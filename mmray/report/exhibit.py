@@ -14,6 +14,7 @@ SECTIONS = {
     "cohort": "The cohort",
     "sweep": "The sweep",
     "performance": "Performance",
+    "saved": "The saved model",
     "effects": "Metabolites",
     "pls": "PLS and OPLS",
     "features": "Features",

@@ -64,7 +64,8 @@ class Resampling:
         for position, (train_rows, test_rows) in enumerate(splits):
             train[position, train_rows] = test[position, test_rows] = 1
         crossed = test @ train.T
-        reciprocity = np.sum(crossed * crossed.T) / np.sum((test @ test.T) * (train @ train.T))
+        pairs = np.sum((test @ test.T) * (train @ train.T))
+        reciprocity = np.sum(crossed * crossed.T) / max(pairs, 1)
         tested, strata = test.any(axis=0), outcome.strata(y)
         rarest = min(len(np.unique(units[tested & (strata == k)])) for k in set(strata[tested]))
         if levels is not None:

@@ -43,3 +43,24 @@ def test_rows_without_ids_are_named_by_their_place():
 def test_a_table_that_does_not_fit_the_model_is_refused(lab, message):
     with pytest.raises(InputError, match=message):
         read([CLINIC, lab])
+
+
+def test_limits_mean_what_they_meant_in_training():
+    table = pd.DataFrame(
+        {"id": list("abcd"), "x": ["<LOD", 0, "> ULOQ", 2], "y": ["<LOD", 1, 3, 9]}
+    )
+    facts = {"logged": [True, False], "zeros_are_gaps": [True, False], "highest": [7.0, 9.0]}
+    new = read([table], Columns.of(["x", "y"]), **facts, blank_level=[np.nan, 2.0])
+    np.testing.assert_array_equal(new.X.T, [[np.nan, np.nan, 7, 2], [0, 0, 3, 9]])
+
+
+def test_isomers_are_matched_by_retention_time_in_any_order(tmp_path):
+    (tmp_path / "peaks.csv").write_text(
+        "Name,m/z,RT,S1,S2,S3\n"
+        "LPC 20:1,550.387,6.55,21.5,22.5,23.5\n"
+        "valine,118.086,0.9,1.5,2.5,3.5\n"
+        "LPC 20:1,550.386,6.15,11.5,12.5,13.5\n"
+    )
+    facts = {"given_name": np.array(["LPC 20:1"] * 2, object), "retention_time": [6.1, 6.5]}
+    new = read([tmp_path / "peaks.csv"], Columns.of(["LPC 20:1", "LPC 20:1 (2)"]), **facts)
+    assert (new.X[0].tolist(), new.twins) == ([11.5, 21.5], [])

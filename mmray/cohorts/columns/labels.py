@@ -38,7 +38,7 @@ def read_labels(
     if spec.outcome:
         return read_outcome(table, ids, spec.outcome)[1:]
     if spec.label and spec.label.thresholds:
-        labels = _cut(table, column, spec.label)
+        labels = cut(table, column, spec.label)
         _check_count(labels, name, spec, numeric=False)
         return labels, []
     typed = table.text(column)
@@ -61,7 +61,8 @@ def read_labels(
     return labels, findings
 
 
-def _cut(table: Table, column: int, spec: LabelSpec) -> Array:
+def cut(table: Table, column: int, spec: LabelSpec) -> Array:
+    """Return each row's side of the label's threshold."""
     refuse_words(table, column, "A label with a threshold needs a number in every row.", exact=True)
     ((key, threshold),) = spec.thresholds.items()
     met = _COMPARE[key](table.grid[ALL, [column]].numbers[:, 0], threshold)

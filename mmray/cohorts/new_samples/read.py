@@ -60,27 +60,25 @@ def read_new(
 ) -> NewSamples:
     """Read tables and join them on the id. `needed` marks the inputs that they must have.
 
-    A table is taken as it shows itself, or else as laid out like one of the training tables.
+    A table is read with a training table's settings or, if those do not fit it, with none.
     `label` names a column that marks QC and blank rows, if not the one that did so in training.
     """
     if not sources:
         raise InputError("Give a table of the samples to predict.")
-    attempts = [[{}] * len(sources), *([layout] * len(sources) for layout in reading.tables)]
-    errors = []
-    for layouts in [*attempts, reading.tables]:
-        if len(layouts) == len(sources) and (any(layouts) or not errors):
-            specs = [_spec(*pair, reading) for pair in zip(sources, layouts, strict=True)]
-            try:
-                return _read(specs, columns, reading, needed, label)
-            except InputError as error:
-                errors.append(error)
-    raise errors[0]
+    errors = {}
+    for layouts in reading.layouts(len(sources)):
+        specs = [_spec(*pair, reading) for pair in zip(sources, layouts, strict=True)]
+        try:
+            return _read(specs, columns, reading, needed, label)
+        except InputError as error:
+            errors[any(layouts)] = error
+    raise errors[False]
 
 
 def _spec(source: Source, layout: dict[str, Any], reading: Reading) -> TableSpec:
     if isinstance(source, TableSpec):
-        return source.model_copy(update={"replace": reading.meanings["replace"] | source.replace})
-    return TableSpec.model_validate({"path": source, **layout, **reading.meanings})
+        return source.model_copy(update={"replace": reading.replacements | source.replace})
+    return TableSpec.model_validate(layout | {"path": source, "replace": reading.replacements})
 
 
 def _read(

@@ -1,6 +1,5 @@
 """The record of how a model's training samples were read."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,8 +10,9 @@ from mmray.cohorts.descriptions import STANDARD
 from mmray.common.arrays import Array, Columns
 from mmray.study.cohort import CohortSpec
 
-_REPLAYED = {"id", "label", "outcome", "batch", "order", "quality", "tasks"}
+_REPLAYED = {"id", "label", "outcome", "group", "batch", "order", "quality"}
 _OF_ONE_FILE = {"path": True, "name": True, "id_prefix": True, "names": {"table"}}
+_OF_THE_TEXT = {"encoding", "decimal", "separator", "replace"}
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,19 @@ class Reading:
         )
 
     @property
-    def meanings(self) -> Mapping[str, Any]:
-        """The tables' settings that say what entries mean, which hold for any layout."""
-        entries = {old: new for own in self.tables for old, new in own.get("replace", {}).items()}
-        return {"replace": entries}
+    def replacements(self) -> dict[str, Any]:
+        """What the study says that entries mean, which holds in any layout."""
+        return {old: new for own in self.tables for old, new in own.get("replace", {}).items()}
+
+    def layouts(self, count: int) -> list[list[dict[str, Any]]]:
+        """Return the settings to try on `count` new tables: the training tables', then none.
+
+        How a file is encoded is first left to the file, since it may come from another computer.
+        """
+        whole = [self.tables] * (len(self.tables) == count) + [[t] * count for t in self.tables]
+        laid_out = [[{k: t[k] for k in t.keys() - _OF_THE_TEXT} for t in own] for own in whole]
+        tried = [*filter(any, laid_out), [{}] * count, *whole]
+        return [own for at, own in enumerate(tried) if own not in tried[:at]]
 
     def fact(self, name: str, columns: Array, unknown: float | bool = np.nan) -> Array:
         """Return one fact about some of the inputs."""

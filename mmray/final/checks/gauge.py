@@ -1,14 +1,17 @@
 """How much a fault in some values changes a model's answer, measured by asking the model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, Columns
 from mmray.common.names import listed
 from mmray.final.checks.summary import TrainingSummary
+from mmray.final.outputs import Calls, Output
+from mmray.fitting.ensembles.pipeline import EnsemblePipeline
+from mmray.fitting.pipeline import Pipeline
 
 _MOST_PROBED, _PROBE_ROWS, _CELLS_AT_ONCE = 200, 4, 2_000_000
 _WORTH_NAMING = 0.15
@@ -16,15 +19,32 @@ _WORTH_NAMING = 0.15
 
 @dataclass
 class Gauge:
-    """`scores` takes raw rows. `noise` and `tolerance` are as in `final.outputs`. `needed` marks
-    the inputs that the model reads, among those in `names`."""
+    """`needed` marks the inputs that the model reads, among those in `names`."""
 
-    scores: Callable[[Array], Array]
-    noise: float
-    tolerance: float
+    pipeline: Pipeline | EnsemblePipeline
+    output: Output
     summary: TrainingSummary
     names: Array
     needed: Array
+
+    @classmethod
+    def of(
+        cls,
+        pipeline: Pipeline | EnsemblePipeline,
+        output: Output,
+        summary: TrainingSummary,
+        inputs: Columns,
+        needed: Array,
+    ) -> Self:
+        """An unknown batch is no gap, so that column does not count as needed."""
+        return cls(pipeline, output, summary, inputs.names, needed & (inputs.kinds != "batch"))
+
+    @property
+    def tolerance(self) -> float:
+        return self.output.tolerance
+
+    def scores(self, X: Array) -> Array:
+        return self.output.scores(self.pipeline.predictions(np.ascontiguousarray(X)))
 
     def changes(self, X: Array, other: Array) -> Array:
         """Return how far each row's score moves if it had the `other` values."""
@@ -44,6 +64,15 @@ class Gauge:
             filled = (self.scores(np.where(cells, fill, X)) for fill in self.summary.medians)
             found[rows] = np.max([np.abs(other - own).max(axis=1) for other in filled], axis=0)
         return found
+
+    def could_change(self, X: Array, cells: Array) -> Array:
+        """Return which rows get another answer if their `cells` hold some stratum's medians."""
+        if not isinstance(self.output, Calls) or not len(X):
+            return np.ones(len(X), bool)
+        tried = [X, *(np.where(cells, fill, X) for fill in self.summary.medians)]
+        answers = (self.pipeline.model.answers(self.pipeline.prepare(rows)) for rows in tried)
+        verdicts = np.array([self.output.verdicts(*own) for own in answers])
+        return (verdicts != verdicts[0]).any(axis=(0, 2))
 
     def named(self, weights: Array) -> str:
         """List the inputs that matter most: by `weights` times the model's reliance on them."""

@@ -13,13 +13,13 @@ from mmray.common.names import counted
 from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.reference import BlockReference, Terms
 from mmray.final.checks.shift import find_shift
-from mmray.final.checks.summary import FAULTS, TrainingSummary
+from mmray.final.checks.summary import FAR, FAULTS, TrainingSummary
 from mmray.final.checks.twins import told_apart
 from mmray.outcomes.dataset import Dataset
 
 _ROW_NOISE = 0.5
 """One sample's score may be this many standard deviations in doubt, whatever the tolerance."""
-_CALIBRATING_ROWS, _MOST_ROWS = 200, 2_000
+_PROBED_ROWS, _CALIBRATING_ROWS, _MOST_ROWS = 40, 200, 2_000
 _OUTSIDE_RATE, _SURPRISE = 0.4, 1e-4
 _THROUGHOUT = ("empty", "below detection", "outside the training range, or in another unit,")
 
@@ -72,7 +72,11 @@ class Guard:
         z, (terms, design) = summary.standard(train.X), Terms.of(train, batches)
         unit, blocks = np.where(summary.amounts | logged, 1 / summary.spread, 0), []
         for name in dict.fromkeys(columns.blocks[(columns.kinds == "metabolomics") & gauge.needed]):
-            blocks.append(BlockReference.of(name, z, columns.blocks == name, unit, terms, design))
+            block = BlockReference.of(name, z, columns.blocks == name, unit, terms, design)
+            if block and train.outcome.kind == "classes" and train.n_classes == 2:
+                values = block.values(z, design[:, 1:])
+                block = block.with_classes(values, train.y, gauge.needed, terms.repeats)
+            blocks.append(block)
         X = train.X[:: -(-len(train.X) // _CALIBRATING_ROWS)]
         seen = [np.quantile(gauge.at_stake(X, c), 0.99, method="higher") for c in summary.faults(X)]
         limits = np.maximum(1.2 * np.array(seen), _row_limit(gauge))
@@ -112,7 +116,12 @@ class Guard:
         for fault, cells, limit in zip(FAULTS, faults, self.limits, strict=True):
             mostly = cells.sum(axis=1) > self._most_gaps(gauge)
             at_stake = gauge.at_stake(X, cells & (reasons == "")[:, None])
-            withhold(at_stake > np.where(mostly, gauge.tolerance, limit), fault, cells)
+            rows = at_stake > np.where(mostly, gauge.tolerance, limit)
+            if fault == FAULTS[-1]:
+                # Real values have long tails: short of the wildest, only a change of call counts.
+                wild = self.summary.faults(X[rows], 2 * FAR)[-1] & gauge.needed
+                rows[rows] = wild.any(axis=1) | gauge.could_change(X[rows], cells[rows])
+            withhold(rows, fault, cells)
         z = self.summary.standard(X)
         for block in self.blocks:
             levels, (low, high, _) = block.row_levels(z), block.levels
@@ -136,6 +145,8 @@ class Guard:
                     shift += found.by
                     told.append(f"the {block.name} values {found.told}")
         X = self.summary.moved(X, -shift)
+        for block in self.blocks if not reasons else ():
+            reasons += _along_the_classes(X, batch_terms, block, self.terms, gauge)
         faults = self.summary.faults(X, margin=0) & gauge.needed
         rates = np.vstack([self.summary.gap_rates, np.full(X.shape[1], _OUTSIDE_RATE)])
         failed = bdtrc(faults.sum(axis=1) - 1, len(X), rates) < _SURPRISE
@@ -151,8 +162,24 @@ class Guard:
         return max(rates.sum() + 2 * np.sqrt(rates @ (1 - rates)), len(rates) / 2)
 
 
+def _along_the_classes(
+    X: Array, batch_terms: Array, block: BlockReference, terms: Terms, gauge: Gauge
+) -> list[str]:
+    """Return a reason if the block's markers have moved together, and the model relies on them."""
+    if not block.mixture:
+        return []
+    by = block.spread_out(block.mixture.direction / 4, X.shape[1])
+    sound = ~gauge.summary.faults(X)[-1][:, by != 0].any(axis=1)
+    values = block.values(gauge.summary.standard(X), batch_terms)
+    if not block.mixture.contradicts(values[sound], terms.repeats):
+        return []
+    if gauge.bias(gauge.summary.typical(_PROBED_ROWS), by) <= gauge.tolerance:
+        return []
+    return [f"shifted together, in a way that no mix of the classes explains: {gauge.named(by)}"]
+
+
 def _row_limit(gauge: Gauge) -> float:
-    return max(gauge.tolerance, _ROW_NOISE * gauge.noise)
+    return max(gauge.tolerance, _ROW_NOISE * gauge.output.noise)
 
 
 def _some(rows: Array) -> Array:

@@ -1,11 +1,12 @@
 """A linear model of a block's training values, against which a new batch's means are judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.final.checks.mixture import Mixture, along
 from mmray.final.checks.summary import FAR, middle_range
 from mmray.outcomes.dataset import Dataset
 
@@ -78,6 +79,7 @@ class BlockReference:
     watched: Array
     correlation: Array
     levels: Array
+    mixture: Mixture | None = None
 
     @classmethod
     def of(
@@ -108,33 +110,31 @@ class BlockReference:
         correlation = (standard.T @ standard / freedom).astype(np.float32)
         unit = unit[positions] / noise
         unit = np.minimum(unit, 3 * np.median(unit))
-        levels = _levels(z / noise, unit)
+        levels = along(z / noise, unit)
         low, high = middle_range(levels[:, None])[:, 0]
         spread = np.nanstd(np.clip(levels, low, high))
         bounds = np.array([low - FAR * spread, high + FAR * spread, spread])
         parts = slopes, clear, effects[targets:], unit, watched, correlation, bounds
         return cls(name, positions, noise, *parts)
 
-    def values(self, z: Array) -> Array:
-        """Return the block's part of standardised rows, in units of `noise`."""
-        return z[:, self.positions] / self.noise
+    def with_classes(self, values: Array, y: Array, needed: Array, repeats: float) -> Self:
+        """Return the reference with two classes' `mixture`, along the inputs that are `needed`."""
+        direction = self.clear_slopes[0] * needed[self.positions]
+        return replace(self, mixture=Mixture.of(values, y, direction, repeats))
+
+    def values(self, z: Array, batch_terms: Array) -> Array:
+        """Return the block's part of standardised rows, without the effects of known batches."""
+        return z[:, self.positions] / self.noise - batch_terms @ self.batch_effects
 
     def row_levels(self, z: Array) -> Array:
         """Return each row's overall level: the log of the factor by which all its values differ."""
-        return _levels(self.values(z), self.unit)
+        return along(z[:, self.positions] / self.noise, self.unit)
 
     def spread_out(self, values: Array, inputs: int) -> Array:
         """Return `values`, which are in units of `noise`, as standardised ones of all inputs."""
         found = np.zeros((*values.shape[:-1], inputs))
         found[..., self.positions] = values * self.noise
         return found
-
-
-def _levels(values: Array, unit: Array) -> Array:
-    """A row that lacks most of the block has no level."""
-    known = ~np.isnan(values)
-    weights = known @ unit**2
-    return np.where(known, values, 0) @ unit / np.where(weights > unit @ unit / 2, weights, np.nan)
 
 
 def _watched(strength: Array) -> Array:

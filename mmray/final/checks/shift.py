@@ -44,9 +44,9 @@ def find_shift(
     X: Array, batch_terms: Array, block: BlockReference, terms: Terms, gauge: Gauge
 ) -> Shift | None:
     """Return the shift of the raw rows `X`, or None if chance and their outcomes explain them."""
-    values = block.values(gauge.summary.standard(X)) - batch_terms @ block.batch_effects
-    alike = _of_one_level(block.row_levels(gauge.summary.standard(X)), block)
-    X, values = X[alike], values[alike]
+    z = gauge.summary.standard(X)
+    alike = _of_one_level(block.row_levels(z), block)
+    X, z, values = X[alike], z[alike], block.values(z, batch_terms)[alike]
     if len(X) < FEWEST_ROWS:
         return None
     middle, reach = medians(values), WILD / block.noise
@@ -90,11 +90,12 @@ def find_shift(
         errors = np.sqrt((scatter + error) * spreads[:-1])
         errors = np.minimum(np.where(errors > 0, errors, np.inf), np.ptp(terms.bounds, axis=0) / 2)
         doubts += [bias(trust * e * slopes) for e, slopes in zip(errors, block.slopes, strict=True)]
-        doubts.append(min(np.sqrt(trust * error) * gauge.noise, bias(shift) + max(doubts)))
-    unlike = _unlike(block, gauge.summary.standard(X), width, scatter, factor)
+        doubts.append(min(np.sqrt(trust * error) * gauge.output.noise, bias(shift) + max(doubts)))
+    unlike = _unlike(block, z, width, scatter, factor)
     if np.linalg.norm(doubts) > gauge.tolerance or (unlike and bias(shift) > gauge.tolerance):
-        reason = f"the batch's {block.name} values {told}, which cannot be corrected safely"
-        return Shift(by, told, f"{reason}; most of all in {gauge.named(by)}")
+        why = unlike or "which cannot be corrected safely"
+        reason = f"the batch's {block.name} values {told}, {why}; most of all in {gauge.named(by)}"
+        return Shift(by, told, reason)
     return Shift(by, told, "")
 
 
@@ -146,14 +147,16 @@ def _scatter(residuals: Array, correlation: Array, chance: float, rows: int) -> 
 
 def _unlike(
     block: BlockReference, z: Array, width: float, scatter: float, factor: float | None
-) -> bool:
-    """Return whether the batch differs in a way that moving its means would not mend: another unit
-    or scale, or several batches in one."""
-    other_unit = factor is not None and max(factor, 1 / factor) > _MOST_FACTOR
+) -> str:
+    """Return how the batch differs in a way that moving its means would not mend, or ""."""
     margin = _MOST_SPREAD + 2 / np.sqrt(len(z))
-    mixed = Profile(block.row_levels(z)[:, None]).sd[0] > margin * block.levels[2]
-    rescaled = width > margin or width < 1 / margin**2
-    return bool(other_unit or mixed or rescaled or scatter > _MOST_SCATTER**2)
+    if scatter > _MOST_SCATTER**2 or not 1 / margin**2 < width < margin:
+        return "and seem to be on another scale or platform"
+    if factor is not None and max(factor, 1 / factor) > _MOST_FACTOR:
+        return "and seem to be in another unit"
+    if Profile(block.row_levels(z)[:, None]).sd[0] > margin * block.levels[2]:
+        return "and seem to come from several batches (name them in a column `Batch`)"
+    return ""
 
 
 def _described(level: float, factor: float | None, scatter: float, strays: int) -> str:

@@ -1,4 +1,4 @@
-"""Panels of few features, and the model that is saved."""
+"""How the score grows with the number of features."""
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.exhibits.training import best_conclusion, score_band
@@ -18,12 +18,16 @@ def panel_curve(task: TaskView) -> Drawing:
         "labelSeparation": 4,
     }
     ring = {"size": 220, "filled": False, "color": INK, "strokeWidth": 1.2}
-    chosen = only("datum.smallest", mark("point", ring, x=x, y=number(task.headline, "Test AUC")))
+    chosen = only(
+        "datum.smallest",
+        mark("point", ring, x=x, y=number(task.headline, f"Test {task.outcome.title}")),
+    )
     rings = [chosen] if table["smallest"].any() else []
     caption = (
-        "The test AUC, with its 95% interval, of panels whose features were picked anew from each "
-        "split's training samples. The last point has all features, and a ring marks the smallest "
-        f"panel that is about as good. {best_conclusion(task, 'panels')}"
+        f"The test {task.outcome.title}, with its 95% interval, of panels whose features were "
+        "picked anew from each split's training samples. The last point has all features, and a "
+        "ring marks the smallest panel that is about as good as the best. "
+        + best_conclusion(task, "panels")
     )
     return Drawing(table, layers(*score_band(task, x), *rings, width=460), caption)
 

@@ -40,13 +40,6 @@ def _table(task: TaskView, curve: Callable[[Array, Array, Array], Columns]) -> p
     return task.best_first(pd.concat(parts), ["model"]) if parts else pd.DataFrame()
 
 
-def _averaged(curve: Callable[[Array, Array], Array], truth: Array, p: Array, fits: Array) -> Array:
-    """The mean of the fits' curves: one fit's probabilities need not be comparable to another's."""
-    each = (fits == fit for fit in np.unique(fits))
-    found = [curve(truth[rows], p[rows]) for rows in each if 0 < truth[rows].sum() < rows.sum()]
-    return np.mean(found, axis=0) if found else np.full(len(curves.GRID), np.nan)
-
-
 def _drawing(task: TaskView, table: pd.DataFrame, spec: Spec, caption: str) -> Drawing:
     if task["predictions"]["model"].nunique() > _MOST_MODELS:
         caption += f" The {_MOST_MODELS} best models are offered."
@@ -62,7 +55,7 @@ def _share(field: str, title: str) -> Spec:
 @exhibit("performance", "ROC curves", needs=["predictions"], kinds=["classes"])
 def roc(task: TaskView) -> Drawing:
     def curve(*arrays: Array) -> Columns:
-        found = np.append(0, _averaged(curves.roc, *arrays))
+        found = np.append(0, curves.averaged(curves.roc, *arrays))
         return {"false_positive_rate": np.append(0, curves.GRID), "sensitivity": found}
 
     x, y = _share("false_positive_rate", "1 − specificity"), _share("sensitivity", "Sensitivity")
@@ -78,7 +71,7 @@ def roc(task: TaskView) -> Drawing:
 @exhibit("performance", "Precision and recall", needs=["predictions"], kinds=["classes"])
 def precision_recall(task: TaskView) -> Drawing:
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
-        found = _averaged(curves.precision, truth, p, fits)
+        found = curves.averaged(curves.precision, truth, p, fits)
         return {"recall": curves.GRID, "precision": found, "chance": np.asarray(truth.mean())}
 
     y = _share("precision", "Precision")
