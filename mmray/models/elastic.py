@@ -1,4 +1,6 @@
-"""The elastic net's penalty for a known noise level, and one weighted least-squares step."""
+"""The elastic net's penalties for a known level of noise, and its least-squares fit."""
+
+from typing import NamedTuple
 
 import numpy as np
 from sklearn import config_context
@@ -8,29 +10,34 @@ from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 
 
-def elastic_step(
-    X: Array, target: Array, start: Array, noise: float, strength: float, ridge: float
-) -> Array:
-    """Return the coefficients of the centred `target` on the centred columns, from `start`.
+class Penalty(NamedTuple):
+    """The weights of the coefficients' sizes and of their squares, per row."""
 
-    A column enters when its z-score against the residuals, whose SD is `noise`, passes `strength`
-    times sqrt(2 log columns), which is the largest that chance gives. `ridge` times that penalty
-    falls on the squares, so that correlated columns enter together.
-    """
-    if not strength > 0 or not ridge >= 0:
-        raise InputError(f"strength must be above 0 and ridge not below: {strength}, {ridge}.")
-    rows, width = X.shape
-    on_sizes = strength * noise * np.sqrt(2 * np.log(width + 1) / rows)
-    total = on_sizes * (1 + ridge / noise)
-    with config_context(skip_parameter_validation=True):
-        path = enet_path(
-            X,
-            target,
-            l1_ratio=on_sizes / total,
-            alphas=[total],
-            coef_init=start,
-            precompute=False,
-            check_input=False,
-            tol=1e-3,
-        )
-    return path[1][:, 0]
+    on_sizes: float
+    on_squares: float
+
+    @classmethod
+    def of(cls, X: Array, noise: float, strength: float, ridge: float) -> "Penalty":
+        """A column enters when its z-score against the residuals, whose SD is `noise`, passes
+        `strength` times sqrt(2 log columns), which is the largest that chance gives. `ridge` sets
+        the penalty on the squares, which lets correlated columns enter together."""
+        if not strength > 0 or not ridge >= 0:
+            raise InputError(f"strength must be above 0 and ridge not below: {strength}, {ridge}.")
+        threshold = strength * np.sqrt(2 * np.log(X.shape[1] + 1) / len(X))
+        return cls(threshold * noise, threshold * ridge)
+
+    def fitted(self, X: Array, target: Array, start: Array) -> Array:
+        """Return the coefficients of a centred `target` on centred columns in Fortran order."""
+        total = self.on_sizes + self.on_squares
+        with config_context(skip_parameter_validation=True):
+            path = enet_path(
+                X,
+                target,
+                l1_ratio=self.on_sizes / total,
+                alphas=[total],
+                coef_init=start,
+                precompute=False,
+                check_input=False,
+                tol=1e-3,
+            )
+        return path[1][:, 0]

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import validate_data
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, all_finite
 from mmray.models.model import Model
 from mmray.outcomes.dataset import Dataset
 
@@ -30,6 +31,18 @@ class Scorer(Model):
     def scores(self, X: Array) -> Array:
         """Return one number per row, centred on the training rows."""
         return np.zeros(len(X)) if self.blind_ else self._scores(X)
+
+    def _checked_numbers(self, X: ArrayLike, y: ArrayLike, axes: int) -> tuple[Array, Array]:
+        """Return `X` and `y` as finite numbers. scikit-learn's checks outweigh a small fit."""
+        values = self._ready(X)
+        if values is not None and type(y) is np.ndarray and y.dtype == np.float64:
+            self.n_features_in_ = values.shape[1]
+            if y.ndim == axes and len(y) == len(values) and all_finite(y):
+                return values, y
+        values, y = validate_data(
+            self, X, y, dtype=np.float64, order="C", y_numeric=True, multi_output=axes > 1
+        )
+        return values, np.asarray(y, np.float64)
 
     @abstractmethod
     def _varies(self, y: Array) -> bool: ...

@@ -5,7 +5,6 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import validate_data
 
 from mmray.common.arrays import Array
 from mmray.models.scorer import Scorer
@@ -34,5 +33,4 @@ class Regressor(RegressorMixin, Scorer):
             self._fit(train, train.y - self.mean_)
 
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
-        values, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
-        return Dataset(values, target.astype(float), Continuous("y"), self._columns())
+        return Dataset(*self._checked_numbers(X, y, axes=1), Continuous("y"), self._columns())

@@ -8,7 +8,7 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.models.base import at_least_one
 from mmray.models.continuous.base import Regressor
-from mmray.models.elastic import elastic_step
+from mmray.models.elastic import Penalty
 from mmray.models.scorer import Linear
 from mmray.outcomes.dataset import Dataset
 
@@ -29,7 +29,7 @@ class RidgeRegression(Regressor, Linear):
 
 class ElasticNetRegression(Regressor, Linear):
     """An elastic net whose penalty follows the noise that it leaves, so that it needs no search
-    (the scaled lasso: Sun and Zhang 2012). `elastic_step` has the parameters. Expects scaled
+    (the scaled lasso: Sun and Zhang 2012). `Penalty` has the parameters. Expects scaled
     columns."""
 
     def __init__(self, strength: float = 0.4, ridge: float = 1.0) -> None:
@@ -39,7 +39,7 @@ class ElasticNetRegression(Regressor, Linear):
         X, target = np.asfortranarray(self._centred(train.X)), centred / self.sd_
         found, noise = np.zeros(X.shape[1]), 1.0
         for _ in range(_NOISE_ROUNDS):
-            found = elastic_step(X, target, found, noise, self.strength, self.ridge)
+            found = Penalty.of(X, noise, self.strength, self.ridge).fitted(X, target, found)
             free = max(len(X) - np.count_nonzero(found), len(X) / 4)
             noise = np.clip(np.linalg.norm(target - X @ found) / np.sqrt(free), _LEAST_NOISE, 1)
         self.coefficients_ = self.sd_ * found

@@ -4,7 +4,6 @@ from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import validate_data
 
 from mmray.common.arrays import Array
 from mmray.models.scorer import Scorer
@@ -40,9 +39,9 @@ class SurvivalModel(Scorer):
         self.hazard_ = float(cumulative_hazard(time, event, hazards).at(train.outcome.horizon))
 
     def _checked_training(self, X: ArrayLike, y: ArrayLike) -> Dataset:
-        values, pairs = validate_data(self, X, y, dtype=np.float64, order="C", multi_output=True)
+        values, pairs = self._checked_numbers(X, y, axes=2)
         if pairs.shape[1:] != (2,) or not np.isin(pairs[:, EVENT], (0, 1)).all():
             raise ValueError("y needs two columns: the time, and 1 for an event or else 0.")
-        time, event = pairs.T.astype(float)
+        time, event = pairs.T
         outcome = Survival("time", "event", default_horizon(time, event))
         return Dataset(values, outcome.encoded(time, event), outcome, self._columns())

@@ -4,13 +4,15 @@ import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.models.elastic import elastic_step
+from mmray.models.elastic import Penalty
 from mmray.models.scorer import Linear
 from mmray.models.survival.base import SurvivalModel
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.cox import RiskSets, cox
 
 _MOST_STEPS, _SETTLED = 12, 0.02
+_NEARLY = 0.8
+"""A step fits only the columns whose pull is at least this share of the penalty."""
 _MOST_COLUMNS = 500
 
 
@@ -31,7 +33,7 @@ class Cox(SurvivalModel, Linear):
 
 class ElasticNetCox(SurvivalModel, Linear):
     """A Cox model with an elastic net (Simon and others 2011). The partial likelihood fixes the
-    noise, so the penalty needs no search. `elastic_step` has the parameters. Expects scaled
+    noise, so the penalty needs no search. `Penalty` has the parameters. Expects scaled
     columns."""
 
     def __init__(self, strength: float = 0.5, ridge: float = 1.0) -> None:
@@ -39,24 +41,26 @@ class ElasticNetCox(SurvivalModel, Linear):
 
     def _fit(self, train: Dataset, sets: RiskSets) -> Array:
         X, noise = self._centred(train.X), np.sqrt(sets.event.mean())
+        penalty = Penalty.of(X, noise, self.strength, self.ridge * noise**2)
         found, risk = np.zeros(X.shape[1]), np.zeros(len(X))
         for _ in range(_MOST_STEPS):
-            expected = sets.expected(risk)[1] + 1e-3
-            roots, shares = np.sqrt(expected), expected / expected.sum()
-            working = risk + (sets.event - expected) / expected
-            weighted = np.multiply((X - shares @ X).T, roots, order="C").T
+            expected = sets.expected(risk)[1]
+            self.pulls_ = np.abs((sets.event - expected) @ X) / len(X)
+            used = np.flatnonzero((found != 0) | (self.pulls_ > _NEARLY * penalty.on_sizes))
+            if not len(used):
+                break
+            own, weights = X.T[used], expected + 1e-3
+            roots, shares = np.sqrt(weights), weights / weights.sum()
+            working = risk + (sets.event - expected) / weights
+            weighted = (own - (own @ shares)[:, None]) * roots
             target = roots * (working - shares @ working)
-            found = elastic_step(
-                weighted, target, found, noise, self.strength, self.ridge * noise**2
-            )
-            previous, risk = risk, X @ found
+            found[used] = penalty.fitted(weighted.T, target, found[used])
+            previous, risk = risk, found[used] @ own
             if np.std(risk - previous) < _SETTLED:
                 break
         self.coefficients_ = found
-        self.z_scores_ = np.abs(roots * (sets.event - expected) / expected @ weighted)
         return risk
 
     def _importance(self) -> Array:
         """The columns that did not enter follow the others, by how near they came."""
-        nearness = self.z_scores_ / (self.z_scores_.max() + 1e-300)
-        return super()._importance() + 1e-9 * nearness
+        return super()._importance() + 1e-9 * self.pulls_
