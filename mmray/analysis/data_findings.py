@@ -13,6 +13,7 @@ from mmray.cohorts.columns.roles import column_role
 from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.common.arrays import Array, contrasted
 from mmray.common.findings import CONFOUNDER, MAY_BE_TECHNICAL, NESTS_CLASSES, Finding
+from mmray.common.names import counted
 from mmray.design.detection.summary import DESIGN_NOTES
 from mmray.design.detection.words import is_technical
 from mmray.stats.arrays import indicators, numbered
@@ -36,12 +37,14 @@ def cohort_findings(cohort: Cohort, labels: pd.Series | None = None) -> list[Fin
     labels = cohort.samples["label"] if labels is None else labels
     samples, y = cohort.samples.loc[labels.index], labels.to_numpy(str)
     units = numbered(samples["group"].to_numpy(str) if "group" in samples else None, len(y))
-    findings = [*_few_cases(y, units), *_duplicates(cohort, labels, units)]
+    findings = [*_few_cases(samples, y, units), *_duplicates(cohort, labels, units)]
+    value = samples["value"].to_numpy(float) if "value" in samples else None
     if len(np.unique(y)) > 1:
         for name, block in cohort.blocks.items():
-            found = list(_columns(block.features.loc[labels.index], y, units, block.kind))
+            found = list(_columns(block.features.loc[labels.index], y, units, block.kind, value))
             findings += found if block.kind == "clinical" else _shortened(found, name)
-        findings += _columns(_about_patients(cohort).loc[labels.index], y, units, "unused")
+        spare = _about_patients(cohort).loc[labels.index]
+        findings += _columns(spare, y, units, "unused", value)
     usual = usual_covariates([finding.subject for finding in findings])
     return sorted(findings, key=lambda f: (f.level != "warning", f.subject not in usual))
 
@@ -58,12 +61,17 @@ def _about_patients(cohort: Cohort) -> pd.DataFrame:
     return spare[[name for name in about if name not in others]]
 
 
-def _few_cases(y: Array, units: Array) -> Iterator[Finding]:
-    for label in np.unique(y).tolist():
-        if (count := len(np.unique(units[y == label]))) < _FEWEST_SUBJECTS:
+def _few_cases(samples: pd.DataFrame, y: Array, units: Array) -> Iterator[Finding]:
+    sides = [(label, f"Class {label!r}", y == label, 1) for label in np.unique(y).tolist()]
+    if "value" in samples:
+        sides = [("samples", "The cohort", np.ones(len(y), bool), 2)]
+    elif "event" in samples:
+        sides = [("event", "The event", samples["event"].to_numpy(float) > 0, 1)]
+    for label, name, rows, times in sides:
+        if (count := len(np.unique(units[rows]))) < times * _FEWEST_SUBJECTS:
             message = (
-                f"Class {label!r} has {count} independent subject{'s' * (count != 1)}. Its scores "
-                "rest on very few test samples: read the intervals, not the means."
+                f"{name} has {counted(count, 'independent subject')}. Its scores rest on very few "
+                "test samples: read the intervals, not the means."
             )
             yield Finding("few_cases", label, message, "warning")
 
@@ -87,8 +95,11 @@ def _duplicates(cohort: Cohort, labels: pd.Series, units: Array) -> list[Finding
     return _shortened(findings, "the cohort")
 
 
-def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator[Finding]:
-    """At most one finding per column: a leak by value, a leak by gaps, or a plain difference."""
+def _columns(
+    table: pd.DataFrame, y: Array, units: Array, kind: str, value: Array | None
+) -> Iterator[Finding]:
+    """At most one finding per column: a leak by value, a leak by gaps, or a plain difference.
+    `value` is the outcome where it is a number, whose thirds are `y`."""
     level: Literal["note", "warning"] = "note" if kind == "unused" else "warning"
     advice = {
         "unused": "No model reads it; keep it out of the blocks.",
@@ -116,14 +127,14 @@ def _columns(table: pd.DataFrame, y: Array, units: Array, kind: str) -> Iterator
         yield Finding("gap_leak", str(name), message, level)
     if kind != "metabolomics":
         limit = np.where(by_value["level"].astype(bool), _LEVEL_AUC, _CONFOUNDED_AUC)
-        others = by_value[by_value["auc"] >= limit].drop(
-            [*leaks.index, *by_gaps.index], errors="ignore"
-        )
-        for name, label, auc in others[["label", "auc"]].itertuples():
-            message = (
-                f"{name!r} alone tells {label!r} from the rest with an AUC of {auc:.2f}, so "
-                "metabolites and models may merely follow it."
-            )
+        told = [*leaks.index, *(() if kind == "unused" else by_gaps.index)]
+        others = by_value[by_value["auc"] >= limit].drop(told, errors="ignore")
+        for name, label, auc, at in others[["label", "auc", "column"]].itertuples():
+            how = f"alone tells {label!r} from the rest with an AUC of {auc:.2f}"
+            if value is not None:
+                r = pd.DataFrame([values[:, at], value]).T.corr("spearman").iloc[0, 1]
+                how = f"has a rank correlation of {r:.2f} with the outcome"
+            message = f"{name!r} {how}, so metabolites and models may merely follow it."
             yield Finding(CONFOUNDER, name, message, "warning")
 
 
