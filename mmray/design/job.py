@@ -94,7 +94,12 @@ def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
             for key, block in cohorts[name].blocks.items()
             if block.logged
         }
-        specs[name] = spec.model_copy(update={"blocks": spec.blocks | found})
+        update: dict[str, Any] = {"blocks": spec.blocks | found}
+        if study.adjust.batch:  # New samples need the column that was taken for it.
+            update |= {
+                "batch": f.subject for f in cohorts[name].findings if f.code == "batch_assumed"
+            }
+        specs[name] = spec.model_copy(update=update)
     return study.model_copy(update={"cohorts": specs})
 
 

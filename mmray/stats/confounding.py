@@ -38,13 +38,19 @@ def association_p(targets: Array, terms: Array, given: Array) -> float:
     return float(chdtrc(freedom, free * np.sum((a.T @ b) ** 2)))
 
 
-def shift_within(Z: Array, terms: Array, classes: Array) -> tuple[float, float]:
-    """Return how far `terms` move the columns of `Z` within classes, and the p-value.
+def shift_within(
+    Z: Array, terms: Array, classes: Array, trend: Array | None = None
+) -> tuple[float, float]:
+    """Return how far `terms` move the columns of `Z` within classes and beyond any `trend`,
+    and the p-value.
 
     The first is the variance between levels over that within them, pooled over the columns. The
     F test counts correlated columns as fewer (Box 1954).
     """
     Z, terms = (X - means_by(X, classes)[classes] for X in (Z, terms))
+    if trend is not None:
+        line = _basis(trend - means_by(trend, classes)[classes])
+        Z, terms = residuals(Z, line), residuals(terms, line)
     basis = _basis(terms)
     used, free = basis.shape[1], len(Z) - basis.shape[1] - classes.max() - 1
     left = residuals(Z, basis)

@@ -141,6 +141,14 @@ def test_a_column_that_may_be_biology_is_named_and_settled_by_a_key():
     assert "may_be_technical" not in found(table, ignore="Kuopio")[1]
 
 
+def test_a_score_or_a_flag_that_moves_the_metabolites_is_not_technical():
+    rng = np.random.default_rng(0)
+    score, flag = rng.binomial(8, 0.3 + 0.3 * CASES), rng.binomial(1, 0.2 + 0.6 * CASES)
+    moved = np.column_stack([score / 2, flag]) @ rng.normal(size=(2, designs.WIDTH))
+    table = designs.table(rng, CASES, designs.noise(rng, 100) + moved, NYHA=score, Plaque=flag)
+    assert not found(table)[0].confounded
+
+
 def test_dilution_is_told_from_markers_beside_it_and_from_uneven_biology():
     assert found(draw("Dilution"))[0].no_claim.code == "dilution_only"
     assert found(draw("Dilution"), dilution="none")[0].no_claim is None

@@ -111,7 +111,9 @@ def _codes(block: Block) -> Iterator[str]:
     # Amounts repeat only their least value, which stands for those below detection.
     rest = (ordered > ordered[:1]).sum(axis=0)
     distinct = (np.diff(ordered, axis=0) > 0).sum(axis=0)
-    repeating = whole[(distinct <= 0.65 * rest) & (np.nan_to_num(ordered) % 1 == 0).all(axis=0)]
+    # Among fractions, whole numbers stand out as codes even if only some repeat.
+    share = 0.95 if len(whole) <= _MOST_CODES else 0.65
+    repeating = whole[(distinct <= share * rest) & (np.nan_to_num(ordered) % 1 == 0).all(axis=0)]
     if len(repeating) <= min(_MOST_CODES, features.shape[1] / 3):  # More are counts or flags.
         yield from (name for name in repeating if not is_technical(name))
 

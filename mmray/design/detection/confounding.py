@@ -11,7 +11,7 @@ from mmray.common.findings import BATCH_CONFOUNDED, WHOLLY_CONFOUNDED, Finding
 from mmray.common.names import listed
 from mmray.design.detection.factors import Factor
 from mmray.design.task import Task
-from mmray.stats.arrays import indicators, numbered
+from mmray.stats.arrays import indicators, numbered, standardised
 from mmray.stats.confounding import association_p, comparable, cross_counts, crossed
 from mmray.stats.significance import LEVEL
 
@@ -74,10 +74,7 @@ def _p_value(task: Task, terms: Array, given: Array, levels: Array | None = None
 
 
 def _centred(factor: Factor) -> Array:
-    known = ~np.isnan(factor.values)
-    return np.where(known, factor.values - factor.values[known].sum() / max(known.sum(), 1), 0)[
-        :, None
-    ]
+    return standardised(factor.values[:, None])
 
 
 def _as_levels(factor: Factor, size: int = 0, start: int = 0) -> Factor:
@@ -149,10 +146,10 @@ def _judged(task: Task, factors: Sequence[Factor], levels: Array) -> Iterator[Fi
 def _refusal(task: Task, factors: Sequence[Factor]) -> Finding:
     names = _names(factors)
     message = (
-        f"{names} all but {'give' if factors[1:] else 'gives'} away {task.outcome.subject}, so a "
-        f"difference in the data may come from {'them' if factors[1:] else 'it'} alone, and no "
-        "analysis can part the two. Measure some samples again, in mixed batches and random order. "
-        "If it is not technical, set `batch: none` (--batch none)."
+        f"{names} {'go' if factors[1:] else 'goes'} so closely with {task.outcome.subject} that "
+        "any difference may be technical. No analysis can part the two: measure some samples "
+        "again, in mixed batches and random order. If that is biology, set `batch: none` "
+        "(--batch none)."
     )
     return Finding(WHOLLY_CONFOUNDED, ", ".join(f.name for f in factors), message, "warning")
 

@@ -15,6 +15,7 @@ from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.words import (
     has_technical_values,
     is_biological,
+    is_flag,
     is_ordered,
     is_technical,
 )
@@ -23,6 +24,7 @@ from mmray.stats.confounding import association_p, cross_counts, crossed, shift_
 
 _LEAST_SHIFT = 0.08
 """The variance between levels over that within them, across all features."""
+_MOST_LEVELS, _MOST_UNNAMED_LEVELS = 500, 60
 _LONGEST_STUDY = 20 * 365
 
 
@@ -54,23 +56,30 @@ def find_factors(clues: Clues, groups: Array) -> tuple[list[Factor], list[Findin
             continue
         if _is_named(column, clues):
             factors.append(Factor.of(column))
-        elif column.ignored or (column.block is not None and column.block.kind == "clinical"):
+        elif column.ignored or column.listed:
             continue
         elif _shows_in_values(column, clues, rows):
             factors.append(Factor.of(column))
-        elif _nests(column.codes[rows], clues.classes[rows]):
+        elif not _is_clinical(column) and _nests(column.codes[rows], clues.classes[rows]):
             findings += _nesting(column, clues.classes)
     return factors, findings
 
 
 def _has_levels(column: Column) -> bool:
-    return len(np.unique(column.codes)) <= len(column.codes) / (5 if is_ordered(column.name) else 3)
+    most = min(len(column.codes) / (5 if is_ordered(column.name) else 3), _MOST_LEVELS)
+    return len(np.unique(column.codes)) <= most
+
+
+def _is_clinical(column: Column) -> bool:
+    return column.block is not None and column.block.kind == "clinical"
 
 
 def _is_named(column: Column, clues: Clues) -> bool:
     """Return whether the study, the name or values such as `Plate 3` or dates make it technical."""
-    if is_technical(column.name) or fold(column.name) == fold(clues.spec.order or ""):
-        return bool(column.name)
+    if clues.spec.order and fold(column.name) == fold(clues.spec.order):
+        return True
+    if is_technical(column.name):
+        return not is_flag(column.name, column.levels)
     if is_biological(column.name) or not column.levels:
         return False
     if column.days is not None:  # Dates of birth span decades, and only some patients die.
@@ -98,15 +107,19 @@ def _shows_in_values(column: Column, clues: Clues, rows: Array) -> bool:
     batch or a drift does."""
     factor, classes = Factor.of(column), clues.classes[rows]
     values = factor.values[rows]
-    if is_biological(column.name, column.levels) or clues.profiles.shape[1] < 5:
+    if is_biological(column.name, column.levels) or is_flag(column.name, column.levels):
         return False
-    if not factor.levels and not _counts_rows(column):
+    if clues.profiles.shape[1] < 5 or len(factor.levels) > _MOST_UNNAMED_LEVELS:
+        return False
+    if not factor.levels and (_is_clinical(column) or not _counts_rows(column)):
         return False
     terms = indicators(values) if factor.levels else values[:, None]
     if association_p(indicators(classes), terms, np.zeros(len(rows))) > 0.01:
         return False
     Z = clues.profiles[rows]
-    shift, p = shift_within(Z, terms, classes)
+    # Metabolites rise with a score such as SOFA, but follow the plates' numbers in no order.
+    is_score = factor.levels and column.values.dtype.kind == "f" and len(column.levels) > 2
+    shift, p = shift_within(Z, terms, classes, values[:, None] if is_score else None)
     if p > 0.001:
         return False
     if not factor.levels:

@@ -60,7 +60,9 @@ _BIOLOGICAL = re.compile(
 _MATCHED = re.compile(_words("match pair paar strat pareja coppia couple triplet 配对 匹配"))
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "m", "f", "male", "female", "ja", "nein"}
 _ANSWERS |= {"pos", "neg", "positive", "negative", "oui", "non", "si"}
-_STATE = re.compile(_words("control kontroll ctrl healthy normal benign case patient 对照"))
+_STATE = re.compile(
+    _words("control kontroll ctrl healthy normal benign case patient mild severe 对照")
+)
 _LONGEST_NAME = 40
 
 
@@ -86,6 +88,12 @@ def is_biological(name: str, levels: Iterable[object] = ()) -> bool:
     named = column_role(name) in ("clinical", "label") or _BIOLOGICAL.search(_plain(name))
     words = {_plain(str(level)) for level in levels}
     return bool(named or len(words & _ANSWERS) > 1 or any(map(_STATE.search, words)))
+
+
+def is_flag(name: str, levels: Iterable[object]) -> bool:
+    """Return whether a column says yes or no of a patient, as `Hospital` or `Plaque` may."""
+    words = {_plain(str(level)) for level in levels}
+    return words <= {"0", "1", *_ANSWERS} and not re.search("batch|plate|site|cent", _plain(name))
 
 
 def is_matching(name: str) -> bool:

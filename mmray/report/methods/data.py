@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mmray.common.findings import BATCH_CONFOUNDED, GROUPS_PARTED
 from mmray.common.names import counted
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
@@ -48,7 +49,12 @@ def design_text(task: TaskView) -> Iterator[str]:
     if task.modalities:
         yield f"Prediction models were evaluated on {joined(task.modalities, 20)} data."
     yield f"Performance was estimated by {design}, the same for every model and modality."
-    if "group" in task["samples"]:
+    if "group" in task["samples"] and not len(task.rows("findings", code=GROUPS_PARTED)):
         yield "The samples of one subject or group always stayed on one side of a split."
+    for factor in task.rows("findings", code=BATCH_CONFOUNDED).get("subject", ()):
+        yield (
+            f"As the outcome was related to {factor}, all scores and tests compared only samples "
+            "that were alike in that."
+        )
     if task.outcome.kind == "classes" and not task.case:
         yield "Each class was scored against the rest, and macro means are reported."
