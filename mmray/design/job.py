@@ -95,10 +95,9 @@ def _with_scales(study: Study, cohorts: Mapping[str, Cohort]) -> Study:
             if block.logged
         }
         update: dict[str, Any] = {"blocks": spec.blocks | found}
-        if study.adjust.batch:  # New samples need the column that was taken for it.
-            update |= {
-                "batch": f.subject for f in cohorts[name].findings if f.code == "batch_assumed"
-            }
+        for finding in cohorts[name].findings:
+            if study.adjust.batch and finding.code == "batch_assumed":
+                update["batch"] = finding.subject  # New samples will need this column.
         specs[name] = spec.model_copy(update=update)
     return study.model_copy(update={"cohorts": specs})
 
