@@ -97,7 +97,8 @@ def alike_clusters(D: Array) -> Array | None:
     inside = (np.sum(G[joined], axis=1, where=same) + 1) / (sizes[joined] - 1)
     outside = np.max(G[joined], axis=1, where=~same, initial=0)
     regular = np.bincount(sizes[joined]).max() >= 0.7 * len(G)
-    apart = np.median(outside / inside) < (0.8 if regular else 0.5)
+    inside, outside = np.arctanh(np.clip([inside, outside], 1e-6, 0.999))
+    apart = np.median(outside / inside) < (0.75 if regular else 0.42)
     return clusters if apart and np.median(inside) > max(0.25, 3 * chance_spread(D)) else None
 
 

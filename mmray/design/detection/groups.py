@@ -19,7 +19,7 @@ from mmray.stats.likeness import alike_clusters, chance_spread, directions, like
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _MOST_TOKENS = 8
-_FEWEST_SETS, _LARGEST_SET = 8, 12
+_FEWEST_SETS, _LARGEST_SET, _LARGEST_GROUP = 8, 12, 30
 _LEAST_Z = 4.5
 
 
@@ -49,16 +49,16 @@ def find_groups(clues: Clues, groups: Array) -> tuple[Array, list[Grouping]]:
     columns = [column for column in clues.columns if _may_group(column)]
     for column in (column for column in columns if _is_matched(column, clues.classes)):
         accept(Grouping(_own(column), f"the matched sets in {column.name!r}", column.name))
-    if clues.profiles.shape[1] < 3 or len(groups) < 8:
+    if clues.profiles.shape[1] < 2 or len(groups) < 8:
         return groups, found
-    D = directions(clues.profiles, clues.classes)
-    ids = [[fold(t) for t in _TOKEN.findall(file_stem(id))] for id in clues.cohort.samples.index]
+    index = clues.cohort.samples.index
+    ids = [[fold(token) for token in _TOKEN.findall(file_stem(id))] for id in index]
     order = np.array(sorted(range(len(ids)), key=lambda row: [t.zfill(12) for t in ids[row]]))
+    judge = _Judge(clues, order)
     candidates = [Grouping(_own(c), f"the column {c.name!r}", c.name, 1.02) for c in columns]
-    candidates += [*_from_ids(ids, order, clues.cohort.samples.index), *_unmarked(clues, D)]
-    spread = chance_spread(D)
+    candidates += [*_from_ids(ids, order, index), *judge.unmarked()]
     while candidates:
-        scored = [(_evidence(c, D, spread, groups, order, clues.classes), c) for c in candidates]
+        scored = [(judge.evidence(c, groups), c) for c in candidates]
         candidates = [c for z, c in sorted(scored, key=lambda pair: -pair[0]) if z > 0]
         if candidates:
             accept(candidates.pop(0))
@@ -122,33 +122,48 @@ def _from_ids(tokens: list[list[str]], order: Array, ids: pd.Index) -> Iterator[
             yield Grouping(order.argsort() // size, f"runs of {size} consecutive ids", weight=0.95)
 
 
-def _unmarked(clues: Clues, D: Array) -> Iterator[Grouping]:
-    clusters = alike_clusters(D)
-    if clusters is None and len(D) <= 400:  # Damping hides a few people with many rows each.
-        clusters = alike_clusters(directions(clues.profiles, clues.classes, damped=False))
-    if clusters is not None:
-        yield Grouping(clusters, "rows that are far more alike than the rest", weight=0.85)
+class _Judge:
+    """Checks groupings against the values. `order` sorts the rows by id.
 
+    Damping the strongest components also hides a few people with many rows each, so those are
+    judged without it.
+    """
 
-def _evidence(
-    candidate: Grouping, D: Array, spread: float, groups: Array, order: Array, classes: Array
-) -> float:
-    """Return how clearly the rows that a candidate would join are alike; 0 if they are not."""
-    counts = cross_counts(candidate.codes, classes)
-    sets = counts[counts.sum(axis=1) > 1]
-    if not len(sets) or len(counts) < 4 or sets.sum() > _LARGEST_SET * len(sets):
-        return 0.0
-    pure, large = np.mean((sets > 0).sum(axis=1) == 1) >= 0.8, sets.sum() > 6 * len(sets)
-    if large and not pure:
-        return 0.0
-    # The pairs between two groups that are known already say little more than one of them.
-    mean, z = likeness_within(D, candidate.codes, groups, spread * len(D) / (groups.max() + 1))
-    # Drift makes neighbours alike too, but also across the borders of the supposed groups.
-    a, b = order[:-1], order[1:]
-    across = (candidate.codes[a] != candidate.codes[b]) & (groups[a] != groups[b])
-    neighbours = np.vecdot(D[a[across]], D[b[across]]).mean()
-    least = 0.25 if large or len(counts) < _FEWEST_SETS else 0.08 if pure else 0.12
-    return z * candidate.weight if z >= _LEAST_Z and mean >= max(least, 2.5 * neighbours) else 0.0
+    def __init__(self, clues: Clues, order: Array) -> None:
+        self._classes, self._order = clues.classes, order
+        self._damped, self._plain = (
+            directions(clues.profiles, clues.classes, damped) for damped in (True, False)
+        )
+        self._spreads = chance_spread(self._damped), chance_spread(self._plain)
+
+    def unmarked(self) -> Iterator[Grouping]:
+        clusters = alike_clusters(self._damped)
+        if clusters is None and len(self._order) <= 400:
+            clusters = alike_clusters(self._plain)
+        if clusters is not None:
+            yield Grouping(clusters, "rows that are far more alike than the rest", weight=0.85)
+
+    def evidence(self, candidate: Grouping, groups: Array) -> float:
+        """Return how clearly the rows that a candidate would join are alike; 0 if they are not."""
+        counts = cross_counts(candidate.codes, self._classes)
+        sets = counts[counts.sum(axis=1) > 1]
+        size = sets.sum() / max(len(sets), 1)
+        if not size or size > _LARGEST_GROUP or len(counts) < (4 if size <= _LARGEST_SET else 6):
+            return 0.0
+        pure, large = np.mean((sets > 0).sum(axis=1) == 1) >= 0.8, bool(size > 6)
+        if large and not pure:
+            return 0.0
+        D = self._plain if large else self._damped
+        # The pairs between two groups that are known already say little more than one of them.
+        spread = self._spreads[large] * len(D) / (groups.max() + 1)
+        mean, z = likeness_within(D, candidate.codes, groups, spread)
+        # Drift makes neighbours alike too, but also across the borders of the supposed groups.
+        a, b = self._order[:-1], self._order[1:]
+        across = (candidate.codes[a] != candidate.codes[b]) & (groups[a] != groups[b])
+        neighbours = np.vecdot(D[a[across]], D[b[across]]).sum() / max(across.sum(), 1)
+        least = 0.25 if large or len(counts) < _FEWEST_SETS else 0.08 if pure else 0.12
+        holds = z >= _LEAST_Z and mean >= max(least, 2.5 * neighbours)
+        return z * candidate.weight if holds else 0.0
 
 
 def _merged(groups: Array, codes: Array) -> Array:
