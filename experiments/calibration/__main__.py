@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--scratch", type=Path, required=True)
     parser.add_argument("--protocol", default=Method.protocol)
     parser.add_argument("--model", default=Method.model)
-    parser.add_argument("--permutations", type=int, default=Method.permutations)
+    parser.add_argument("--permutations", type=int, default=19, help="0: the signal test")
     parser.add_argument("--cohorts", type=int, default=200, help="0 prints what is there")
     parser.add_argument("--settings", nargs="+", default=["*"], help="such as 'noise:*'")
     parser.add_argument("--changes", type=yaml.safe_load, default={}, help="YAML for every study")

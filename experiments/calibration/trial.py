@@ -21,7 +21,8 @@ TESTED = {"noise": "second", "power": "second", "dominant": "combined"}
 
 @dataclass(frozen=True)
 class Method:
-    """What is calibrated. `changes` are laid over every study."""
+    """What is calibrated. `changes` are laid over every study. With no `permutations`, the
+    protocol's signal test stands in."""
 
     protocol: str = "multimodal"
     model: str = "plsda"
@@ -39,7 +40,7 @@ def trial(method: Method, question: str, layout: str, shift: float, number: int)
         "models": [method.model],
         "modalities": ["first", "combined" if tested == "combined" else "second"],
         "splits": LAYOUTS[layout].splits,
-        "permutations": method.permutations,
+        **({"permutations": method.permutations} if method.permutations else {}),
         "as_published": True,
         **{"shuffles": 0, "panels": False, "learning_curve": False, "final": False},
     }
