@@ -42,7 +42,7 @@ def _of_two_classes(tested: pd.DataFrame, case: str) -> Iterator[Figure]:
     line = only("!datum.cutoff", mark("line", {"color": ACCENT}, x=x, y=y, order={"field": "step"}))
     dot = only("datum.cutoff", mark("point", {"color": WARM, "size": 90}, x=x, y=y))
     caption = "The dot marks the saved cut-off."
-    yield Figure("ROC curve", caption, table, layers(_DIAGONAL, line, dot, **_SQUARE))
+    yield Figure("ROC curve", caption, table, layers(_DIAGONAL, line, dot, **_SQUARE), "roc")
 
     bins = int(np.clip(len(p) // 20, 3, 10))
     table = pd.DataFrame(
@@ -54,7 +54,7 @@ def _of_two_classes(tested: pd.DataFrame, case: str) -> Iterator[Figure]:
         "Samples in groups of about equal size. The curve leaves the diagonal if cases are more or "
         "less common here than in training."
     )
-    yield Figure("Calibration", caption, table, layers(_DIAGONAL, line, **_SQUARE))
+    yield Figure("Calibration", caption, table, layers(_DIAGONAL, line, **_SQUARE), "calibration")
 
 
 def _observed(tested: pd.DataFrame, name: str) -> Figure:
@@ -63,7 +63,9 @@ def _observed(tested: pd.DataFrame, name: str) -> Figure:
     x, y = number("predicted", f"Predicted {name}"), number("value", f"Observed {name}")
     dots = mark("point", {"color": ACCENT, "opacity": 0.6}, x=x, y=y)
     spec = layers(guide(x=low, y=low, x2=high, y2=high), dots, **_SQUARE)
-    return Figure("Observed against predicted", "On the diagonal they agree.", table, spec)
+    return Figure(
+        "Observed against predicted", "On the diagonal they agree.", table, spec, "observed"
+    )
 
 
 def _survival(tested: pd.DataFrame) -> Figure:
@@ -75,4 +77,6 @@ def _survival(tested: pd.DataFrame) -> Figure:
     x, y = number("time", "Time"), _share("free", "Share free of the event")
     colour = coloured("risk", colours, "Predicted risk")
     spec = layers(mark("line", {"interpolate": "step-after"}, x=x, y=y, color=colour), width=400)
-    return Figure("Survival by predicted risk", "Kaplan-Meier curves.", pd.concat(parts), spec)
+    return Figure(
+        "Survival by predicted risk", "Kaplan-Meier curves.", pd.concat(parts), spec, "survival"
+    )

@@ -30,7 +30,8 @@ def test_a_panel_is_credited_with_its_own_score_and_reaches_its_sensitivity(pane
         < stated["ci_high"]
     )
     assert stated["auc"] < results.scores["auc"].mean() - 0.02
-    assert (found["predicted"][1::2] == "case").mean() == pytest.approx(0.95, abs=0.035)
+    # A cut-off from 100 cases has a standard error of 0.022 in its sensitivity.
+    assert (found["predicted"][1::2] == "case").mean() == pytest.approx(0.95, abs=2.5 * 0.022)
     assert figure(results, "panel_roc").table["curve"].nunique() == 3
 
 
