@@ -87,6 +87,7 @@ class _Tally:
             as_good=round(float(as_good)),
             stability=nogueira(np.array(self.in_top)),
             rank_products={self.names[j]: float(products[j]) for j in leading},
+            settled=bool(whole[0]) and not task.no_claim,
         )
 
 

@@ -43,6 +43,8 @@ class _Line:
         self.series, self.state, self.permuted = series, state, permuted
         self.rows = slice(1, len(state)) if permuted else slice(0, 1)
         self.kind = (series.task, series.modality, series.model, permuted)
+        extra = series.purpose == "panel" or series.recipe.train_share < 1
+        self.turn = 2 if permuted else int(extra)
         self.waiting = self.left = int((state[self.rows] == _WAITING).sum())
 
 
@@ -73,10 +75,11 @@ class Backlog:
             for key, one in widest.items()
             for permuted in ([False, True] if one.permutations else [False])
         }
-        # Models of one kind stay together, so that a worker reuses what it has compiled.
+        # The real scores come first. Models of one kind stay together, so that a worker reuses
+        # what it has compiled.
         self._open = sorted(
             (line for line in self._lines.values() if line.waiting),
-            key=lambda line: (-line.series.recipe.cost, line.series.recipe.estimator),
+            key=lambda line: (line.turn, -line.series.recipe.cost, line.series.recipe.estimator),
         )
         self._retries: deque[Pack] = deque()
         self._spent: dict[tuple[object, ...], tuple[float, int]] = {}

@@ -5,6 +5,8 @@ of Ray's source, and names the assumption that a new Ray breaks.
 """
 
 import pickle
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,13 +14,20 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray._private import node, ray_constants, worker
+from ray._private import node, ray_constants, services, worker
 from ray.exceptions import OutOfMemoryError, RayActorError, RayTaskError
 
 from mmray.common.errors import MODEL_MEMORY
 
 SKIPPED_PROCESSES = ("start_api_server", "start_monitor", "start_log_monitor")
 """The API server asks the cloud metadata addresses where it runs. The others only cost time."""
+_IDLE = "import os, time\nraylet = os.getppid()\nwhile os.getppid() == raylet > 1: time.sleep(1)"
+_NO_DASHBOARD_AGENT = [
+    f"--dashboard_agent_command={subprocess.list2cmdline([sys.executable, '-ISc', _IDLE])}",
+    *("--metrics-agent-port=-1", "--metrics_export_port=-1", "--dashboard_agent_listen_port=-1"),
+]
+"""The raylet would wait over a second for an agent that only serves the dashboard. It must have
+one, so it gets an idle process, and Ray's value for a port that is not in use."""
 _WATCH_SECONDS = 5.0
 
 
@@ -57,7 +66,12 @@ def guarded_head(
 ) -> Iterator[None]:
     """Make `ray.init` start a head on loopback that asks nothing outside. The process that starts
     the workers is started inside `of_workers()`, and `meanwhile` is called while it comes up."""
-    start_processes = node.Node.start_ray_processes
+    start_processes, start_process = node.Node.start_ray_processes, services.start_ray_process
+
+    def start_without_agent(command: list[str], process_type: str, **options: Any) -> Any:
+        if process_type == ray_constants.PROCESS_TYPE_RAYLET:
+            command = [*command, *_NO_DASHBOARD_AGENT]  # Of a repeated option, the last counts.
+        return start_process(command, process_type, **options)
 
     def start_and_wait(head: Any) -> None:
         with of_workers():
@@ -71,6 +85,7 @@ def guarded_head(
     skipped = dict.fromkeys(SKIPPED_PROCESSES, _nothing)
     with (
         _replaced(node.Node, start_ray_processes=start_and_wait, **skipped),
+        _replaced(services, start_ray_process=start_without_agent),
         _replaced(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
     ):
         yield

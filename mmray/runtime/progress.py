@@ -1,26 +1,41 @@
 """A run's progress: one bar with the time left, and the same in a file for `mmray status`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self
 
 from rich import progress
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.text import Text
 
 from mmray.runtime.backlog import Backlog
-from mmray.store.status import Status, forget_so_far
+from mmray.store.status import Status, forget_so_far, settled_scores
 
 _MOST_REASONS = 100
+_WORTH_LOGGING = 10.0
+"""Seconds. With less than this to go, a log gets the scores only in the summary."""
+
+
+class _Bar(progress.Progress):
+    """A progress bar under the latest `scores` that fit on the screen."""
+
+    scores: tuple[str, ...] = ()
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        for line in self.scores:
+            yield Text(line, no_wrap=True, overflow="ellipsis")
+        yield from super().get_renderables()
 
 
 class Progress:
-    """The bar is shown on a terminal or in a notebook only. The time left comes from each model's
-    measured cost, since one cell may take a thousand times as long as another."""
+    """The bar is shown on a terminal or in a notebook only, with the scores that are settled.
+    Elsewhere a long run prints each of those once. The time left comes from each model's measured
+    cost, since one cell may take a thousand times as long as another."""
 
     def __init__(self, directory: Path) -> None:
         console = Console(stderr=True)
-        self._bar = progress.Progress(
+        self._bar = _Bar(
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
@@ -32,6 +47,7 @@ class Progress:
         )
         self._line = self._bar.add_task("", total=None, left="")
         self._directory, self._status, self._shown = directory, Status(stage=0), 0.0
+        self._scores: dict[str, None] = {}
 
     def __enter__(self) -> Self:
         forget_so_far(self._directory)
@@ -76,6 +92,17 @@ class Progress:
         status.ends_at = time.time() + backlog.seconds_left(handed_out=True) / workers
         doing = f"Waiting for a worker with {waiting_for}" if waiting_for else "Fitting"
         self.say(doing, f"cells, {status.time_left()} left")
+        self._show_scores()
+
+    def _show_scores(self) -> None:
+        logging, console = self._bar.disable, self._bar.console
+        if logging and self._status.time_left().total_seconds() < _WORTH_LOGGING:
+            return
+        new = [line for line in settled_scores(self._directory) if line not in self._scores]
+        self._scores |= dict.fromkeys(new)
+        self._bar.scores = tuple(self._scores)[-max(console.height - 3, 1) :]
+        if logging and new:
+            console.out(*new, sep="\n", highlight=False)
 
     def show_trials(self, ended: int, count_cpus: Callable[[], int]) -> None:
         """Show how many of a sweep's configurations have been scored."""

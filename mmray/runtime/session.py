@@ -34,6 +34,13 @@ def _import_the_rest() -> None:
     import mmray.runtime.scheduler  # noqa: F401
 
 
+def _import_outputs() -> None:
+    """Load what the saved model and the report need, which takes over a second."""
+    import sklearn.manifold  # noqa: F401
+
+    import mmray.final.saving  # noqa: F401
+
+
 class Session:
     """Holds the folder from `__enter__` to `__exit__`, and Ray until `finish`."""
 
@@ -101,7 +108,9 @@ class Session:
         if self._collector:
             from mmray.runtime.collector import answer
 
-            answer(self._collector.tabulate.remote(job, extra or {}))
+            tabulated = self._collector.tabulate.remote(job, extra or {})
+            _import_outputs()
+            answer(tabulated)
         else:
             from mmray.analysis.tabulate import tabulate
 

@@ -85,7 +85,7 @@ def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None
 
     from mmray.runtime.internals import guarded_head
 
-    workers = _OF_WORKERS | {OWNER: scratch}
+    workers = _OF_WORKERS | {OWNER: scratch, "RAY_preload_python_modules": "mmray.runtime.preload"}
     with environment(_NO_WEB), guarded_head(lambda: environment(workers), meanwhile):
         ray.init(
             "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch

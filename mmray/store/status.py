@@ -54,6 +54,8 @@ class SoFar:
     as_good: int
     stability: float
     rank_products: dict[str, float]
+    settled: bool = False
+    """Whether `score` is over all the planned fits, and may be quoted."""
 
     def columns(self) -> dict[str, str]:
         """Return the text of each column of `mmray status`; empty where there is no figure."""
@@ -100,13 +102,25 @@ def status_text(directory: Path) -> str:
     return "\n".join([*lines, *_so_far_lines(directory)])
 
 
-def _so_far_lines(directory: Path) -> list[str]:
+def settled_scores(directory: Path) -> list[str]:
+    """Return a line for each score that further cells will not change."""
+    return [
+        f"{one.task}: mean test {one.metric} {one.score:.3f} for {one.model} on {one.modality}"
+        for one in _so_far(directory)
+        if one.settled
+    ]
+
+
+def _so_far(directory: Path) -> list[SoFar]:
     try:
-        models = [SoFar(**one) for one in json.loads((directory / _SO_FAR).read_bytes())]
+        return [SoFar(**one) for one in json.loads((directory / _SO_FAR).read_bytes())]
     except (FileNotFoundError, ValueError):
         return []
+
+
+def _so_far_lines(directory: Path) -> list[str]:
     lines = []
-    for task, own in groupby(models, lambda model: model.task):
+    for task, own in groupby(_so_far(directory), lambda model: model.task):
         rows = [model.columns() for model in own]
         filled = [name for name in rows[0] if any(row[name] for row in rows)]
         cells = [filled, *([row[name] for name in filled] for row in rows)]
