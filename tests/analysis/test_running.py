@@ -7,8 +7,11 @@ from mmray.analysis.build import build_tables
 from mmray.analysis.running import Running, watched
 from mmray.api import checked_job
 from mmray.evaluation.serial import evaluate_serially
+from mmray.runtime.backlog import Backlog
+from mmray.runtime.progress import Progress
 from mmray.store.claim import claimed
 from mmray.store.status import save_so_far, status_text
+from tests.runtime.plans import nothing_stored, series
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +57,26 @@ def test_status_shows_only_what_is_finished(finished, tmp_path):
         save_so_far(tmp_path, running.so_far())
         [model] = running.so_far()
         assert f"{model.score:.3f}  {model.as_good} of 5 " in status_text(tmp_path)
+
+
+@pytest.mark.parametrize(("cost", "terminal"), [(9, False), (0.001, False), (0.001, True)])
+def test_a_score_is_shown_once_it_is_settled(
+    finished, tmp_path, capsys, monkeypatch, cost, terminal
+):
+    job, cells, tables = finished
+    monkeypatch.setenv("TTY_COMPATIBLE", str(int(terminal)))
+    monkeypatch.setenv("TERM", "xterm")
+    running, split, permutation = Running(watched(job)), *map(np.array, cells.columns[1:3])
+    backlog = Backlog([series("a", 4, 19, cost=cost)], nothing_stored)
+    line = f"mean test AUC {tables['scores']['auc'].mean():.3f} for plsda on metabolomics"
+    shown = []
+    with Progress(tmp_path) as progress:
+        for arrived in (split < 3, permutation == 0, permutation == 1):
+            running.add(cells.filter(arrived))
+            save_so_far(tmp_path, running.so_far())
+            progress._shown = 0
+            progress.show(backlog, 1)
+            progress._bar.refresh()
+            shown.append(capsys.readouterr().err)
+    assert "mean test" not in shown[0]
+    assert [line in text for text in shown[1:]] == [terminal or cost > 1, terminal]

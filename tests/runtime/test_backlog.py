@@ -57,3 +57,9 @@ def test_the_time_left_does_not_take_permuted_cells_for_as_dear_as_real_ones():
     backlog.finish(permuted.between(0, 50), 50 * 0.0005)
     backlog.finish(real, real.size * 0.05)
     assert backlog.seconds_left(handed_out=True) == pytest.approx((20_000 - 50) * 0.0005)
+
+
+def test_every_real_cell_is_handed_out_before_a_permuted_one():
+    backlog = Backlog([series("slow", 2, 3, cost=5), series("quick", 2, 3)], nothing_stored)
+    cells = [cell for pack in iter(lambda: backlog.next_pack(2), None) for cell in listed(pack)]
+    assert [permutation > 0 for _, permutation, _ in cells] == [False] * 4 + [True] * 12
