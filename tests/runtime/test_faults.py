@@ -97,7 +97,10 @@ def test_a_cell_that_crashes_or_hangs_fails_alone(start, tmp_path):
 
 def test_workers_that_cannot_start_stop_the_run_with_their_error(tmp_path):
     (tmp_path / "numba.py").write_text("raise ImportError('numba is broken')")
-    line = [*MMRAY, "run", study_file(tmp_path), "--out", tmp_path / "out", "--cpus", "1"]
+    study = study_file(tmp_path)
+    # To check the names of analyses, the driver itself would load numba.
+    study.write_text(study.read_text().replace("analyses:\n- permutation\n", ""))
+    line = [*MMRAY, "run", study, "--out", tmp_path / "out", "--cpus", "1"]
     broken = ENVIRONMENT | {"PYTHONPATH": f"{tmp_path}:{ENVIRONMENT['PYTHONPATH']}"}
     run = subprocess.run(line, env=broken, capture_output=True, text=True)
     assert run.returncode == 1
