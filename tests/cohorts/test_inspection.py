@@ -171,3 +171,10 @@ def test_the_outcome_is_guessed_and_others_are_offered(tmp_path, columns, chosen
     assert f"{chosen}  # a guess" in inspection.study
     assert f"--value '{offered}'" in inspection.summary
     assert features_of(cohort)["metabolomics"] == list(LAB)[1:]
+
+
+def test_the_study_does_without_a_class_that_is_too_small(tmp_path):
+    frame = FRAME.assign(label=["pending", *FRAME["label"][1:]])
+    inspection, _ = inspected(tmp_path, {"a.csv": csv(frame)})
+    assert "the label 'pending'" in inspection.summary
+    assert len(prepare(load_study(tmp_path / "study.yaml")).cohorts["a"].samples) == 29

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+FEWEST_IN_CLASS = 3
+"""A class with fewer samples cannot be split."""
+
 # Names are matched without accents or letter case. Each rule takes whole words.
 _CONTROL = (
     r"controls?|ctrls?|ctl|ctr|cntrl|ctrl\d+|controles?|controll[oi]|controlos?|kontrol\w*"

@@ -54,7 +54,9 @@ def _loaded(draft: Draft) -> Cohort | InputError:
     """Return the draft's cohort, after any repairs that it needs, or why there is none."""
     while True:
         try:
-            return load_cohort(draft.name, validated(CohortSpec, draft.section), Path())
+            cohort = load_cohort(draft.name, validated(CohortSpec, draft.section), Path())
+            if "drop" in draft.section or not draft.drop_rare(cohort.samples["label"]):
+                return cohort
         except InputError as error:
             if not (isinstance(error, UnreadableColumn) and draft.repair(error)):
                 return error

@@ -39,39 +39,33 @@ class Blocks:
         self.section: dict[str, dict[str, Any]] = {}
         self.remarks: list[str] = []
         main = tables[0][0]
-        spare = [_spare_columns(own[0], taken) for own in tables]
-        measured = [
-            len(tables) == 1 or _is_measured(own[0], at)
-            for own, at in zip(tables, spare, strict=True)
-        ]
-        if not any(measured):
-            measured[int(np.argmax(list(map(len, spare))))] = True
-        chosen = bool(clinical)
-        # A name that no table has is refused as missing from the first.
-        unfound = [name for name in clinical if all(t[0].table.find(name) is None for t in tables)]
+        spare = [_spare_columns(stack[0], taken) for stack in tables]
+        measured = _measured([stack[0] for stack in tables], spare)
         for stack, columns, is_measured in zip(tables, spare, measured, strict=True):
             own, table = stack[0], stack[0].table
             source = {} if own is main else {"table": [part.entry for part in stack]}
-            names = [name for name in clinical if table.find(name) is not None]
-            clinical = [name for name in clinical if name not in names]
-            names += unfound * (own is main)
-            if not chosen and (is_measured or not _OF_FLAGS.search(own.stem.casefold())):
+            spans: list[Any] = []
+            if clinical:
+                spans = [name for name in clinical if _holder(name, tables) is own]
+            elif is_measured or not _OF_FLAGS.search(own.stem.casefold()):
                 rows = np.arange(len(table)) if own is main else own.rows_of(main.ids)
                 used = (rows >= 0) & (labels != "")
                 names = self._clinical(table.rows(rows[used]), labels[used], columns, is_measured)
-                names = [n for n in names if all(part.table.find(n) is not None for part in stack)]
-            if names:
-                # As a range of one, a column is still free to be found to describe the design.
-                spans = names if chosen else [{"first": name, "last": name} for name in names]
+                # As a range of one, a column can still be found to describe the design.
+                spans = [
+                    {"first": name, "last": name}
+                    for name in names
+                    if all(part.table.find(name) is not None for part in stack)
+                ]
+            if spans:
                 name = self._free("clinical", own.stem)
                 self.section[name] = {"kind": "clinical", **source, "columns": spans}
             if is_measured:
-                lone = "proteomics" if table.logged and table.format in ("olink", "long") else ""
-                name = own.stem if sum(measured) > 1 else lone or "metabolomics"
-                name = f"{name}_measured" if plain_name(name) in _RESERVED else name
+                name = _block_name(own, lone=sum(measured) == 1)
                 self.section[self._free(name, own.entry["path"].stem)] = source
-            elif not names and own is not main:
+            elif not spans and own is not main:
                 self.remarks.append(f"{table.source} is left out: it has no measurements.")
+        self.section = self.section or {"metabolomics": {}}
 
     def _clinical(self, table: Table, labels: Array, spare: list[int], measured: bool) -> list[str]:
         """Return the usable columns of a patients' table, or the clinical ones of a lab's."""
@@ -115,20 +109,45 @@ def _spare_columns(own: Found, taken: Sequence[str]) -> list[int]:
     return [at for at in range(len(table.headers)) if at not in used]
 
 
-def _is_measured(own: Found, spare: list[int]) -> bool:
-    """Return whether a table holds a laboratory's measurements, rather than patients' records."""
+def _holder(name: str, tables: Sequence[list[Found]]) -> Found:
+    """Return the first table with a column, or else the first of all, which will refuse it."""
+    return next((own[0] for own in tables if own[0].table.find(name) is not None), tables[0][0])
+
+
+def _block_name(own: Found, lone: bool) -> str:
+    if not lone:
+        return f"{own.stem}_measured" if plain_name(own.stem) in _RESERVED else own.stem
+    is_olink = own.table.logged and own.table.format in ("olink", "long")
+    return "proteomics" if is_olink else "metabolomics"
+
+
+def _measured(tables: Sequence[Found], spare: Sequence[list[int]]) -> list[bool]:
+    """Return which tables hold a laboratory's measurements, rather than patients' records."""
+    samples = []
+    for own, columns in zip(tables, spare, strict=True):
+        table = own.table
+        unknown = [at for at in columns if at >= table.facts and at not in table.roles]
+        numbers = table.grid[:500, unknown[:500]].numbers
+        samples.append(numbers[:, np.isfinite(numbers).any(axis=0)])
+    found = [_is_measured(*pair) for pair in zip(tables, samples, strict=True)]
+    widest = max(range(len(tables)), key=lambda at: samples[at].shape[1])
+    found[widest] |= not any(found) and samples[widest].size > 0
+    return found
+
+
+def _is_measured(own: Found, numbers: Array) -> bool:
+    """`numbers` are from the table's columns of numbers whose names tell no role."""
     table = own.table
-    columns = [at for at in spare if at >= table.facts and at not in table.roles]
-    numbers = table.grid[:500, columns[:500]].numbers
     count = int((~np.isnan(numbers) & ~np.isin(numbers, range(10))).any(axis=0).sum())
-    if not count or table.format != "plain" or table.facts:
+    if not count or table.format != "plain" or table.facts or count > 100:
         return bool(count)
-    clinical = len(table.with_role("clinical"))
     if _OF_PATIENTS.search(own.stem.casefold()):
-        return count > 100
-    if count < 500 and clinical and 5 * (len(table.headers) - count) > len(table.headers):
-        return count > 10 * clinical or (count > 4 and "metab" in own.stem.casefold())
-    return count > 2 and 2 * count >= len(columns[:500])
+        return False
+    if clinical := len(table.with_role("clinical")):
+        # A hospital reports its tests with few digits.
+        precise = ((abs(numbers - numbers.round(1)) > 1e-6) | (numbers > 1e4)).mean(axis=0) > 0.4
+        return count > 10 * clinical or bool(count > 4 and precise.mean() > 0.8)
+    return count > 2 and 2 * count >= numbers.shape[1]
 
 
 def _is_answer(values: Array) -> bool:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mmray.cohorts.annotating import key_column
+from mmray.cohorts.columns.classes import FEWEST_IN_CLASS
 from mmray.cohorts.columns.features import spanned
 from mmray.cohorts.columns.guesses import id_candidates, label_rank, likely_labels
 from mmray.cohorts.columns.types import UnreadableColumn
@@ -19,7 +21,7 @@ from mmray.cohorts.inspection.outcomes import survival_columns, value_columns
 from mmray.cohorts.inspection.tables import Found, read_all, with_label
 from mmray.cohorts.samples.ids import count_shared
 from mmray.common.errors import InputError
-from mmray.common.names import fold
+from mmray.common.names import fold, listed
 from mmray.study.cohort import CohortSpec, TableSpec
 from mmray.study.validation import validated
 
@@ -99,6 +101,19 @@ class Draft:
         self.ignored[error.column] = error.entry
         self.section["ignore"] = [*given, *self.ignored]
         self.repairs.append(f"{error.entry}, so the study ignores it.")
+        return True
+
+    def drop_rare(self, labels: pd.Series) -> bool:
+        """Do without classes that are too small to be split, if two others are left."""
+        sizes = labels.value_counts().sort_index()
+        rare = sizes.index[sizes < FEWEST_IN_CLASS].tolist()
+        if not rare or len(sizes) - len(rare) < 2 or "label" not in self.section:
+            return False
+        self.section["drop"] = {self.section["label"]: rare}
+        self.repairs.append(
+            f"Under {FEWEST_IN_CLASS} samples have the label {listed(rare)}, so the study's `drop` "
+            "leaves them out. Check the spelling."
+        )
         return True
 
     def _spec(self, table: list[Any]) -> CohortSpec:

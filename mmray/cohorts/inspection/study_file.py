@@ -57,7 +57,9 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
     if draft.ignored:
         lines.append("ignore:")
         lines += [f"  - {flow(name)}  # {entry}" for name, entry in draft.ignored.items()]
-    lines += [line(key, section[key]) for key in ("splits_file", "descriptions") if key in section]
+    lines += [
+        line(key, section[key]) for key in ("drop", "splits_file", "descriptions") if key in section
+    ]
     lines.append("blocks:  # one without `columns` takes all that are left in its table")
     blocks = _as_used(section["blocks"], cohort)
     lines += [f"  {line(flow(name), block)}" for name, block in blocks.items()]

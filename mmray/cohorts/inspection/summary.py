@@ -42,7 +42,7 @@ def describe_cohort(cohort: Cohort, draft: Draft, design: str) -> str:
     if cohort.splits is not None:
         lines["Splits"] = str(cohort.splits["split"].nunique())
 
-    notes = [f"warning: {repair} Without the study, `run` refuses it." for repair in draft.repairs]
+    notes = [f"warning: {repair} Without the study, `run` stops there." for repair in draft.repairs]
     notes += [
         f"{finding.level}: {finding.message}"
         for finding in sorted(cohort.findings, key=lambda finding: finding.level != "warning")
