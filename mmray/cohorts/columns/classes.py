@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-FEWEST_IN_CLASS = 3
+FEWEST_PER_CLASS = 3
 """A class with fewer samples cannot be split."""
 
 # Names are matched without accents or letter case. Each rule takes whole words.

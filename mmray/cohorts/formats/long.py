@@ -128,7 +128,7 @@ def _find_columns(source: Source, whole: Table) -> _Columns | None:
     samples = samples or table.with_role("sample id", "subject", "id")
     named = bool(values and features and samples)
     if not named and len(fractional) == 1:
-        worded = np.flatnonzero((table.grid[:50, ALL].kinds == TEXT).all(axis=0)).tolist()
+        worded = np.flatnonzero((table.grid[:50, ALL].kinds == TEXT).mean(axis=0) > 0.8).tolist()
         spare = [at for at in worded if at not in table.roles and at not in samples]
         # Unlike visits, features differ by more than their digits.
         stems = {at: {re.sub(r"\d", "", own) for own in levels(at)} for at in spare}
@@ -140,8 +140,9 @@ def _find_columns(source: Source, whole: Table) -> _Columns | None:
         wide = len(fractional) > max(width, 10) and not spec.format
         if sample in (feature, values[0]) or width < 2 or wide:
             continue
-        pairs = len(set(zip(text(sample), text(feature), strict=True)))
-        full = pairs == len(table) >= 0.8 * height * width
+        rows = (text(sample) != "") & (text(feature) != "")
+        pairs = len(set(zip(text(sample)[rows], text(feature)[rows], strict=True)))
+        full = pairs == rows.sum() >= 0.8 * height * width
         if pairs >= 1.5 * height and (full or (named and 10 * pairs > height * width)):
             value = table.position(spec.values) if spec.values else values[0]
             return _Columns(sample, feature, value)

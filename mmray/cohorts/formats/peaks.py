@@ -131,11 +131,14 @@ class PeakTable:
 
 def _under_named_rows(above: Grid, body: Grid) -> list[int]:
     """Return the columns after the name of the last row above the header, less summaries."""
+    above = above[~above.blank_rows(), ALL]
     last = above.row(-1) if above.shape[0] else []
     filled = [at for at, entry in enumerate(last) if entry]
     if len(filled) < 2 or not filled[0]:
         return []
     columns = [at for at in body.columns.tolist() if at > filled[0]]
+    numbers = np.isfinite(body[1:300, ALL].numbers).any(axis=0)
+    columns = [at for at in columns if last[at] or at in body.columns[numbers]]
     return [at for at in columns if fold(last[at]) not in ("average", "stdev")]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.annotating import key_column
-from mmray.cohorts.columns.classes import FEWEST_IN_CLASS
+from mmray.cohorts.columns.classes import FEWEST_PER_CLASS
 from mmray.cohorts.columns.features import spanned
 from mmray.cohorts.columns.guesses import id_candidates, label_rank, likely_labels
 from mmray.cohorts.columns.types import UnreadableColumn
@@ -106,12 +106,12 @@ class Draft:
     def drop_rare(self, labels: pd.Series) -> bool:
         """Do without classes that are too small to be split, if two others are left."""
         sizes = labels.value_counts().sort_index()
-        rare = sizes.index[sizes < FEWEST_IN_CLASS].tolist()
+        rare = sizes.index[sizes < FEWEST_PER_CLASS].tolist()
         if not rare or len(sizes) - len(rare) < 2 or "label" not in self.section:
             return False
         self.section["drop"] = {self.section["label"]: rare}
         self.repairs.append(
-            f"Under {FEWEST_IN_CLASS} samples have the label {listed(rare)}, so the study's `drop` "
+            f"Under {FEWEST_PER_CLASS} samples have the label {listed(rare)}, so the study's `drop` "
             "leaves them out. Check the spelling."
         )
         return True
