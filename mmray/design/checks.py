@@ -5,6 +5,7 @@ from inspect import signature
 
 import numpy as np
 
+from mmray.cohorts.columns.classes import FEWEST_PER_CLASS
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError, suggest
 from mmray.common.findings import Finding
@@ -16,7 +17,7 @@ from mmray.stats.folds import most_folds
 from mmray.study.recipe import Recipe
 from mmray.study.steps import ALL_BLOCKS
 
-FEWEST_PER_CLASS, FEWEST_SUBJECTS = 3, 12
+FEWEST_SUBJECTS = 12
 
 
 def check_splits(sampler: Sampler, recipes: Iterable[Recipe]) -> Iterator[Finding]:

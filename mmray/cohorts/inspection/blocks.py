@@ -88,7 +88,10 @@ class Blocks:
                 if measured or not error.code:
                     self.remarks.append(f"{error.column!r} is left out. {error}")
                     continue
-            if len(set(table.text(at)) - {""}) > 1 and not _tells_label(table.text(at), labels):
+            if _tells_label(table.text(at), labels):
+                why = "its values or its gaps give the class away"
+                self.remarks.append(f"{table.names[at]!r} of {table.source} is left out: {why}.")
+            elif len(set(table.text(at)) - {""}) > 1:
                 names.append(table.names[at])
         return names
 

@@ -111,8 +111,8 @@ class Draft:
             return False
         self.section["drop"] = {self.section["label"]: rare}
         self.repairs.append(
-            f"Under {FEWEST_PER_CLASS} samples have the label {listed(rare)}, so the study's `drop` "
-            "leaves them out. Check the spelling."
+            f"Under {FEWEST_PER_CLASS} samples have the label {listed(rare)}, so the study's "
+            "`drop` leaves them out. Check the spelling."
         )
         return True
 
