@@ -81,6 +81,8 @@ def feature_names(described: Table, naming: Sequence[str]) -> tuple[list[str], d
         if name is None:
             place = (_LONG_DECIMALS.sub("", own[row].replace(",", ".")) for own in known)
             name = " ".join(["Unknown", *filter(None, place)])
+            if name == "Unknown" and not any(own[row] for own in entries):
+                name = ""
         names.append(name)
     codes = entries[-1] if len(entries) > 1 else ()
     return names, {code: at for at, code in enumerate(codes, 1) if code}

@@ -70,13 +70,7 @@ def header_row(source: Source) -> int:
 
 def _read_columns(source: Source, grid: Grid, above: Grid) -> Table:
     headers = grid.row(0)
-    start = int(numbers_rows(grid))
-    folded = [fold(name) for name in headers]
-    if fold(source.spec.names_column or "") in folded[1:] and source.spec.names_column:
-        start = folded.index(fold(source.spec.names_column))
-    elif start and 1 in sample_columns(grid):
-        start = 0  # The numbers are all the names there are.
-    samples = sample_columns(grid, start + 1)
+    start, samples = _names_and_samples(source, grid)
     described = sorted(set(range(len(headers))) - set(samples))
     about = by_rows(grid[ALL, described], source.title)
     names = about.text(described.index(start)).tolist()
@@ -100,6 +94,21 @@ def _read_columns(source: Source, grid: Grid, above: Grid) -> Table:
         findings.append(Finding("columns_describe", source.name, message))
     ids = [headers[at] for at in samples]
     return replace(table, id=None if _repeats(ids) else table.id, findings=findings)
+
+
+def _names_and_samples(source: Source, grid: Grid) -> tuple[int, list[int]]:
+    """Return the first column that can name the features, and the columns of samples."""
+    headers, measured = grid.row(0), sample_columns(grid, 0)
+    folded, naming = list(map(fold, headers)), matching(headers, *NAMES)
+    if source.spec.names_column and fold(source.spec.names_column) in folded:
+        start = folded.index(fold(source.spec.names_column))
+    elif numbers_rows(grid):
+        start = int(1 not in measured)  # Or else the numbers are all the names there are.
+    elif naming and headers[0] and measured[:2] == [0, 1]:  # The names come after the samples.
+        return naming[0], [at for at in measured if at not in naming and headers[at]]
+    else:
+        start = 0
+    return start, [at for at in measured if at > start]
 
 
 def _orientation(whole: Grid, source: Source) -> str:
