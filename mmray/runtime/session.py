@@ -30,7 +30,6 @@ from mmray.study.sweep import Sweep
 
 def _import_the_rest() -> None:
     import mmray.analysis.running
-    import mmray.report
     import mmray.runtime.scheduler  # noqa: F401
 
 
@@ -38,7 +37,8 @@ def _import_outputs() -> None:
     """Load what the saved model and the report need, which takes over a second."""
     import sklearn.manifold  # noqa: F401
 
-    import mmray.final.saving  # noqa: F401
+    import mmray.final.saving
+    import mmray.report  # noqa: F401
 
 
 class Session:
