@@ -6,6 +6,8 @@ from mmray.cohorts.new_samples.read import read_new
 from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
+from tests.cohorts import exports
+from tests.cohorts.examples import workbook
 
 COLUMNS = Columns.of(
     ["sex", "urea (clinical)", "urea (nmr)", "valine"],
@@ -64,3 +66,19 @@ def test_isomers_are_matched_by_retention_time_in_any_order(tmp_path):
     facts = {"given_name": np.array(["LPC 20:1"] * 2, object), "retention_time": [6.1, 6.5]}
     new = read([tmp_path / "peaks.csv"], Columns.of(["LPC 20:1", "LPC 20:1 (2)"]), **facts)
     assert (new.X[0].tolist(), new.twins) == ([11.5, 21.5], [])
+
+
+@pytest.mark.parametrize("name", exports.UNLABELLED)
+def test_new_samples_come_in_any_vendors_layout(tmp_path, name):
+    content = exports.UNLABELLED[name]
+    (tmp_path / "new").write_bytes(content.encode() if isinstance(content, str) else content)
+    np.testing.assert_array_equal(read([tmp_path / "new"], Columns.of(exports.NAMES)).X, exports.X)
+
+
+def test_a_workbook_is_read_from_the_sheets_that_trained_the_model(tmp_path):
+    sheets = {"People": CLINIC, "NMR": LAB}
+    book = workbook(**{name: [list(own), *own.to_numpy()] for name, own in sheets.items()})
+    (tmp_path / "new.xlsx").write_bytes(book)
+    reading = Reading({"id": "id"}, [{"sheet": name} for name in sheets])
+    new = read_new([tmp_path / "new.xlsx"], COLUMNS, reading, np.ones(4, bool))
+    np.testing.assert_array_equal(new.X, read([CLINIC, LAB]).X)

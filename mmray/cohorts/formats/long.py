@@ -1,6 +1,7 @@
 """Long tables, with a row for each sample and feature, as Olink and Skyline write them."""
 
 import re
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -53,12 +54,12 @@ def recognises(source: Source) -> bool:
     height, width = source.grid.shape
     if source.spec.samples_in or width > _MOST_COLUMNS or height < 5:
         return False
-    return _find_columns(source, read_rows(source)) is not None
+    return _find_columns(source, _rows(source)) is not None
 
 
 def read(source: Source) -> Table:
     """Return the table pivoted. Columns with one value for each sample stay as its facts."""
-    table = read_rows(source)
+    table = _rows(source)
     columns = _find_columns(source, table)
     assert columns
     table = table.rows((table.text(columns.sample) != "") & (table.text(columns.feature) != ""))
@@ -102,6 +103,12 @@ def read(source: Source) -> Table:
     return (
         wide if len(set(wide.text(wide.position(sample)))) == len(wide) else replace(wide, id=None)
     )
+
+
+def _rows(source: Source) -> Table:
+    unhinted = copy(source)  # A wanted feature's name is in a row, and tells no header.
+    unhinted.wanted = set()
+    return read_rows(unhinted)
 
 
 def _find_columns(source: Source, whole: Table) -> _Columns | None:

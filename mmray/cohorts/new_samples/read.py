@@ -65,9 +65,13 @@ def read_new(
     """
     if not sources:
         raise InputError("Give a table of the samples to predict.")
+    attempts = [(sources, layouts) for layouts in reading.layouts(len(sources))]
+    if len(sources) == 1 < len(reading.tables) and all("sheet" in own for own in reading.tables):
+        sheets = list({own["sheet"]: own for own in reading.tables}.values())
+        attempts.insert(0, ([sources[0]] * len(sheets), sheets))  # A workbook like the first.
     errors = {}
-    for layouts in reading.layouts(len(sources)):
-        specs = [_spec(*pair, reading) for pair in zip(sources, layouts, strict=True)]
+    for files, layouts in attempts:
+        specs = [_spec(*pair, reading) for pair in zip(files, layouts, strict=True)]
         try:
             return _read(specs, columns, reading, needed, label)
         except InputError as error:
