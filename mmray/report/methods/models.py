@@ -8,6 +8,7 @@ from mmray.outcomes.metrics import BY_NAME
 from mmray.report.task import TaskView
 from mmray.report.wording import joined, metric_title
 
+_LEFT_OUT = ", or to leave-one-out or out-of-bag ones where a fit to single samples gave those"
 # By the estimator's class: what its title leaves unsaid, and its paper.
 _ABOUT = {
     "AdaBoost": "Freund and Schapire 1997",
@@ -65,7 +66,8 @@ def models_text(task: TaskView) -> Iterator[str]:
         if recipe["fusion"] != "concatenate" and len(task.blocks) > 1:
             yield "members fitted to each block separately"
         if recipe["out_of_fold"]:
-            yield f"fitted to their {recipe['out_of_fold']}-fold out-of-fold predictions"
+            folds = f"fitted to their {recipe['out_of_fold']}-fold out-of-fold predictions"
+            yield folds + _LEFT_OUT * recipe["estimator"].endswith("Blend")
         for plain, name in own.items():
             words = "" if name in asked else "; ".join(_own(task, name))
             members[plain] = max(members.get(plain, ""), words and described(name, words), key=len)
