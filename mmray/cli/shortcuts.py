@@ -30,7 +30,7 @@ def study_of(sources: Sequence[Path], **options: str | None) -> tuple[StudySourc
     draft = Draft(sources, cohort_keys(given), _names(given.get("clinical", "")))
     if draft.unused:
         raise InputError(" ".join([*draft.unused, "See what `mmray inspect` makes of the files."]))
-    cohort, name = draft.section, draft.main.entry["path"].stem
+    cohort, name = draft.section, draft.stem
     if "case" in given:
         cohort["tasks"] = _against_the_rest(given["case"], name, cohort)
     study = {"protocol": given.get("protocol"), "final": _final(given)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.columns.guesses import counters
+from mmray.cohorts.columns.doubts import LABEL_COPY, doubts_by_name, number_doubts, word_doubts
 from mmray.cohorts.columns.limits import fill_limits
 from mmray.cohorts.columns.scale import looks_logged, not_logarithms, zeros_are_gaps
 from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
@@ -16,22 +16,10 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import counted, fold_level, listed
+from mmray.common.names import counted, listed
 from mmray.study.cohort import BlockSpec, Span
 
-_LABEL_COPY = "a copy of the label"
 _NOT_LOGGED = "no logarithm, unlike the rest"
-_NEVER_FEATURES = {
-    "sample id": "an id",
-    "subject": "an id",
-    "id": "an id",
-    "row number": "a row number or run order",
-    "run order": "a row number or run order",
-    "batch": "a batch",
-    "sample type": "bookkeeping",
-    "bookkeeping": "bookkeeping",
-}
-_NEVER_METABOLITES = _NEVER_FEATURES | dict.fromkeys(("clinical", "label", "follow-up"), "clinical")
 
 
 def spanned(table: Table, spans: Iterable[Span]) -> list[int]:
@@ -71,14 +59,14 @@ class Features:
         table, clinical = self.table, self.spec.kind == "clinical"
         declared = {table.position(name) for name in self.spec.categorical}
         named = declared | {table.position(s.first) for s in self.spec.columns if s.last is None}
-        doubts = self._doubts_by_name()
+        doubts = doubts_by_name(table, clinical)
         candidates = list(candidates)
         columns = np.array([at for at in candidates if at in named or at not in doubts], int)
 
         grid = table.grid[ALL, columns]
         numbers, kinds = grid.numbers, grid.kinds
         words = worded(table, columns, kinds) | np.isin(columns, list(declared))
-        doubts = self._doubts(columns, numbers, words) | doubts
+        doubts = self._doubts(columns, numbers, words)
         self._report({at: doubts[at] for at in candidates if at in doubts}, named)
         used = ~np.isin(columns, [at for at in doubts if at not in named])
         if not used.all():
@@ -105,32 +93,13 @@ class Features:
         """Return those of some columns that `read` would use without their being named."""
         grid = self.table.grid[ALL, columns]
         doubts = self._doubts(columns, grid.numbers, worded(self.table, columns, grid.kinds))
-        return [at for at in columns.tolist() if at not in doubts | self._doubts_by_name()]
-
-    def _doubts_by_name(self) -> dict[int, str]:
-        rules = _NEVER_FEATURES if self.spec.kind == "clinical" else _NEVER_METABOLITES
-        return {at: rules[role] for at, role in self.table.roles.items() if role in rules}
+        return [at for at in columns.tolist() if at not in doubts]
 
     def _doubts(self, columns: Array, numbers: Array, words: Array) -> dict[int, str]:
-        doubts = dict.fromkeys(columns[_copies(numbers, self.labels)].tolist(), _LABEL_COPY)
-        for column in columns[counters(numbers, self.rows_in_file)].tolist():
-            if self.table.roles.get(column) != "clinical":  # A few patients' ages may all differ.
-                doubts[column] = _NEVER_FEATURES["row number"]
-        for at in np.flatnonzero(np.isnan(numbers[0]) & ~words):
-            if not self.table.headers[columns[at]] and np.isnan(numbers[:, at]).all():
-                doubts[columns[at]] = "empty and unnamed"
-        for column in columns[words].tolist():
-            values = [fold_level(value) for value in self.table.text(column)]
-            codes, levels = pd.factorize(np.array(values, object))
-            if _copies(codes[:, None], self.labels)[0]:
-                doubts[column] = _LABEL_COPY
-            elif self.spec.kind != "clinical":
-                doubts[column] = "text"
-            elif len(levels) > max(10, (len(values) - values.count("")) / 2):
-                doubts[column] = "free text"
-            elif len(levels) == 1:
-                doubts[column] = "the same in every row"
-        return doubts
+        table, clinical = self.table, self.spec.kind == "clinical"
+        doubts = number_doubts(table, columns, numbers, self.labels, self.rows_in_file)
+        doubts |= word_doubts(table, columns[words], self.labels, clinical)
+        return doubts | doubts_by_name(table, clinical)
 
     def _report(self, doubts: dict[int, str], named: set[int]) -> None:
         for why in sorted(set(doubts.values())):
@@ -143,7 +112,7 @@ class Features:
                 )
                 found = Finding("column_left_out", ", ".join(names[:12]), message)
                 self.findings.append(
-                    found._replace(level="warning") if why == _LABEL_COPY else found
+                    found._replace(level="warning") if why == LABEL_COPY else found
                 )
             for name in (self.table.names[at] for at in alike if at in named):
                 if why not in ("clinical", "the same in every row"):
@@ -230,14 +199,3 @@ class Features:
             self.findings.append(
                 Finding("doubtful_feature", ", ".join(names[:12]), message, "warning")
             )
-
-
-def _copies(numbers: Array, labels: Array) -> Array:
-    """Return which columns vary, but have one value within each class."""
-    _, firsts, classes = np.unique(labels.astype(str), return_index=True, return_inverse=True)
-    own_first = firsts[classes]
-    found = (numbers[-8:] == numbers[own_first[-8:]]).all(axis=0)
-    found &= (numbers[firsts] != numbers[firsts[0]]).any(axis=0) & (len(firsts) < len(labels))
-    part = numbers[:, found]
-    found[found] = (part == part[own_first]).all(axis=0)
-    return found

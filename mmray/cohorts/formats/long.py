@@ -22,7 +22,7 @@ from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.files import check_size
 from mmray.common.findings import Finding
-from mmray.common.names import counted, fold
+from mmray.common.names import counted, fold, fold_level
 
 _MOST_COLUMNS = 100
 _SAMPLES = ("sample(id|name)?|replicatename", "(data|raw)?file(name)?|run")
@@ -208,4 +208,4 @@ def _entries(grid: Grid, rows: Array) -> Array:
     distinct, inverse = np.unique(rows, return_inverse=True)
     text = grid[distinct, ALL].text()[:, 0]
     codes, levels = pd.factorize(text)
-    return np.array([fold(level) for level in levels], object)[codes][inverse]
+    return np.array([fold_level(level) for level in levels], object)[codes][inverse]

@@ -12,7 +12,6 @@ from mmray.cohorts.inspection.summary import describe_cohort, describe_table
 from mmray.cohorts.load import load_cohort
 from mmray.common.errors import InputError
 from mmray.study.cohort import CohortSpec
-from mmray.study.validation import validated
 
 
 class Inspection(NamedTuple):
@@ -42,8 +41,8 @@ def inspect_files(
         if isinstance(cohort, InputError):
             parts += [f"note: {n.message}" for own in draft.found for n in own.table.findings]
             raise cohort
-        draft.release()
-        cohort, design = examine(cohort, validated(CohortSpec, draft.section))
+        draft.found.clear()  # The tables may be large.
+        cohort, design = examine(cohort, draft.spec)
     except InputError as error:
         return Inspection("\n".join(parts), study_file(draft, None, folder), str(error))
     parts.append(describe_cohort(cohort, draft, design))
@@ -54,7 +53,7 @@ def _loaded(draft: Draft) -> Cohort | InputError:
     """Return the draft's cohort, after any repairs that it needs, or why there is none."""
     while True:
         try:
-            cohort = load_cohort(draft.name, validated(CohortSpec, draft.section), Path())
+            cohort = load_cohort(draft.stem, draft.spec, Path())
             if "drop" in draft.section or not draft.drop_rare(cohort.samples["label"]):
                 return cohort
         except InputError as error:

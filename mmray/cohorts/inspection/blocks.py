@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mmray.cohorts.columns.design import ignored
 from mmray.cohorts.columns.features import Features
 from mmray.cohorts.columns.types import UnreadableColumn, refuse_unreadable, worded
 from mmray.cohorts.decoding.grid import ALL
@@ -13,7 +14,7 @@ from mmray.cohorts.inspection.tables import Found
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.names import bare, fold
-from mmray.study.cohort import BlockSpec
+from mmray.study.cohort import BlockSpec, CohortSpec
 
 _OF_PATIENTS = re.compile("clin|patient|pheno|demog|subject|participant|meta_?data|covariate")
 _OF_FLAGS = re.compile(r"flag|\btags?\b|\bqc\b|quality|status|notes")
@@ -25,21 +26,21 @@ _RESERVED = ("combined", "consensus", "all_blocks", "clinical")
 class Blocks:
     """`section` is the study's `blocks`, and `remarks` name what was left out of them.
 
-    The first of `tables` holds the label. Each is a list of one table, or of several to stack.
-    `labels` has the label of each row of the first, and `taken` the columns with another job.
+    Each of `tables` is a list of tables to stack, and the first holds the label. `clinical` are
+    the clinical columns, where the user names them.
     """
 
     def __init__(
-        self,
-        tables: Sequence[list[Found]],
-        labels: Array,
-        taken: Sequence[str],
-        clinical: list[str],
+        self, tables: Sequence[list[Found]], spec: CohortSpec, clinical: Sequence[str]
     ) -> None:
         self.section: dict[str, dict[str, Any]] = {}
         self.remarks: list[str] = []
         main = tables[0][0]
-        spare = [_spare_columns(stack[0], taken) for stack in tables]
+        label = main.table.find(spec.label_column)
+        labels = (
+            np.full(len(main.table), "any", object) if label is None else main.table.text(label)
+        )
+        spare = [_spare_columns(stack[0], spec) for stack in tables]
         measured = _measured([stack[0] for stack in tables], spare)
         for stack, columns, is_measured in zip(tables, spare, measured, strict=True):
             own, table = stack[0], stack[0].table
@@ -104,11 +105,18 @@ def plain_name(text: str) -> str:
     return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")[:30].strip("_") or "cohort"
 
 
-def _spare_columns(own: Found, taken: Sequence[str]) -> list[int]:
+def _spare_columns(own: Found, spec: CohortSpec) -> list[int]:
     """Return the columns that have no job, and are no other outcome."""
     table = own.table
     outcomes = [at for at in table.with_role("label") if "diabetes" not in bare(table.names[at])]
-    used = {own.id_column, *map(table.find, taken), *outcomes, *table.with_role("follow-up")}
+    taken = [spec.label_column, spec.time_column, spec.id, spec.group, spec.batch, spec.order]
+    used = {
+        own.id_column,
+        *ignored(table, spec),
+        *map(table.find, taken),
+        *outcomes,
+        *table.with_role("follow-up"),
+    }
     return [at for at in range(len(table.headers)) if at not in used]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.columns.classes import control_first
 from mmray.cohorts.columns.roles import BLANK, QC
+from mmray.cohorts.inspection.blocks import plain_name
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
 from mmray.cohorts.quality.correction import USUAL_RSD
@@ -77,10 +78,11 @@ def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
         lines.append("# tasks:  # by default, one task over all the classes")
         lines.append(f"#   {line('case_vs_control', task)}")
     body = "".join(f"    {line}\n" for line in lines)
+    name = flow(plain_name(draft.stem))
     return (
         "# Check each line, then: mmray run THIS_FILE --out results\n"
         "protocol: standard  # or multimodal, dweml, stacking, rules, chemometrics\n"
-        f"cohorts:\n  {flow(draft.name)}:  # paths start from this file's folder\n{body}"
+        f"cohorts:\n  {name}:  # paths start from this file's folder\n{body}"
     )
 
 

@@ -89,10 +89,10 @@ class Found:
 
 def read_all(
     paths: Sequence[Path], wanted: Sequence[str | None]
-) -> tuple[list[Found], list[tuple[dict[str, Any], InputError]]]:
-    """Return the tables of samples, and the entry and error of each that cannot be read as one."""
+) -> tuple[list[Found], list[dict[str, Any]]]:
+    """Return the tables of samples, and the entry of each that cannot be read as one."""
     found: list[Found] = []
-    unread = []
+    unread, errors = [], []
     for path in sorted(dict.fromkeys(paths), key=lambda own: bool(_COMPANION.fullmatch(own.name))):
         formats = {own.table.format for own in found}
         if _COMPANION.fullmatch(path.name) and formats & {"isatab", "w4m", "mwtab"}:
@@ -106,9 +106,10 @@ def read_all(
             try:
                 found.append(Found.read({"path": path, **entry}, wanted))
             except InputError as error:
-                unread.append(({"path": path, **entry}, error))
+                unread.append({"path": path, **entry})
+                errors.append(error)
     if not found:
-        raise unread[0][1] if unread else InputError("Give a table of samples as well.")
+        raise errors[0] if errors else InputError("Give a table of samples as well.")
     return found, unread
 
 
