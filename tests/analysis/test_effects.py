@@ -9,7 +9,7 @@ from mmray.analysis.covariates import usual_covariates
 from tests.in_process import run_in_process
 
 QUICK = {"models": ["lda"], "splits": {"repeats": 2}, "permutations": 0}
-QUICK |= {"panels": None, "learning_curve": None, "final": None, "analyses": ["effects"]}
+QUICK |= {"panels": False, "learning_curve": False, "final": False, "analyses": ["effects"]}
 VISITS = [("a", -1), ("b", 1)]
 METABOLITES = [f"m{j}" for j in range(30)]
 

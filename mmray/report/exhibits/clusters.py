@@ -119,7 +119,7 @@ def _map_spec(task: TaskView, bars: list[pd.Series]) -> Spec:
     def tiles(condition: str, colour: Spec, title: str, place: int, shown: str) -> Spec:
         legend = {"orient": "none", "direction": "horizontal", "titleOrient": "left"}
         legend |= {"legendX": 0, "legendY": top - _LEGEND_HEIGHT * (len(bars) + 1.6 - place)}
-        legend |= {"type": "symbol", "tickCount": 4, "format": "~g"} if shown == "value" else {}
+        legend |= {"type": "symbol", "tickCount": 5, "format": ".4~r"} if shown == "value" else {}
         legend |= {"columns": 0, "titleLimit": 110, "labelLimit": 110, "titlePadding": 8}
         if len(colour["scale"].get("domain", ())) > _MOST_LEVELS:
             legend = None  # type: ignore[assignment]
