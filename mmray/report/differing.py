@@ -51,6 +51,12 @@ def relied_on(task: TaskView) -> list[str]:
     return list(ranking["feature"][ranking["holds"] & (ranking["top_share"] >= _MOST_FITS)])
 
 
+def without_covariates(task: TaskView) -> int:
+    """Return the number of samples that the adjusted effects leave out."""
+    rows = task["covariates"].reindex(columns=["id", "number", "level"])
+    return rows.loc[rows["number"].isna() & rows["level"].isna(), "id"].nunique()
+
+
 def effect_title(task: TaskView, place: str = "axis") -> str:
     """Return the meaning of `estimate`, as the title of an `axis` or as part of a `sentence`."""
     if task.outcome.kind == "survival":

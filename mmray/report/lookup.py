@@ -15,20 +15,24 @@ from mmray.report.task import CONSENSUS, TaskView
 from mmray.stats.arrays import known_quartiles, ratio
 from mmray.stats.descriptive import column_aucs
 
-BYTES_OF_VALUES = 2_500_000
-"""For the whole page. Past it, values are rounded more, and then fewer samples are held."""
+LOOKUP_BYTES = 2_400_000
+"""For the values and effects of the whole page. Past it, values are rounded more, and then fewer
+samples are held."""
+_BYTES_OF_AN_EFFECT = 40
 _FEWEST_SAMPLES, _MOST_EFFECTS, _MOST_RANKS, _MOST_SETS, _DIGITS = 60, 40_000, 100_000, 6, 5
 _NOT_DESCRIPTIONS = ["kind", "categorical", "missing_share"]
 
 
 def lookup(task: TaskView, budget: int) -> dict[str, Any] | None:
-    """Return what `assets/lookup.js` reads, with about `budget` bytes of values."""
+    """Return what `assets/lookup.js` reads, in about `budget` bytes."""
     if "feature_list" not in task or "samples" not in task:
         return None
     values, zeros, as_log2 = _values(task)
     if values.empty:
         return None
     names, X = values.columns, values.to_numpy()
+    own_effects = _effects(task, names)
+    budget = max(budget - _BYTES_OF_AN_EFFECT * len(own_effects), budget // 2)
     rows, note = task.some_samples(max(budget // len(names), _FEWEST_SAMPLES))
     kind = np.dtype("<u2" if 2 * X.size <= budget else "u1")
     low = np.fmin.reduce(X)
@@ -43,7 +47,7 @@ def lookup(task: TaskView, budget: int) -> dict[str, Any] | None:
         "codes": b64encode(codes.T.astype(kind).tobytes()).decode(),
         "bytes": kind.itemsize,
         "groups": packed(_by_label(task, X, zeros, as_log2)),
-        "effects": packed(_effects(task, names), _DIGITS),
+        "effects": packed(own_effects, _DIGITS),
         "ranks": _ranks(task, names),
         "figures": one_feature_specs(task),
         "cases": task.outcome.contrasts,

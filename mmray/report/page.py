@@ -12,7 +12,7 @@ from typing import Any
 from mmray.report.answers import design, task_answers
 from mmray.report.encoding import packed
 from mmray.report.exhibit import SECTIONS, Exhibit
-from mmray.report.lookup import BYTES_OF_VALUES, lookup
+from mmray.report.lookup import LOOKUP_BYTES, lookup
 from mmray.report.methods import methods, references
 from mmray.report.registry import exhibits
 from mmray.report.style import CONFIG, PHONE
@@ -44,7 +44,7 @@ def page(results: SavedRun) -> str:
     # The order of a specification's keys has meaning.
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     everything = tasks(results)
-    budget = BYTES_OF_VALUES // len(everything)
+    budget = LOOKUP_BYTES // len(everything)
     return pages.get_template("page.html").render(
         tasks=[_chapter(task, f"t{place}", budget) for place, task in enumerate(everything, 1)],
         cohorts=list(dict.fromkeys(task.cohort for task in everything)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.report.answers.answer import Answer
-from mmray.report.differing import differing, relied_on
+from mmray.report.differing import differing, relied_on, without_covariates
 from mmray.report.task import TaskView
 from mmray.report.wording import joined, where_higher
 from mmray.stats.significance import LEVEL, fdr
@@ -25,6 +25,8 @@ def features(task: TaskView, found: bool) -> Answer:
         return Answer(question, "Not tested.", "The design leaves too few samples to test on.")
     held = table[table["differs"]]
     after = f", after adjusting for {joined(task.covariates)}" * bool(task.covariates)
+    if lacking := without_covariates(task):
+        after += f" in the {len(task['samples']) - lacking:,} samples with those data"
     sentences = [f"At a false discovery rate of 5%{after}{_named(task, held)}"]
     if task.covariates:
         sentences += _survivors(table)
@@ -88,16 +90,9 @@ def _reliance(task: TaskView, table: pd.DataFrame) -> Iterator[str]:
     elif len(held):
         yield "The models rely on no single one of them in most fits."
     if others := [name for name in used if name not in held]:
-        yield f"{'They also' if among else 'They' if len(held) else 'The models'} rely on " + (
-            f"{joined(others, 5)}{_why_no_finding(table, others)}."
-        )
-
-
-def _why_no_finding(table: pd.DataFrame, names: list[str]) -> str:
-    metabolites = table.index.intersection(names)
-    if metabolites.empty:
-        return ""
-    return ": a metabolite can help to predict without being a finding by itself"
+        who = "They also" if among else "They" if len(held) else "The models"
+        why = ": a metabolite can help to predict without being a finding by itself"
+        yield f"{who} rely on {joined(others, 5)}{why * bool(table.index.isin(others).any())}."
 
 
 def _ranked(task: TaskView, question: str, found: bool) -> Answer:

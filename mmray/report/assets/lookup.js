@@ -16,12 +16,13 @@ function lookUpIn(panel) {
   }).sort((a, b) => (features[a.at].place ?? features.length) - (features[b.at].place ?? features.length));
   let views = [], wanted, drawing = Promise.resolve();
 
-  // An exact name or id comes first, then one that starts so, then the clearer finding.
+  // An exact name or id comes first, then a name that starts so or holds it, then the clearer finding.
   function matches(typed) {
     const whole = bare(typed), words = typed.split(/\s+/).map(bare);
     const found = listed.filter(({ texts }) => words.every((word) => texts.some((text) => text.includes(word))));
-    const closeness = ({ at, texts }) => (features[at].feature === typed.trim() ? 3
-      : texts.includes(whole) ? 2 : Number(texts.some((text) => text.startsWith(whole))));
+    const closeness = ({ at, texts }) => [
+      features[at].feature === typed.trim(), texts.includes(whole), texts[0].startsWith(whole), texts[0].includes(whole),
+    ].reduce((sum, holds) => 2 * sum + holds, 0);
     return found.map((one) => [one.at, closeness(one)]).sort((a, b) => b[1] - a[1]).map(([at]) => at);
   }
 

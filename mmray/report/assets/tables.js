@@ -2,6 +2,7 @@
 const FIRST_ROWS = 15, MORE_ROWS = 200;
 const HEADINGS = {
   ci_low: "95% low", ci_high: "95% high", p_value: "p", q_value: "q", proportional_p_value: "Proportional p",
+  hazard_ratio_low: "95% low", hazard_ratio_high: "95% high",
   mz: "m/z", inchikey: "InChIKey", chebi: "ChEBI", pubchem: "PubChem",
 };
 const INITIALS = /\b(auc|sd|mcc|vip|hmdb|kegg|cas|r2[xy]|[tf][pn]|[ab])\b/gi;

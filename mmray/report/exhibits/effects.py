@@ -40,6 +40,13 @@ def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
     return table, ["contrast"] * (table["contrast"].nunique() > 1)
 
 
+def _sizes(task: TaskView) -> list[str]:
+    """Return the columns of the effect that readers expect, and of its limits."""
+    if task.outcome.kind == "survival":
+        return ["hazard_ratio", "hazard_ratio_low", "hazard_ratio_high"]
+    return ["estimate", "ci_low", "ci_high"]
+
+
 def _sides(task: TaskView) -> str:
     if task.outcome.kind == "survival":
         return "Right of the dashed line, more of the metabolite goes with a higher risk."
@@ -53,28 +60,31 @@ def feature_table(task: TaskView) -> Drawing:
     found, every = task.once(differing), task.once(effects)
     table = found[:_LISTED].reset_index()
     columns = ["feature", *(name for name in ("block", "contrast") if table[name].nunique() > 1)]
-    columns += ["verdict", "relied_on", "estimate", "ci_low", "ci_high"]
+    sizes, ratios = _sizes(task), ratio_columns(table)
+    columns += ["verdict", "relied_on", *sizes]
     caption = (
         "The list that the first screen rests on. A finding has q ≤ 0.05: of such metabolites, "
         "about one in twenty is expected to be false. The models rely on a metabolite that most "
         f"fits rank among their first {task.top_features}, which few of many correlated findings "
-        f"can be. The estimate is the {effect_title(task, 'sentence')}."
+        "can be."
     )
+    if "estimate" in sizes:
+        caption += f" The estimate is the {effect_title(task, 'sentence')}."
     if task.covariates:
-        plain = every[~every["final"]].rename(columns={"estimate": UNADJUSTED})
+        plain = every[~every["final"]].rename(columns={sizes[0]: UNADJUSTED})
         table = table.merge(plain[["feature", "contrast", UNADJUSTED]], how="left")
         columns.append(UNADJUSTED)
         caption += f" All but the column Unadjusted allow for {joined(task.covariates, 12)}."
     if "contrast" in columns:
         caption += " The test is of all classes, and the estimate that of the clearest pair."
-    if ratios := ratio_columns(table):
+    if ratios:
         caption += f" The {ratios[0].replace('_', ' ')} is per standard deviation."
     if task.outcome.kind == "survival":
         caption += " A small Proportional p says that the hazard ratio changes over time."
     if len(found) > _LISTED:
         caption += f" These are the first {_LISTED:,}; the effects table has all."
     columns += [*ratios[:1], "p_value", "q_value", "proportional_p_value"]
-    return Drawing(table.filter(columns).dropna(axis=1, how="all"), None, caption)
+    return Drawing(table.filter(dict.fromkeys(columns)).dropna(axis=1, how="all"), None, caption)
 
 
 @exhibit("effects", "Volcano plot", needs=["effects"])
@@ -148,11 +158,11 @@ def forest_plot(task: TaskView) -> Drawing:
 
 
 def _forest(task: TaskView) -> Spec:
-    x, limits, nothing = number("estimate", effect_title(task)), ["ci_low", "ci_high"], 0
+    x, limits, nothing = number("estimate", effect_title(task)), _sizes(task)[1:], 0
     if task.outcome.kind == "survival":
         x = number("hazard_ratio", "Hazard ratio per SD", type="log", nice=False, padding=10)
         x["axis"] = {"values": _RATIOS, "tickCount": 50, "format": "~g", "labelOverlap": True}
-        limits, nothing = ["hazard_ratio_low", "hazard_ratio_high"], 1
+        nothing = 1
     at, size = banded("feature", "adjustment", 1 + bool(task.covariates))
     at["color"] = {"value": INK}
     if task.covariates:

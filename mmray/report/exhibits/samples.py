@@ -9,7 +9,7 @@ from mmray.report.swarm import sides
 from mmray.report.task import TaskView
 from mmray.report.vega import layers, mark, names, number, panels
 
-_MAPPED, _DRAWN, _COMPONENTS = 1_000, 300, 30
+_MAPPED, _DRAWN, _COMPONENTS = 500, 300, 30
 
 
 def _some(task: TaskView, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:

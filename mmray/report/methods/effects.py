@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from mmray.common.names import counted
+from mmray.report.differing import without_covariates
 from mmray.report.methods.preprocessing import steps_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
@@ -33,6 +35,9 @@ def effects_text(task: TaskView) -> Iterator[str]:
             f"Models were fitted without adjustment and with {joined(task.covariates, 30)} as "
             f"covariates{_incomplete(task)}; findings are those of the adjusted models."
         )
+    if task.no_claim:
+        yield "No metabolite was reported, as the design did not allow a claim."
+        return
     yield (
         "A metabolite was reported at a false discovery rate of 5% (Benjamini and Hochberg 1995), "
         f"among {table['feature'].nunique():,} metabolites."
@@ -92,9 +97,8 @@ def _guards(task: TaskView) -> Iterator[str]:
 
 
 def _incomplete(task: TaskView) -> str:
-    rows = task["covariates"]
-    lacking = rows.loc[rows["number"].isna() & rows["level"].isna(), "id"].nunique()
-    return f", leaving out the {lacking:,} samples that lacked one" * bool(lacking)
+    lacking = without_covariates(task)
+    return f", leaving out {counted(lacking, 'sample')} that lacked one" * bool(lacking)
 
 
 def pls_text(task: TaskView) -> Iterator[str]:

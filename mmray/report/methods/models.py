@@ -13,17 +13,29 @@ _LEFT_OUT = ", or to leave-one-out or out-of-bag ones where a fit to single samp
 _ABOUT = {
     "AdaBoost": "Freund and Schapire 1997",
     "Blend": "a logarithmic opinion pool, Heskes 1998",
+    "Cox": "Cox 1972",
     "ElasticNet": "Zou and Hastie 2005",
+    "ElasticNetCox": "Simon et al. 2011",
+    "ElasticNetRegression": "with the penalty scaled to the noise, Zou and Hastie 2005",
     "ExtraTrees": "Geurts et al. 2006",
+    "ExtraTreesRegression": "Geurts et al. 2006",
     "GaussianProcess": "Rasmussen and Williams 2006",
+    "GaussianProcessRegression": "Rasmussen and Williams 2006",
     "GradientBoosting": "Friedman 2001",
+    "KernelCox": "a Gaussian process as the log hazard, Cox 1972",
     "KernelSVM": "Cortes and Vapnik 1995",
     "LinearSVM": "Cortes and Vapnik 1995",
+    "PLS": "Wold et al. 2001",
     "PLSDA": "Barker and Rayens 2003",
     "RandomForest": "Breiman 2001",
+    "RidgeCox": "with the penalty set by empirical Bayes, Cox 1972",
+    "RiskBlend": "a weighted sum of log hazard ratios",
     "SIMCA": "Pomerantsev and Rodionova 2014",
     "SpikeSlab": "a spike-and-slab prior, George and McCulloch 1993",
+    "SpikeSlabRegression": "a spike-and-slab prior, George and McCulloch 1993",
     "Stack": "Wolpert 1992",
+    "SurvivalForest": "randomised trees that split by log-rank scores",
+    "ValueBlend": "a weighted sum of predictions",
     "XGBoost": "Chen and Guestrin 2016",
 }
 _UNSAID = ("random_state", "n_jobs", "verbose")
@@ -73,7 +85,7 @@ def models_text(task: TaskView) -> Iterator[str]:
             members[plain] = max(members.get(plain, ""), words and described(name, words), key=len)
 
     if models := [described(model, "; ".join(clauses(model))) for model in asked]:
-        yield f"The model{'s were' if len(models) > 1 else ' was'} {joined(models, 100)}."
+        yield f"We fitted {counted(len(models), 'model')}: {joined(models, 100)}."
     if settings := joined(filter(None, members.values()), 100):
         yield f"The members were set as follows: {settings}."
     if any(recipe["smote"] for recipe in recipes.values()):

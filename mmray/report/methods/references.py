@@ -32,18 +32,23 @@ _WORKS = {
     "Geurts et al. 2006": "Extremely randomized trees. Mach Learn 63:3–42.",
     "Grambsch and Therneau 1994": "Proportional hazards tests and diagnostics based on weighted "
     "residuals. Biometrika 81:515–526.",
+    "Harrell et al. 1982": "Evaluating the yield of medical tests. JAMA 247:2543–2546.",
     "Heskes 1998": "Selecting weighting factors in logarithmic opinion pools. Adv Neural Inf "
     "Process Syst 10:266–272.",
     "Kennard and Stone 1969": "Computer aided design of experiments. Technometrics 11:137–148.",
     "Pomerantsev and Rodionova 2014": "Concept and role of extreme objects in PCA/SIMCA. J Chemom "
     "28:429–438.",
     "Rasmussen and Williams 2006": "Gaussian Processes for Machine Learning. MIT Press.",
+    "Simon et al. 2011": "Regularization paths for Cox's proportional hazards model via coordinate "
+    "descent. J Stat Softw 39(5):1–13.",
     "Smyth 2004": "Linear models and empirical Bayes methods for assessing differential "
     "expression in microarray experiments. Stat Appl Genet Mol Biol 3:3.",
     "Trygg and Wold 2002": "Orthogonal projections to latent structures (O-PLS). J Chemom "
     "16:119–128.",
     "Tsamardinos et al. 2018": "Bootstrapping the out-of-sample predictions for efficient and "
     "accurate cross-validation. Mach Learn 107:1895–1922.",
+    "Uno et al. 2011": "On the C-statistics for evaluating overall adequacy of risk prediction "
+    "procedures with censored survival data. Stat Med 30:1105–1117.",
     "Wold et al. 2001": "PLS-regression: a basic tool of chemometrics. Chemom Intell Lab Syst "
     "58:109–130.",
     "Wolpert 1992": "Stacked generalization. Neural Netw 5:241–259.",

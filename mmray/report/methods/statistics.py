@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mmray.outcomes.survival import Survival
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.stats.significance import SIGNAL
@@ -15,8 +16,6 @@ _SIGNAL_TEST = (
 _STATISTICS = {
     "comparisons": "Models and modalities were compared by paired differences on the same splits, "
     "with control of the false discovery rate (Benjamini and Hochberg 1995).",
-    "best_model": "The best model's {metric} was corrected for its selection by bootstrapping the "
-    "test predictions (Tsamardinos et al. 2018).",
     "features": "Features were ordered by the geometric mean of their importance ranks over the "
     "splits, the rank product (Breitling et al. 2004).",
     "added_value": "The added value of a block over the clinical data was assessed by a "
@@ -42,6 +41,19 @@ def statistics_text(task: TaskView) -> Iterator[str]:
     if "summary" in task:
         method = task["summary"]["method"].iloc[0]
         yield f"Scores are means over the test sets, with 95% confidence intervals from a {method}."
+    if isinstance(outcome := task.outcome, Survival):
+        yield (
+            "Discrimination was measured by the C-index (Harrell et al. 1982). Uno's C (Uno et al. "
+            f"2011), the time-dependent AUC and the Brier score were taken at {outcome.time} = "
+            f"{outcome.horizon:g}, with inverse probability of censoring weights."
+        )
+    for best in task["best_model"].itertuples():
+        if best.candidates > 1:
+            yield (
+                f"The recommended model was picked among {best.candidates}, and its "
+                f"{task.outcome.title} was corrected for that by bootstrapping the test "
+                "predictions (Tsamardinos et al. 2018)."
+            )
     for table, sentence in _STATISTICS.items():
         if table in task:
             yield sentence.format(metric=task.outcome.title)
@@ -53,6 +65,11 @@ def statistics_text(task: TaskView) -> Iterator[str]:
         tests = task["descriptive"][["test", "paired"]].drop_duplicates().to_numpy()
         names = joined(named_test(*test) for test in tests)
         yield f"Unadjusted descriptive comparisons used {names}."
+    for final in task["final_model"].itertuples():
+        yield (
+            f"The final model, {task.title(final.model)} on {final.modality} data, was refitted on "
+            "all samples."
+        )
     if prevalence := task.study["prevalence"]:
         yield f"Predictive values and net benefit assume a prevalence of {100 * prevalence:.3g}%."
 
