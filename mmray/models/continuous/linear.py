@@ -32,7 +32,7 @@ class ElasticNetRegression(Regressor, Linear):
     (the scaled lasso: Sun and Zhang 2012). `Penalty` has the parameters. Expects scaled
     columns."""
 
-    def __init__(self, strength: float = 0.4, ridge: float = 1.0) -> None:
+    def __init__(self, strength: float = 0.2, ridge: float = 3.0) -> None:
         self.strength, self.ridge = strength, ridge
 
     def _fit(self, train: Dataset, centred: Array) -> None:
