@@ -42,6 +42,8 @@ class _ScoreBlend(Scorer):
 class ValueBlend(Regressor, _ScoreBlend):
     """Blends regressors by the Gaussian likelihood."""
 
+    tames_outliers = True
+
     def _fit(self, train: Dataset, centred: Array) -> None:
         def likelihood(weights: Array, opinions: Array) -> tuple[float, Array, Array]:
             errors = centred - weights @ opinions

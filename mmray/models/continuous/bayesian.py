@@ -15,6 +15,8 @@ from mmray.outcomes.dataset import Dataset
 class _Bayesian(Regressor):
     """Runs a classifier's regression on the standardised outcome in place of class indicators."""
 
+    tames_outliers = True
+
     @abstractmethod
     def _regression(self) -> IndicatorRegression: ...
 

@@ -32,6 +32,8 @@ class ElasticNetRegression(Regressor, Linear):
     (the scaled lasso: Sun and Zhang 2012). `Penalty` has the parameters. Expects scaled
     columns."""
 
+    tames_outliers = True
+
     def __init__(self, strength: float = 0.2, ridge: float = 3.0) -> None:
         self.strength, self.ridge = strength, ridge
 

@@ -52,6 +52,8 @@ class _Forest(Scorer):
 class ExtraTreesRegression(Regressor, _Forest):
     """The mean outcome in a row's leaves."""
 
+    tames_outliers = True
+
     def _fit(self, train: Dataset, centred: Array) -> None:
         self._grow(train.X, centred / self.sd_, np.ones(len(centred)))
 
