@@ -23,6 +23,7 @@ _INSTABILITY_RANGE = (0.25, 2.0)
 _LEAST_FREEDOM = 5
 _TRAINING_SHARE = 0.5
 _BRIER_FACTOR = 1.2
+_USUAL_SKEW, _PER_SKEW = 0.2, 2.5
 
 
 class Interval(NamedTuple):
@@ -54,7 +55,8 @@ def interval(estimate: Estimate, design: Resampling, level: float = LEVEL) -> In
     bounded = np.isfinite(highest - lowest)
     bound = np.where(np.isfinite(lowest), lowest, highest)
     reach = stdtrit(freedom, 1 - level / 2) * ratio(np.sqrt(variance), np.abs(mean - bound), 0.0)
-    one_sided = np.sort(bound + (mean - bound) * np.exp([-reach, reach]), axis=0)
+    further = reach * _heavy_tail(estimate, np.isinf(highest))
+    one_sided = np.sort(bound + (mean - bound) * np.exp([-reach, further]), axis=0)
     lowest = np.where(bounded, lowest, 0)
     share = np.clip((mean - lowest) / (1 - lowest), 0, 1)
     size = ratio(share * (1 - share) * (1 - lowest) ** 2, variance, 0.0)
@@ -98,6 +100,14 @@ def instability(estimate: Estimate, outcome: Outcome) -> float:
         return 1.0
     trained = outcome.separation(max(estimate.train_score, outcome.chance + 0.001))
     return float(np.clip(1 - outcome.separation(test) / trained, *_INSTABILITY_RANGE))
+
+
+def _heavy_tail(estimate: Estimate, errors: Array) -> Array:
+    """Return how much further the upper limits of the metrics `errors` must reach. Where a few
+    subjects carry the errors, the cohort has probably missed larger ones still."""
+    own = _mean_influences(estimate)[:, errors]
+    skew = ratio(np.sum(own**3, axis=0), np.sum(own**2, axis=0) ** 1.5, 0.0).max(initial=0)
+    return 1 + errors * _PER_SKEW * max(skew - _USUAL_SKEW, 0)
 
 
 def _inflation(design: Resampling, instability: float) -> float:

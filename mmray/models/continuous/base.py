@@ -14,7 +14,7 @@ from mmray.outcomes.dataset import Dataset
 
 
 class Regressor(RegressorMixin, Scorer):
-    """A prediction is the training mean, `mean_`, plus the score. `sd_` is the fitted target's SD."""
+    """A prediction is the training mean, `mean_`, plus the score. `sd_` is the target's SD."""
 
     kind = Continuous.kind
     tames_outliers: ClassVar[bool] = False
