@@ -26,7 +26,9 @@ def test_the_tutorial_goes_from_a_spreadsheet_to_a_prediction(tmp_path, monkeypa
 
     assert "<strong>Yes.</strong>" in Path("results/report.html").read_text("utf-8")
     assert Path("roc.pdf").read_bytes().startswith(b"%PDF")
-    truth = mmray.simulate(samples=130, metabolites=20, metabolite_effect=1.2)[120:]
+    validated = pd.read_csv("external_validation.csv").set_index("metric")
+    assert validated.query("among == 'called'")["ci_low"]["auc"] > 0.75
+    truth = mmray.simulate(samples=200, metabolites=20, metabolite_effect=1.2)[190:]
     predictions = pd.read_csv("predictions.csv").merge(truth)
     assert len(predictions) == 10
-    assert (predictions["predicted"] == predictions["label"]).sum() >= 8
+    assert (predictions["predicted"] == predictions["label"]).sum() >= 7

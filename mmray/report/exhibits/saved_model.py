@@ -56,7 +56,7 @@ def equation(task: TaskView) -> Drawing:
     caption = _MEANING[task.outcome.kind].format(case=task.case)
     caption += f" Above a probability of {cutoff:.4g} the call is {task.case!r}." * pd.notna(cutoff)
     caption += (
-        " For an empty cell use `if_empty`, and for a zero or a value below detection `if_zero`. "
+        " For an empty cell use the value under “If empty”, and below detection “If zero”. "
         "tables/equation.csv has all the digits."
     )
     if task.study["final"]["panel"]:
@@ -68,10 +68,12 @@ def equation(task: TaskView) -> Drawing:
 def panel_roc(task: TaskView) -> Drawing | None:
     if not task.case:
         return None
-    final, tested = task["final_model"].iloc[0], task["final_predictions"]
+    tested = task["final_predictions"]
     arrays = tested["label"] == task.case, tested[f"p_{task.case}"], tested["split"]
-    found = curves.averaged(curves.roc, *(column.to_numpy() for column in arrays))
-    title = f"Panel ({task.outcome.title} {decimal(final[task.headline])})"
+    truth, case, splits = (column.to_numpy() for column in arrays)
+    area = np.nanmean([auc(case[splits == one], truth[splits == one]) for one in np.unique(splits)])
+    found = curves.averaged(curves.roc, truth, case, splits)
+    title = f"Panel ({task.outcome.title} {decimal(area)})"
     lines = {title: np.array([np.append(0, curves.GRID), np.append(0, found)])}
     members = task.values[task["panel_members"]["feature"]].select_dtypes("number")
     for name, values in members.iloc[:, :_MOST_CURVES].items():
@@ -84,7 +86,8 @@ def panel_roc(task: TaskView) -> Drawing | None:
         pd.DataFrame({"curve": name, "false_positive_rate": x, "sensitivity": y, "part": "member"})
         for name, (x, y) in lines.items()
     ]
-    point = {"false_positive_rate": 1 - final["specificity"], "sensitivity": final["sensitivity"]}
+    called = (tested["predicted"] == task.case).to_numpy()
+    point = {"false_positive_rate": called[~truth].mean(), "sensitivity": called[truth].mean()}
     parts[:1] = [parts[0].assign(part="panel"), parts[0][:1].assign(**point, part="cut-off")]
     x = number("false_positive_rate", "1 − specificity", domain=[0, 1])
     y = number("sensitivity", "Sensitivity", domain=[0, 1])
@@ -92,7 +95,7 @@ def panel_roc(task: TaskView) -> Drawing | None:
     channels = {
         "x": x,
         "y": y,
-        "color": colour | {"legend": {"orient": "right", "direction": "vertical"}},
+        "color": colour | {"legend": {"orient": "right", "columns": 1}},
     }
     spec = layers(
         guide(x=0, y=0, x2=1, y2=1),
