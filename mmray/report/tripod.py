@@ -42,7 +42,7 @@ def checklist(task: TaskView, shown: Container[str]) -> list[Item]:
         Item("20a", "Flow of participants", see=["samples"]),
         Item("20b", "Their characteristics", see=["characteristics", "missing_values"]),
         Item("21", "Numbers in each analysis", note="tables/splits.csv" * ("splits" in task)),
-        Item("22", "The model itself", note=saved),
+        Item("22", "The model itself", see=["equation", "panel_members"], note=saved),
         Item("23a", "Performance, with intervals", see=["score_intervals", "subgroups"]),
         Item("23b", "Performance across clusters", see=batches),
     ]

@@ -110,4 +110,6 @@ def panel_roc(task: TaskView) -> Drawing | None:
         f"of its values in all samples, with its direction in {task.case!r} and its "
         f"{task.outcome.title}; those lean high, as the members were picked for standing out."
     )
+    if abs(area - task["final_model"][task.headline].item()) > 0.005:
+        caption += " These curves pool the batches, which the stated figures compare within."
     return Drawing(pd.concat(parts, ignore_index=True), spec, caption)
