@@ -70,7 +70,7 @@ def equation(
     with np.errstate(all="ignore"):
         terms = [
             term
-            for at in np.flatnonzero(needed & (seen.sd > 0))
+            for at in np.flatnonzero(needed & (seen.sd > 0)).tolist()
             for term in _terms(score, base, train, at, amounts[at], seen.sd[at])
         ]
         if not terms:
@@ -123,8 +123,8 @@ def _terms(
             for k, (code, slope) in enumerate(zip(tried, slopes, strict=True))
         ]
     if amount:
-        fills = base[at] * 2 ** (np.array([empty, zero]) / slopes[0])
-        return [_Term(name, slopes[0], LOG2, *fills, at)]
+        if_empty, if_zero = base[at] * 2 ** (np.array([empty, zero]) / slopes[0])
+        return [_Term(name, slopes[0], LOG2, if_empty, if_zero, at)]
     return [_Term(name, slopes[0] / sd, AS_GIVEN, base[at] + empty / slopes[0] * sd, np.nan, at)]
 
 

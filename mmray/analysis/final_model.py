@@ -102,7 +102,7 @@ def _figures(run: TaskRun, results: list[Result], fits: list[Scored]) -> dict[st
     estimate = (
         run.estimates[series.modality, series.model] if unchanged else jackknife(fits, design)
     )
-    figures = {}
+    figures: dict[str, float] = {}
     for metric, *values in zip(run.outcome.metrics, *interval(estimate, design), strict=True):
         prefix = "ci" if metric == run.outcome.headline else metric
         figures |= dict(zip([metric, f"{prefix}_low", f"{prefix}_high"], values, strict=True))

@@ -23,7 +23,7 @@ _PAGE = ('<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<ti
 
 def check_replaceable(out: Path, validating: bool = False) -> None:
     """Refuse to write over any file but an earlier one of the same kind."""
-    files = {out: _PREDICTIONS}
+    files: dict[Path, tuple[str, ...]] = {out: _PREDICTIONS}
     if validating:
         files |= dict(zip(_validation_files(out), (_METRICS, _PAGE), strict=True))
     for path, starts in files.items():

@@ -7,7 +7,7 @@ from mmray.common.names import listed, match_name
 from mmray.design.plan import Planner, Series
 from mmray.design.task import Task
 from mmray.study.catalogue import catalogue, protocol
-from mmray.study.extras import AUTO, Panels
+from mmray.study.extras import Panels
 from mmray.study.recipe import Panel, Recipe, Search, Select
 from mmray.study.schema import Study
 
@@ -47,7 +47,7 @@ def final_series(planner: Planner, study: Study, modalities: list[str]) -> Serie
     elif final.panel:
         usual = protocol("standard", task.outcome.kind).get("panels") or {}
         panels, width = study.panels or Panels(**usual), len(task.modalities[modality])
-        sizes = panels.sizes if final.panel == AUTO else [final.panel]
+        sizes = [final.panel] if isinstance(final.panel, int) else panels.sizes
         select = panels.recipe(recipe, 1).select
         assert select
         recipe = _panel(recipe, select, sorted({min(size, width) for size in sizes}), study, task)

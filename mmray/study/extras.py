@@ -9,7 +9,7 @@ from mmray.study.cohort import Names
 from mmray.study.recipe import RANKERS, Recipe, Select
 from mmray.study.section import Section
 
-ENSEMBLE, AUTO = "ensemble", "auto"
+ENSEMBLE = "ensemble"
 PANEL_MODELS = {"classes": "logistic", "continuous": "linear", "survival": "cox"}
 """For each kind of outcome, the model that has an equation: the default of a saved panel."""
 

@@ -11,7 +11,7 @@ from mmray.common.arrays import Array, Columns
 from mmray.study.cohort import CohortSpec
 
 _REPLAYED = {"id", "label", "outcome", "group", "batch", "order", "quality"}
-_OF_ONE_FILE = {"path": True, "name": True, "id_prefix": True, "names": {"table"}}
+_OF_ONE_FILE: Any = {"path": True, "name": True, "id_prefix": True, "names": {"table"}}
 _OF_THE_TEXT = {"encoding", "decimal", "separator", "replace"}
 
 
@@ -60,7 +60,7 @@ class Reading:
         """
         whole = [self.tables] * (len(self.tables) == count) + [[t] * count for t in self.tables]
         laid_out = [[{k: t[k] for k in t.keys() - _OF_THE_TEXT} for t in own] for own in whole]
-        tried = [*filter(any, laid_out), [{}] * count, *whole]
+        tried = [own for own in laid_out if any(own)] + [[{} for _ in range(count)]] + whole
         return [own for at, own in enumerate(tried) if own not in tried[:at]]
 
     def fact(self, name: str, columns: Array, unknown: float | bool = np.nan) -> Array:

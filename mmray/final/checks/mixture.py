@@ -33,8 +33,8 @@ class Mixture:
         parts = [places[(y == k) & ~np.isnan(places)] for k in (0, 1)]
         if min(map(len, parts)) < _FEWEST_ROWS / 2:
             return None
-        moments = np.array([[p.mean(), p.var(ddof=1), _kurtosis(p)] for p in parts])
-        return cls(direction, *moments.T, np.array([len(p) for p in parts]) / repeats)
+        moments = [[p.mean(), p.var(ddof=1), _kurtosis(p), len(p) / repeats] for p in parts]
+        return cls(direction, *np.transpose(moments))
 
     def contradicts(self, values: Array, repeats: float) -> bool:
         """Return whether no mix of the classes has both the mean and the spread of the rows."""

@@ -73,7 +73,7 @@ def panel_roc(task: TaskView) -> Drawing | None:
     truth, case, splits = (column.to_numpy() for column in arrays)
     area = np.nanmean([auc(case[splits == one], truth[splits == one]) for one in np.unique(splits)])
     found = curves.averaged(curves.roc, truth, case, splits)
-    title = f"Panel ({task.outcome.title} {decimal(area)})"
+    title = f"Panel ({task.outcome.title} {decimal(float(area))})"
     lines = {title: np.array([np.append(0, curves.GRID), np.append(0, found)])}
     members = task.values[task["panel_members"]["feature"]].select_dtypes("number")
     for name, values in members.iloc[:, :_MOST_CURVES].items():

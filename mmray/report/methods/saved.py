@@ -17,7 +17,7 @@ def saved_text(task: TaskView) -> Iterator[str]:
         size = counted(final["features"], "feature")
         yield f"A panel of {size} ({members}) was fitted on all samples ({model})."
         if asked["features"]:
-            yield "Its members were named beforehand, and its estimates do not allow for that choice."
+            yield "The study named its members, and the estimates do not allow for that choice."
         else:
             chosen = "members and their number" if asked["panel"] == "auto" else "members"
             yield f"To estimate its performance, its {chosen} were chosen anew in every fit."
