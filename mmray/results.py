@@ -9,6 +9,8 @@ from mmray.store.folder import read_run
 from mmray.store.saved_run import SavedRun
 
 if TYPE_CHECKING:
+    import shap
+
     from mmray.final.validation import Validation
     from mmray.report import Figure
 
@@ -89,6 +91,51 @@ class Results(SavedRun):
         choices = ("cohort", "task", "model", "modality", "trusted")
         choice = {name: options.pop(name) for name in choices if name in options}
         return final_model(self, **choice).validate(*tables, **options)
+
+    def explanation(
+        self,
+        model: str | None = None,
+        modality: str | None = None,
+        *,
+        cohort: str | None = None,
+        task: str | None = None,
+        split: int | None = None,
+        output: str | None = None,
+        log_odds: bool = False,
+    ) -> "shap.Explanation":
+        """Return a model's SHAP values for test samples, ready for `shap.plots`.
+
+        The model is fitted again as in the run, and explained against its training samples.
+
+        Parameters
+        ----------
+        model, modality : str, optional
+            By default the recommended ones.
+        cohort, task : str, optional
+            Needed where the study has several.
+        split : int, optional
+            The split whose test samples are explained, from 1. By default the first, or under
+            k-fold all folds of the first repeat, so that each sample is there once.
+        output : str, optional
+            The class to explain. By default the case, or of three or more each sample's own.
+        log_odds : bool
+            Explain the class's log odds, and not its probability.
+
+        Returns
+        -------
+        shap.Explanation
+            `values` and the raw `data` are (samples, features). A sample's `base_values` and
+            `values` add up to its prediction: a probability, a value or a risk.
+
+        Examples
+        --------
+        >>> shap.plots.beeswarm(results.explanation("random_forest"))  # doctest: +SKIP
+        """
+        from mmray.final.explanation import explanation
+        from mmray.final.predict import chosen_model
+
+        chosen = chosen_model(self, cohort, task, model, modality)
+        return explanation(self, chosen, split, output, log_odds)
 
 
 def load(directory: str | Path) -> Results:

@@ -42,6 +42,12 @@ class Series:
     def cells(self) -> int:
         return self.splits * (self.permutations + 1)
 
+    def seed_of(self, split: int, permutation: int = 0) -> int:
+        """Return a cell's seed. The model is no part of it, so that members share inner folds."""
+        return int(
+            np.random.SeedSequence([self.seed, split, permutation]).generate_state(1)[0] >> 1
+        )
+
 
 class Planner:
     """Makes the series of one task."""

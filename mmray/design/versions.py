@@ -15,7 +15,16 @@ from typing import Any
 from mmray.common.imports import resolve
 
 _PACKAGE = Path(__file__).parents[1]
-_AFTER_THE_CELLS = {"analysis", "cli", "final", "report", "results.py", "runtime", "store"}
+_AFTER_THE_CELLS = {
+    "analysis",
+    "cli",
+    "explain",
+    "final",
+    "report",
+    "results.py",
+    "runtime",
+    "store",
+}
 _OF_CELLS = (
     *("numpy", "scipy", "numba", "scikit-learn", "imbalanced-learn"),
     *("xgboost", "xgboost-cpu", "shap", "tensorflow", "tensorflow-cpu"),

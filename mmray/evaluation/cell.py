@@ -48,9 +48,7 @@ class Evaluator:
         return cell
 
     def _fill(self, cell: Cell, series: Series, members: Mapping[str, Cell]) -> None:
-        # The model is not part of the seed, so members and configurations share inner folds.
-        identity = np.random.SeedSequence([series.seed, cell.split, cell.permutation])
-        seed = int(identity.generate_state(1)[0] >> 1)
+        seed = series.seed_of(cell.split, cell.permutation)
         train, test = self._rows(series, cell, seed)
         if series.recipe.panel:
             score_panel(cell, series.recipe, train, test, seed, self._levels(cell))

@@ -9,9 +9,14 @@ from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.trainer import Trainer, build_model
 
 
-def refit(series: Series, task: Task, matrix: Array) -> Pipeline | EnsemblePipeline:
-    """Fit on all the task's rows. The result reads the columns of the modality's dataset."""
+def refit(
+    series: Series, task: Task, matrix: Array, split: tuple[int, Array] | None = None
+) -> Pipeline | EnsemblePipeline:
+    """Fit on all the task's rows, or repeat a cell's fit, given its `split` as the number and the
+    training rows. The result reads the columns of the modality's dataset."""
     train, seed = task.dataset(matrix, series.modality), series.seed
+    if split:
+        train, seed = train.rows(split[1]), series.seed_of(split[0])
     if series.recipe.panel:
         return fit_panel(series.recipe, train, seed)
     if not series.members:

@@ -23,23 +23,33 @@ def final_model(
     trusted: Sequence[str] = (),
 ) -> FinalModel:
     """Return the model that the run saved, or any other of its models, refitted now."""
-    scores = _only(_only(results.scores, "cohort", cohort), "task", task)
-    cohort, task = scores["cohort"].iloc[0], scores["task"].iloc[0]
+    key = tuple(_scores(results, cohort, task).iloc[0][["cohort", "task"]])
     for saved in results.tables.get("final_model", pd.DataFrame()).itertuples():
         asked = model in (None, saved.model) and modality in (None, saved.modality)
-        if asked and (saved.cohort, saved.task) == (cohort, task):
+        if asked and (saved.cohort, saved.task) == key:
             return FinalModel.load(results.directory / saved.file, [*trusted, *SKLEARN_TREES])
-    findings = results.of_task("findings", cohort, task)
-    for why in findings["message"][findings["code"].isin(NO_CLAIM)] if model is None else ():
-        raise InputError(f"This run recommends no model. {why} To predict anyway, name a model.")
-    wanted, best = (
-        Final(model=model, modality=modality),
-        results.of_task("best_model", cohort, task),
-    )
-    chosen = recommended(scores, results.outcome(cohort, task), wanted, best)
     from mmray.final.saving import fit_final
 
-    return fit_final(results, cohort, task, *chosen)
+    return fit_final(results, *chosen_model(results, cohort, task, model, modality))
+
+
+def chosen_model(
+    results: SavedRun, cohort: str | None, task: str | None, model: str | None, modality: str | None
+) -> tuple[str, str, str, str]:
+    """Return the cohort, task, modality and model. What is not named is the recommended one."""
+    scores = _scores(results, cohort, task)
+    key = scores["cohort"].iloc[0], scores["task"].iloc[0]
+    findings = results.of_task("findings", *key)
+    for why in findings["message"][findings["code"].isin(NO_CLAIM)] if model is None else ():
+        raise InputError(f"This run recommends no model. {why} To go on anyway, name a model.")
+    wanted, best = Final(model=model, modality=modality), results.of_task("best_model", *key)
+    return *key, *recommended(scores, results.outcome(*key), wanted, best)
+
+
+def _scores(results: SavedRun, cohort: str | None, task: str | None) -> pd.DataFrame:
+    if "scores" not in results.tables:
+        raise InputError("A sweep keeps no model. Run its winner's `model_settings` as a study.")
+    return _only(_only(results.scores, "cohort", cohort), "task", task)
 
 
 def _only(scores: pd.DataFrame, column: str, name: str | None) -> pd.DataFrame:

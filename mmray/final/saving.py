@@ -43,8 +43,8 @@ def fit_final(
     def own(table: str) -> pd.DataFrame:
         return results.of_task(table, cohort, name)
 
-    study = Study.model_validate(results.study)
-    task, matrix = _task(results, study, cohort, name)
+    study = stored_study(results)
+    task, matrix = stored_task(results, study, cohort, name)
     planner = Planner(task, matrix)
     series = final_series(planner, study, [modality]) if as_asked else None
     series = series or planner.series(model, study.recipes, modality, study.seeds[0])
@@ -80,7 +80,12 @@ def fit_final(
     )
 
 
-def _task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task, Array]:
+def stored_study(results: SavedRun) -> Study:
+    """Return the run's study, without a sweep: Tune's objects are recorded only by name."""
+    return Study.model_validate(results.study | {"sweep": None})
+
+
+def stored_task(results: SavedRun, study: Study, cohort: str, name: str) -> tuple[Task, Array]:
     """Return the task as the run saw it, from the results alone: the input files may be gone."""
 
     def own(table: str) -> pd.DataFrame:

@@ -10,7 +10,9 @@ from mmray.models.members.member import Member, Reusable, from_logits, indicator
 from mmray.outcomes.dataset import Dataset
 
 
-class _Boosted(Member):
+class Boosted(Member):
+    """`features_` and `values_` are (rounds, outputs, nodes) heaps. A leaf has feature -1."""
+
     _method: ClassVar[int]
     _gap: ClassVar[float] = 0.5
     n_estimators: int
@@ -51,13 +53,13 @@ class _Boosted(Member):
         )
         return start, *trees
 
-    def _scores(self, X: Array) -> Array:
-        return self.start_ + kernel.sum_trees(
-            np.require(X, float, ["C", "W"]), self.features_, self.values_
-        )
+    def from_sums(self, sums: Array) -> Array:
+        """Return the probabilities for (rows, outputs) sums of leaves."""
+        return from_logits(self.start_ + sums)
 
     def _probabilities(self, X: Array) -> Array:
-        return from_logits(self._scores(X))
+        rows = np.require(X, float, ["C", "W"])
+        return self.from_sums(kernel.sum_trees(rows, self.features_, self.values_))
 
     def _importance(self) -> Array:
         split = self.features_ >= 0
@@ -65,7 +67,7 @@ class _Boosted(Member):
         return gains / len(self.features_)
 
 
-class NewtonBoosting(_Boosted):
+class NewtonBoosting(Boosted):
     """Second-order boosting (Chen and Guestrin 2016) on mmray's kernel, for sweeps of small
     tables. It bins many rows otherwise than the XGBoost library, and so grows other trees."""
 
@@ -86,7 +88,7 @@ class NewtonBoosting(_Boosted):
         self.reg_lambda, self.subsample, self.random_state = reg_lambda, subsample, random_state
 
 
-class GradientBoosting(_Boosted):
+class GradientBoosting(Boosted):
     """Friedman's (2001) method: least-squares trees on the residuals, a Newton step per leaf."""
 
     _method = kernel.GRADIENT
@@ -103,7 +105,7 @@ class GradientBoosting(_Boosted):
         self.max_depth, self.subsample, self.random_state = max_depth, subsample, random_state
 
 
-class AdaBoost(_Boosted):
+class AdaBoost(Boosted):
     """Discrete AdaBoost, each class against the rest. As in scikit-learn, probabilities come from
     the weighted mean vote, so they rank well but stay near the middle."""
 
@@ -113,6 +115,6 @@ class AdaBoost(_Boosted):
         self.n_estimators, self.learning_rate = n_estimators, learning_rate
         self.max_depth = max_depth
 
-    def _probabilities(self, X: Array) -> Array:
+    def from_sums(self, sums: Array) -> Array:
         say = np.abs(np.where(self.features_ < 0, self.values_, 0)).max(axis=2).sum(axis=0)
-        return from_logits(2 * self._scores(X) / np.maximum(say, 1e-12))
+        return from_logits(2 * (self.start_ + sums) / np.maximum(say, 1e-12))

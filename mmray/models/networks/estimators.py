@@ -73,6 +73,12 @@ class Network(Classifier):
             self._training_attributions = self._explain(X, y)
         return self._training_attributions.copy()
 
+    def shap_values(self, X: Array, targets: Array, background: Array) -> Array:
+        """Return (rows, columns) expected gradients of the probability of each row's target."""
+        p, rng = self._predicted(background.astype(np.float32)), np.random.default_rng(self.seed_)
+        in_order = background[np.lexsort((p[:, -1], p.argmax(axis=1)))]
+        return expected_gradients(self._net, self.weights_, X, targets, in_order, PATH_DRAWS, rng)
+
     def importance(self) -> Array:
         """The mean absolute attribution over the training rows."""
         return np.abs(self.attributions(self.X_, self.y_)).mean(axis=0)
@@ -164,11 +170,7 @@ class CNN1D(Network):
     _architecture = staticmethod(line)
 
     def _explain(self, X: Array, y: Array) -> Array:
-        net, rng = self._net, np.random.default_rng(self.seed_)
-        p = self._predicted(self.X_.astype(np.float32))
-        background = self.X_[np.lexsort((p[:, -1], p.argmax(axis=1)))]
-        targets = y if net.n_classes > 2 else np.ones_like(y)
-        return expected_gradients(net, self.weights_, X, targets, background, PATH_DRAWS, rng)
+        return self.shap_values(X, y if self._net.n_classes > 2 else np.ones_like(y), self.X_)
 
 
 class CNN2D(Network):

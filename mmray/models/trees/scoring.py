@@ -1,5 +1,7 @@
 """Extremely randomised trees for a continuous outcome and for survival."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from mmray.common.arrays import Array
@@ -17,7 +19,7 @@ _PRIOR_EVENTS = 0.02
 """Added to a row's observed and expected events, so that leaves without any have a finite risk."""
 
 
-class _Forest(Scorer):
+class ScoringForest(Scorer):
     """A node tries the share `max_features` of the columns, and at least eight. Importance is a
     column's mean gain."""
 
@@ -45,11 +47,18 @@ class _Forest(Scorer):
         )
         return unseen
 
+    @abstractmethod
+    def from_means(self, means: Array) -> Array:
+        """Return the scores for (rows, 2) means of leaves."""
+
+    def _scores(self, X: Array) -> Array:
+        return self.from_means(leaf_means(self.trees_, X))
+
     def _importance(self) -> Array:
         return self.trees_.gains
 
 
-class ExtraTreesRegression(Regressor, _Forest):
+class ExtraTreesRegression(Regressor, ScoringForest):
     """The mean outcome in a row's leaves."""
 
     tames_outliers = True
@@ -57,11 +66,11 @@ class ExtraTreesRegression(Regressor, _Forest):
     def _fit(self, train: Dataset, centred: Array) -> None:
         self._grow(train.X, centred / self.sd_, np.ones(len(centred)))
 
-    def _scores(self, X: Array) -> Array:
-        return self.sd_ * leaf_means(self.trees_, X)[:, 0]
+    def from_means(self, means: Array) -> Array:
+        return self.sd_ * means[:, 0]
 
 
-class SurvivalForest(SurvivalModel, _Forest):
+class SurvivalForest(SurvivalModel, ScoringForest):
     """Trees that split by the log-rank scores. The risk is the log ratio of observed to expected
     events in a row's leaves, scaled by a Cox model on the rows that each tree did not see."""
 
@@ -73,8 +82,8 @@ class SurvivalForest(SurvivalModel, _Forest):
         self.centre_ = unseen.mean()
         return self.slope_ * (unseen - self.centre_)
 
-    def _scores(self, X: Array) -> Array:
-        return self.slope_ * (_log_ratio(leaf_means(self.trees_, X)) - self.centre_)
+    def from_means(self, means: Array) -> Array:
+        return self.slope_ * (_log_ratio(means) - self.centre_)
 
 
 def _log_ratio(means: Array) -> Array:

@@ -1,0 +1,1 @@
+"""SHAP values of any fitted model or ensemble, on its input features."""
