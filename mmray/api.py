@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mmray.design.job import Job, prepare
 from mmray.results import Results
+from mmray.runtime.datasets import collected
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
 
@@ -21,7 +22,8 @@ def run(
     Parameters
     ----------
     study : path or dict
-        A study file, or a dictionary of the same shape, whose tables may be DataFrames.
+        A study file, or a dictionary of the same shape, whose tables may be DataFrames or Ray
+        datasets.
     out : path
         The folder for the results. Only the cells that it lacks are computed.
     cpus : int, optional
@@ -63,7 +65,7 @@ def run(
 
 def checked_job(study: StudySource) -> Job:
     """Return the study read, checked and planned. Nothing is fitted, and Ray is not started."""
-    loaded = load_study(study)
+    loaded = load_study(collected(study))
     job = prepare(loaded)
     if "analyses" in loaded.given:  # Their modules are slow to load, and a protocol's are sound.
         from mmray.analysis.registry import in_order

@@ -52,13 +52,15 @@ class Results(SavedRun):
 
         return figure(self, name, **choices)
 
-    def predict(self, *tables: Any, **options: Any) -> pd.DataFrame:
+    def predict(self, *tables: Any, explain: int = 0, **options: Any) -> pd.DataFrame:
         """Return the final model's predictions for new samples, one row each.
 
         Parameters
         ----------
-        *tables : path or DataFrame
+        *tables : path, DataFrame or Ray dataset
             The new samples. Several tables are joined on the id.
+        explain : bool or int
+            Add each sample's leading SHAP values: five, or so many.
         **options
             `cohort`, `task`, `model` and `modality` choose another model than the saved one.
             `trusted` names types of other packages that the saved one may hold.
@@ -69,7 +71,7 @@ class Results(SavedRun):
         """
         from mmray.final.predict import final_model
 
-        return final_model(self, **options).predict(*tables)
+        return final_model(self, **options).predict(*tables, explain=explain)
 
     def validate(self, *tables: Any, **options: Any) -> "Validation":
         """Return how right the final model is on new samples whose outcome is known.

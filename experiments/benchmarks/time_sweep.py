@@ -1,9 +1,12 @@
-"""A sweep of 100,000 models against the same candidates and folds under joblib, and under Tune.
+"""A sweep of 108,000 models against the same candidates and folds under joblib, and under Tune.
+
+It is run with each booster among the members. With SMALL=1 it has a sixteenth of the models.
 
 The baselines are timed on a sample and scaled up. They get their folds already preprocessed, and
 the start of their workers is left out; mmray's time is the whole command.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -44,10 +47,11 @@ SPACES = {
         "min_samples_leaf": [3, 1],
         "n_estimators": [50, 100],
     },
-    "xgboost": {"max_depth": [2, 4], "learning_rate": [0.1, 0.3], "n_estimators": [50, 100]},
     "kernel_svm": {"gamma": [0.002, 0.008], "C": [0.5, 1, 4, 16]},
 }
 """Eight candidates each, so the members have equal shares."""
+BOOSTED = {"max_depth": [2, 4], "learning_rate": [0.1, 0.3], "n_estimators": [50, 100]}
+TARGETS = {"newton_boosting": 20, "xgboost": 10}
 SCALINGS = [
     [*normalised, "fifth_minimum", "log10", scaled]
     for normalised, scaled in product(([], ["total_sum"]), ("autoscale", "pareto"))
@@ -68,9 +72,11 @@ def run() -> Iterator[Comparison]:
         folder = Path(scratch)
         table = simulate(130, 120, metabolite_effect=0.8).drop(columns=list(CLINICAL))
         table.to_csv(folder / "cohort.csv", index=False)
-        _, small_peak, few = _swept(folder, "small", SMALL)
-        seconds, peak, fits = _swept(folder, "full", FULL)
-        sample = list(_sample(folder / "full.yaml"))
+        _, small_peak, few = _swept(folder, "newton_boosting", SMALL)
+        space = SMALL | {"smote": [110]} if os.environ.get("SMALL") else FULL
+        swept = {booster: _swept(folder, booster, space) for booster in TARGETS}
+        samples = {booster: list(_sample(folder / f"{booster}.yaml")) for booster in TARGETS}
+    sample = samples["xgboost"]
     jobs = [
         (s.member, c, s.fold.train.X, s.fold.train.y, *s.fold[1:]) for s in sample for c in s[2]
     ]
@@ -79,31 +85,36 @@ def run() -> Iterator[Comparison]:
         start = time.perf_counter()
         theirs = np.array(parallel(delayed(scored)(*job) for job in jobs))
         plain = (time.perf_counter() - start) / len(jobs)
-    job = f"sweep of {fits:,} models"
-    note = (
-        f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB, and {small_peak:,.0f} MB for "
-        f"{few:,} models; baseline from {len(jobs)} models"
-    )
-    yield Comparison(job, "scikit-learn and XGBoost, joblib", seconds, plain * fits, 10, note)
-    for member in SPACES:
-        areas, peer_seconds = theirs[[job[0] == member for job in jobs]].T
-        yield _per_member(member, [s for s in sample if s.member == member], areas, peer_seconds)
+    for booster, (seconds, peak, fits) in swept.items():
+        note = (
+            f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB, and {small_peak:,.0f} MB "
+            f"for {few:,} models; baseline from {len(jobs)} models"
+        )
+        job, peer = f"sweep of {fits:,} models with {booster}", "scikit-learn and XGBoost, joblib"
+        yield Comparison(job, peer, seconds, plain * fits, TARGETS[booster], note)
+    for member in [*SPACES, *TARGETS]:
+        twin = "xgboost" if member in TARGETS else member
+        areas, peer_seconds = theirs[[one[0] == twin for one in jobs]].T
+        own = [s for s in samples.get(member, sample) if s.member == member]
+        yield _per_member(member, own, areas, peer_seconds)
     per_trial, trials = _one_trial_each(sample)
     note = f"mmray's members, reused actors; from {trials} trials"
     yield Comparison(job, "a Tune trial per model", seconds, per_trial * fits, 10, note)
 
 
-def _swept(folder: Path, name: str, space: dict) -> tuple[float, float, int]:
-    """Seconds, peak megabytes and the members' fitted models."""
+def _swept(folder: Path, booster: str, space: dict) -> tuple[float, float, int]:
+    """Return the seconds, the peak megabytes and the members' fitted models."""
+    spaces = SPACES | {booster: BOOSTED}
+    settings = {member: {"search": {"space": own}} for member, own in spaces.items()}
     study = {
         "protocol": "dweml",
         "cohorts": {"simulated": {"table": "cohort.csv", "id": "id", "label": "label"}},
-        "model_settings": {member: {"search": {"space": own}} for member, own in SPACES.items()},
+        "model_settings": settings | {"dweml_tuned": {"members": list(spaces)}},
         "sweep": {"model": "dweml_tuned", "space": space},
     }
-    file, out = folder / f"{name}.yaml", folder / name
+    file, out = folder / f"{booster}.yaml", Path(tempfile.mkdtemp(dir=folder))
     file.write_text(yaml.safe_dump(study, sort_keys=False))
-    command = [Path(sys.executable).with_name("mmray"), "sweep", file, "--out", out]
+    command = [sys.executable, "-m", "mmray", "sweep", file, "--out", out]
     seconds, peak = time_command([*command, "--cpus", str(CORES)])
     return seconds, peak, mmray.load(out).sweep_work.query("model != 'dweml_tuned'")["fits"].sum()
 
@@ -116,7 +127,7 @@ def _sample(study: Path) -> Iterator[Sampled]:
     task, matrix = planned.job.tasks[members[0].task], planned.job.matrices["simulated"]
     splits, data = Sampler(task, matrix).splits(), task.dataset(matrix)
     for number, one in enumerate(members):
-        if (variant := number // len(SPACES)) % 8 in (0, 3, 5, 6):
+        if (variant := number // (len(SPACES) + 1)) % 8 in (0, 3, 5, 6):
             rng, train = np.random.default_rng(variant), data.rows(splits[variant % 5].train)
             folds = Trainer(one.recipe, data.columns).folds(train, variant, rng)
             model, candidates = build_model(one.recipe), draw_candidates(one.recipe.search, rng)

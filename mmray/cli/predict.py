@@ -1,5 +1,6 @@
 """The command `predict`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import mmray
-from mmray.cli.options import exit_status
+from mmray.cli.options import Address, Cpus, exit_status
 from mmray.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ def predict(
     event: Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")] = None,
     case: Annotated[str | None, Option(metavar="CLASS", help="If named otherwise here.")] = None,
     event_is: Annotated[str | None, Option(metavar="A,B", help="The values of an event.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add each sample's five leading contributions.")
+    ] = False,
     model: Annotated[str | None, Option(help="By default the recommended one.")] = None,
     modality: Annotated[str | None, Option(help="By default the recommended one.")] = None,
     cohort: Annotated[str | None, Option(help="Needed where the study has several.")] = None,
@@ -36,6 +40,8 @@ def predict(
         list[str] | None,
         Option(metavar="PACKAGE.CLASS", help="Types of other packages that the model may hold."),
     ] = None,
+    cpus: Cpus = None,
+    address: Address = None,
 ) -> None:
     """Predict new samples with a run's final model, and validate it if their outcome is known."""
     out = out or Path(f"{tables[0].stem}_predictions.csv")
@@ -44,14 +50,22 @@ def predict(
     choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
     with exit_status():
         from mmray.cli import prediction_text as text
+        from mmray.final.in_parts import cut_up
 
         validating = any(truth.values())
+        if validating and (explain or address):
+            raise InputError("A validation takes neither --explain nor --address.")
         text.check_replaceable(out, validating)
         fitted = _model(source, choice, trust or [])
         if validating:
             typer.echo(text.saved_validation(fitted.validate(*tables, **truth), out))
+        elif path := cut_up(fitted, tuple(tables), always=bool(address)):
+            from mmray.runtime.streaming import streamed
+
+            with closing(streamed(fitted, path, explain, cpus, address)) as pieces:
+                typer.echo(text.saved_predictions(pieces, out))
         else:
-            typer.echo(text.saved_predictions(fitted.predict(*tables), out))
+            typer.echo(text.saved_predictions([fitted.predict(*tables, explain=explain)], out))
 
 
 def _model(source: Path, choice: dict[str, str | None], trust: list[str]) -> "FinalModel":

@@ -1,7 +1,9 @@
 """The files and the text that the command `predict` writes."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -37,11 +39,15 @@ def check_replaceable(out: Path, validating: bool = False) -> None:
             )
 
 
-def saved_predictions(predictions: pd.DataFrame, out: Path) -> str:
-    """Write the predictions, and return what there is to say about them."""
-    lines = [f"- {finding.message}" for finding in predictions.attrs.pop("findings", [])]
-    _write(predictions, out)
-    lines += [*_withheld(predictions), f"Predictions for {counted(len(predictions), 'sample')}:"]
+def saved_predictions(pieces: Iterable[pd.DataFrame], out: Path) -> str:
+    """Write the predictions as they come, and return what there is to say about them."""
+    lines, counts = [], _Counts()
+    with written(out) as draft:
+        for number, piece in enumerate(pieces):
+            lines += [f"- {finding.message}" for finding in piece.attrs.pop("findings", [])]
+            write_csv(pa.Table.from_pandas(piece, preserve_index=False), draft, append=number > 0)
+            counts.add(piece)
+    lines += [*counts.lines(), f"Predictions for {counted(counts.samples, 'sample')}:"]
     return wrapped("\n".join(lines)) + f" {out}"
 
 
@@ -49,12 +55,12 @@ def saved_validation(validation: "Validation", out: Path) -> str:
     """Write the predictions, the metrics and the page, and return the validation as text."""
     from mmray.report.validation import described, sections, write_validation
 
-    parts = [wrapped(described(validation)), saved_predictions(validation.predictions, out)]
+    parts = [wrapped(described(validation)), saved_predictions([validation.predictions], out)]
     for heading, *tables in sections(validation):
         parts += [f"{heading}:", *(table.to_string() for table in tables if table is not None)]
     metrics, page = _validation_files(out)
     _write(validation.metrics, metrics)
-    write_validation(validation, page, _withheld(validation.predictions))
+    write_validation(validation, page, _Counts().add(validation.predictions).lines())
     return "\n\n".join([*parts, f"Validation report: {page}"])
 
 
@@ -68,13 +74,23 @@ def _write(table: pd.DataFrame, path: Path) -> None:
         write_csv(pa.Table.from_pandas(table, preserve_index=False), draft)
 
 
-def _withheld(predictions: pd.DataFrame) -> list[str]:
-    """Return how many predictions are withheld, and the commonest reasons."""
-    reasons = predictions["reason"][predictions["unusual"]].value_counts()
-    withheld = predictions.iloc[:, 1].isna().sum()
-    lines = [f"Withheld: {withheld:,} of {counted(len(predictions), 'sample')}."]
-    if reasons.sum() > withheld:
-        lines.append(f"Far outside the training data: {counted(reasons.sum(), 'sample')}.")
-    for reason, count in reasons.iloc[:_MOST_REASONS].items():
-        lines.append(f"- {counted(count, 'sample')}: {reason}")
-    return lines + ["- The column `reason` has the rest."] * (len(reasons) > _MOST_REASONS)
+class _Counts:
+    """How many predictions are withheld, and why."""
+
+    def __init__(self) -> None:
+        self.samples = self.withheld = 0
+        self.reasons: Counter[str] = Counter()
+
+    def add(self, predictions: pd.DataFrame) -> Self:
+        self.samples += len(predictions)
+        self.withheld += int(predictions.iloc[:, 1].isna().sum())
+        self.reasons.update(predictions["reason"][predictions["unusual"]].tolist())
+        return self
+
+    def lines(self) -> list[str]:
+        lines = [f"Withheld: {self.withheld:,} of {counted(self.samples, 'sample')}."]
+        if (unusual := self.reasons.total()) > self.withheld:
+            lines.append(f"Far outside the training data: {counted(unusual, 'sample')}.")
+        for reason, count in self.reasons.most_common(_MOST_REASONS):
+            lines.append(f"- {counted(count, 'sample')}: {reason}")
+        return lines + ["- The column `reason` has the rest."] * (len(self.reasons) > _MOST_REASONS)

@@ -15,6 +15,15 @@ MAX_ROWS = 5_000_000
 _ENCODINGS = {"utf_8": -10.0, "utf_16": 0.0, "cp1252": 0.0, "gb18030": 0.1}
 
 
+def is_address(path: Path) -> bool:
+    """Return whether a path was written as `s3://...`, of which `Path` keeps one slash."""
+    return path.parts[:1] == ("s3:",)
+
+
+def as_written(path: Path) -> str:
+    return "s3://" + "/".join(path.parts[1:]) if is_address(path) else path.as_posix()
+
+
 def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> bytes:
     """`check` may refuse the file before it is held in memory."""
     if "\0" in str(path):

@@ -24,11 +24,12 @@ def model_scores(model: Model, X: Array, background: Array, categorical: Array) 
     predictions = model.predictions(X)
     plain = plain_scale(model.kind, predictions.shape[1])
     expected = plain.scores(predictions)
+    spread = np.ptp(plain.scores(model.predictions(background)))
     for found in _candidates(model, X, background, categorical, plain):
         implied = found.link(found.totals)
         if implied.shape == predictions.shape:
             misses = np.abs(plain.scores(implied) - expected)
-            if (misses <= _TOLERANCE * (1 + np.abs(expected))).all():
+            if (misses <= _TOLERANCE * (spread + np.abs(expected) / 10)).all():
                 return found
     raise ValueError("The model gives other predictions each time, so it cannot be explained.")
 
@@ -74,7 +75,7 @@ def _is_linear(scores: Function, rows: Array) -> bool:
     """Return whether the score halfway between two rows is always halfway between theirs."""
     ends, others = scores(rows), np.roll(rows, 1, axis=0)
     halfway = (ends + np.roll(ends, 1, axis=0)) / 2
-    return bool(np.allclose(scores((rows + others) / 2), halfway, atol=1e-6))
+    return bool(np.allclose(scores((rows + others) / 2), halfway, rtol=0, atol=1e-6 * np.ptp(ends)))
 
 
 def _slopes(scores: Function, centre: Array, spreads: Array) -> Array:

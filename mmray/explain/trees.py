@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.explain.scores import Scale, Scores
+from mmray.explain.scores import Scale, Scores, additive_scale
 from mmray.models.foreign import Wrapper
 from mmray.models.members.boosting import Boosted
 from mmray.models.members.member import from_logits
@@ -14,6 +14,9 @@ from mmray.models.model import Model
 from mmray.models.trees import RandomForest
 from mmray.models.trees.growing import Forest
 from mmray.models.trees.scoring import ScoringForest
+
+_OBSERVED_AND_EXPECTED = np.array([[1.0, 0.0], [1.0, 1.0]])
+"""From a leaf's slope and curvature. Unlike those, these give a valid risk in any mix of rows."""
 
 
 class _Nodes(NamedTuple):
@@ -38,10 +41,12 @@ def tree_scores(model: Model, X: Array, background: Array, plain: Scale) -> Iter
         yield Scores(*_of_nodes(nodes, X, background), plain.link)
     elif isinstance(model, ScoringForest):
         roots, feature, cut, left, means, _ = model.trees_
-        nodes = _Nodes(roots, np.where(feature < 0, -1, left), feature, cut, means / len(roots))
+        sums = means @ _OBSERVED_AND_EXPECTED / len(roots)
+        nodes = _Nodes(roots, np.where(feature < 0, -1, left), feature, cut, sums)
         found = _of_nodes(nodes, X.astype(np.float32), background.astype(np.float32))
         mean = getattr(model, "mean_", 0.0)  # A regressor adds it to its scores.
-        yield Scores(*found, lambda means: plain.link(mean + model.from_means(means)[:, None]))
+        back = np.linalg.inv(_OBSERVED_AND_EXPECTED)
+        yield Scores(*found, lambda own: plain.link(mean + model.from_means(own @ back)[:, None]))
     elif isinstance(model, Boosted):
         yield Scores(*_of_nodes(_heaps(model), X, background), model.from_sums)
     elif isinstance(model, Wrapper) or hasattr(model, "get_booster"):
@@ -57,7 +62,10 @@ def _of_library(model: Any, X: Array, background: Array, plain: Scale) -> Iterat
     except Exception:  # shap raises several kinds for what is no tree that it knows.
         return
     if model.kind == "classes":
-        yield Scores(values, base, from_logits)
+        predictions = model.predictions(background)  # shap misreads some boosters' intercepts.
+        logits = additive_scale(model.kind, predictions.shape[1]).scores(predictions).mean(axis=0)
+        if logits.shape == base.shape:
+            yield Scores(values, logits, from_logits)
         yield Scores(values, base, lambda shares: shares.clip(0, 1))
     yield Scores(values, base, plain.link)
 

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.new_samples.parts import arrow_parts, parts
 from mmray.cohorts.new_samples.read import NewSamples, Source, read_new
 from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
+from mmray.common.imports import is_rays
 from mmray.final import archive
 from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.guard import Checked, Guard
 from mmray.final.checks.summary import TrainingSummary
 from mmray.final.format_1 import StoredModel, UsualRange, unchecked
+from mmray.final.in_parts import cut_up, in_order, joined, predicted
 from mmray.final.outputs import Calls, Output
 from mmray.fitting.cutoffs import own_cutoff
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
@@ -26,6 +29,9 @@ from mmray.outcomes.outcome import Outcome
 
 if TYPE_CHECKING:
     from mmray.final.validation import Validation
+
+LEADING = 5
+"""How many contributions `explain=True` lists."""
 
 
 @dataclass
@@ -91,14 +97,22 @@ class FinalModel:
         """The summary of the training samples, which a file of format 1 lacks."""
         return self.guard.summary if isinstance(self.guard, Guard) else None
 
-    def predict(self, *tables: Source) -> pd.DataFrame:
+    def predict(self, *tables: Source, explain: int = 0) -> pd.DataFrame:
         """Return a row per sample: its `id`, its prediction, and the `reason` if that is withheld.
 
         Several tables are joined on the id. `attrs["findings"]` says what was set aside or
-        corrected.
+        corrected. `explain` adds so many leading SHAP values. One long table, or a Ray dataset,
+        is read in parts.
         """
-        samples = self.read(*tables)
-        return self.scored(samples, self.check(samples))
+        if len(tables) == 1 and is_rays(dataset := cast(Any, tables[0]), "Dataset"):
+            blocks = dataset.iter_batches(batch_size=None, batch_format="pyarrow")
+            pieces = arrow_parts("dataset", blocks)
+        elif path := cut_up(self, tables):
+            pieces = parts(path)
+        else:
+            samples = self.read(*tables)
+            return self.scored(samples, self.check(samples), explain)
+        return joined(in_order(predicted(self, part, explain) for part in pieces))
 
     def validate(self, *tables: Source, **truth: Any) -> "Validation":
         """Predict samples whose outcome is known, and measure how right the predictions are.
@@ -120,7 +134,7 @@ class FinalModel:
             return Checked(findings=[unchecked(self.cohort)])
         return self.guard.check(samples, self._gauge)
 
-    def scored(self, samples: NewSamples, checked: Checked) -> pd.DataFrame:
+    def scored(self, samples: NewSamples, checked: Checked, explain: int = 0) -> pd.DataFrame:
         """Return the table of `predict` for some or all of the samples that were `checked`."""
         X = checked.corrected(samples)
         table = pd.DataFrame(self.output.columns(self.outcome, *self.answers(X)))
@@ -132,6 +146,12 @@ class FinalModel:
             table.loc[reasons != "", answers] = None
         table.insert(0, "id", samples.ids)
         table = table.assign(unusual=reasons != "", reason=pd.array(reasons, str))
+        if explain:
+            from mmray.final.contributions import leading_contributions
+
+            given = table.iloc[:, 1].notna().to_numpy()
+            count = LEADING if explain is True else explain
+            table = table.join(leading_contributions(self, X, given, count))
         table.attrs["findings"] = [*samples.findings, *checked.findings]
         return table
 

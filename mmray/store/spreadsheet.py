@@ -9,12 +9,15 @@ from pyarrow import csv
 _FORMULA = r"^(\s*[=@]|[\t\r]|\s*[+-].*[^0-9.])"
 
 
-def write_csv(table: pa.Table, path: Path) -> None:
-    """Text that would be read as a formula gets an apostrophe in front."""
+def write_csv(table: pa.Table, path: Path, append: bool = False) -> None:
+    """Write a table, or `append` its rows. Text that would be read as a formula gets an apostrophe
+    in front."""
     names = _inert(pa.array(table.column_names, pa.string())).to_pylist()
-    with path.open("wb") as file:
-        file.write("\ufeff".encode())  # Excel needs this mark to read UTF-8.
-        csv.write_csv(pa.table([_inert(column) for column in table.columns], names), file)
+    inert = pa.table([_inert(column) for column in table.columns], names)
+    with path.open("ab" if append else "wb") as file:
+        if not append:
+            file.write("\ufeff".encode())  # Excel needs this mark to read UTF-8.
+        csv.write_csv(inert, file, csv.WriteOptions(include_header=not append))
 
 
 def _inert(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

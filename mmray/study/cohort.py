@@ -4,8 +4,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import pandas as pd
-from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
+from mmray.common.files import as_written, is_address
 from mmray.study.section import Section
 
 NONE = "none"
@@ -24,14 +32,25 @@ def _as_source(value: Any) -> Path | pd.DataFrame:
     if isinstance(value, pd.DataFrame):
         return value
     if isinstance(value, str | Path):
-        return Path(value)
-    raise ValueError("give a file's path or a DataFrame")
+        path = Path(value)
+        if is_address(path) and "@" in "".join(path.parts[1:2]):
+            raise ValueError(
+                "an address is kept with the results, so set its key in AWS's variables"
+            )
+        return path
+    raise ValueError("give a path, an s3:// address, a DataFrame or a Ray dataset")
+
+
+def _as_recorded(value: Any) -> Any:
+    return as_written(value) if isinstance(value, Path) and is_address(value) else value
 
 
 Name: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 Names: TypeAlias = Annotated[list[Name], BeforeValidator(_as_list)]
 Source: TypeAlias = Annotated[
-    Path | pd.DataFrame, PlainValidator(_as_source, json_schema_input_type=str)
+    Path | pd.DataFrame,
+    PlainValidator(_as_source, json_schema_input_type=str),
+    PlainSerializer(_as_recorded),
 ]
 
 

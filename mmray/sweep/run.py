@@ -17,6 +17,7 @@ from mmray.design.plan import Series
 from mmray.design.search import Search, Tried
 from mmray.report import write_report
 from mmray.results import Results
+from mmray.runtime.datasets import collected
 from mmray.runtime.session import Session
 from mmray.study.loading import StudySource, load_study
 from mmray.study.sweep import Sweep
@@ -27,7 +28,7 @@ class SweepJob:
     """A study's sweep, read and checked without Ray. `job` has the tasks that its plans need."""
 
     def __init__(self, study: StudySource) -> None:
-        loaded = load_study(study)
+        loaded = load_study(collected(study))
         if (sweep := loaded.study.sweep) is None:
             raise InputError("The study has no `sweep:` section; docs/sweeps.md shows one.")
         unplanned: dict[str, Any] = {

@@ -49,7 +49,12 @@ def fitted(model, classes=2):
         (RandomForest(10, random_state=0), 3, False, 1e-6),
         (NewtonBoosting(10, max_depth=3), 2, True, 1e-6),
         (XGBoost(n_estimators=10, max_depth=3), 2, True, 1e-5),
-        (Foreign(GradientBoostingClassifier(n_estimators=10), 0), 2, True, 1e-5),
+        (
+            Foreign(GradientBoostingClassifier(n_estimators=10), 0),
+            2,
+            True,
+            0.01,
+        ),  # shap rounds cuts
         (MLP(random_state=0), 2, False, 0.05),
     ],
     ids=lambda value: type(value).__name__,

@@ -33,8 +33,8 @@ def results_of(model, kind="classes", **more):
     return table.set_index("id"), run_in_process(study | settings | more)
 
 
-def predicted(results, explanation, split=1):
-    rows = results.predictions.query("modality == 'combined'")
+def predicted(results, model, explanation, split=None):
+    rows = results.predictions.query("modality == 'combined' and model == @model")
     rows = rows[rows["split"] == split] if split else rows
     return rows.set_index("id").loc[list(explanation.instance_names)]
 
@@ -54,7 +54,9 @@ def totals(explanation):
 def test_values_add_up_to_the_runs_own_predictions(model, kind, column):
     table, results = results_of(model, kind)
     found = results.explanation(model, "combined", split=2)
-    np.testing.assert_allclose(totals(found), predicted(results, found, 2)[column], atol=1e-6)
+    np.testing.assert_allclose(
+        totals(found), predicted(results, model, found, 2)[column], atol=1e-6
+    )
     assert (found[:, "age"].data == table["age"][list(found.instance_names)]).all()
     if kind != "classes":
         assert found.feature_names[abs(found.values).mean(axis=0).argmax()] == "metabolite_001"
@@ -63,7 +65,7 @@ def test_values_add_up_to_the_runs_own_predictions(model, kind, column):
 def test_under_k_fold_each_sample_is_explained_once_for_its_own_or_a_named_class():
     table, results = results_of("logistic", "three", splits={"folds": 3})
     own = results.explanation(modality="combined")
-    rows = predicted(results, own, None)
+    rows = predicted(results, "logistic", own)
     assert sorted(own.instance_names) == sorted(table.index)
     expected = [row[f"p_{table['label'][name]}"] for name, row in rows.iterrows()]
     np.testing.assert_allclose(totals(own), expected)

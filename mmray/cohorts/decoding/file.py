@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from mmray.cohorts.decoding import delimited, frames, workbook
+from mmray.cohorts.decoding import delimited, frames, places, workbook
 from mmray.cohorts.decoding.grid import Grid
-from mmray.common.files import as_utf8, read_bytes
+from mmray.common.files import as_utf8, is_address, read_bytes
 from mmray.study.cohort import TableSpec
 
 _START_BYTES = 10_000
@@ -29,6 +29,8 @@ class File:
 
     @cached_property
     def _data(self) -> bytes:
+        if self.path and places.is_elsewhere(self.path):
+            return places.fetch(self.path)
         return read_bytes(self.path, delimited.check_length) if self.path else b""
 
     @cached_property
@@ -96,7 +98,7 @@ def open_file(spec: TableSpec, folder: Path, keep: bool = False) -> File:
     """
     if isinstance(spec.path, pd.DataFrame):
         return File(None, spec)
-    path = folder / (spec.path.expanduser() if spec.path.parts[:1] == ("~",) else spec.path)
+    path = resolved(spec.path, folder)
     key = repr(
         [path.absolute(), _version(path), spec.separator, spec.decimal, spec.encoding, spec.replace]
     )
@@ -104,6 +106,13 @@ def open_file(spec: TableSpec, folder: Path, keep: bool = False) -> File:
     if keep:
         _KEPT[key] = file
     return file
+
+
+def resolved(path: Path, folder: Path = Path()) -> Path:
+    """Return a path that is given from `folder` or from `~`. An address stays as it is."""
+    if is_address(path):
+        return path
+    return folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
 
 
 def forget_files() -> None:

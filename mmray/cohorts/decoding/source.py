@@ -9,6 +9,7 @@ from mmray.cohorts.decoding.file import open_file
 from mmray.cohorts.decoding.grid import Grid
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
+from mmray.common.files import as_written
 from mmray.common.names import bare, fold, listed, match_name
 from mmray.study.cohort import TableSpec
 
@@ -112,4 +113,4 @@ class Source:
 
     def _note_hash(self) -> None:
         if self.path:
-            self.hashes[Path(self.spec.path).as_posix()] = self.file.digest
+            self.hashes[as_written(Path(self.spec.path))] = self.file.digest

@@ -13,6 +13,7 @@ from mmray.cohorts.inspection.blocks import plain_name
 from mmray.cohorts.inspection.draft import Draft
 from mmray.cohorts.inspection.summary import assumed
 from mmray.cohorts.quality.correction import USUAL_RSD
+from mmray.common.files import as_written, is_address
 from mmray.common.names import listed
 
 _KEYS = {
@@ -26,7 +27,8 @@ _KEYS = {
 def study_file(draft: Draft, cohort: Cohort | None, folder: Path) -> str:
     def flow(value: Any) -> str:
         if isinstance(value, Path):
-            return flow(_from(folder.resolve(), value.resolve()).as_posix())
+            near = value if is_address(value) else _from(folder.resolve(), value.resolve())
+            return flow(as_written(near))
         if isinstance(value, dict):
             pairs = ", ".join(f"{flow(key)}: {flow(own)}" for key, own in value.items())
             return flow(value["path"]) if list(value) == ["path"] else f"{{{pairs}}}"
