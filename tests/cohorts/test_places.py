@@ -36,10 +36,10 @@ def test_a_partitioned_folder_is_one_table(folder):
 
 
 def test_a_column_that_only_a_later_file_has_is_kept(tmp_path):
-    TABLE[:5].drop(columns="bmi").to_parquet(tmp_path / "a.parquet")
+    TABLE[:5].drop(columns="metabolite_006").to_parquet(tmp_path / "a.parquet")
     TABLE[5:].to_parquet(tmp_path / "b.parquet")
     [task] = job_of(tmp_path).tasks.values()
-    assert len(task.y) == 30 and "bmi" in task.columns.names
+    assert len(task.y) == 30 and "metabolite_006" in task.columns.names
 
 
 def test_a_file_or_a_folder_on_s3_is_read_and_its_address_recorded(folder, monkeypatch):

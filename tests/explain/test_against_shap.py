@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier
 
+from mmray.common.arrays import Columns
 from mmray.explain import models
 from mmray.explain.models import model_scores
+from mmray.explain.pipelines import shap_values
 from mmray.explain.scores import additive_scale
+from mmray.fitting.ensembles.blend import Blend
+from mmray.fitting.ensembles.pipeline import fit_ensemble
 from mmray.models.foreign import Foreign
 from mmray.models.members.boosting import NewtonBoosting
 from mmray.models.members.boosting_library import XGBoost
@@ -14,6 +18,9 @@ from mmray.models.members.linear import Logistic
 from mmray.models.members.mlp import MLP
 from mmray.models.members.simple import NaiveBayes
 from mmray.models.trees import RandomForest
+from mmray.outcomes.classes import Classes
+from mmray.outcomes.dataset import Dataset
+from mmray.study.recipes import RecipeBook
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(60, 6)).round(1)  # Rounded, so that rows lie exactly on the trees' cuts.
@@ -75,3 +82,15 @@ def test_a_wide_models_values_are_shaps_against_the_average_row(monkeypatch):
     grouped = model_scores(model, ROWS, BACKGROUND, NUMBERS).values
     np.testing.assert_allclose(grouped.sum(axis=1), expected.sum(axis=1))
     assert np.corrcoef(grouped.ravel(), expected.ravel())[0, 1] > 0.9
+
+
+def test_a_blends_values_are_near_shaps():
+    book = RecipeBook([{"model_settings": {"random_forest": {"params": {"n_estimators": 20}}}}])
+    once = {"out_of_fold": 2, "search": {"method": "none"}}
+    names = ("logistic", "random_forest", "gaussian_process")
+    recipes = {name: book.recipes(name, once)[name] for name in names}
+    train = Dataset(X, 1 * (SIGNAL > 0), Classes(("a", "b")), Columns.of(list("uvwxyz")))
+    blend = fit_ensemble(Blend(), recipes, train, 0)
+    found = shap_values(blend, BACKGROUND, ROWS, np.ones(len(ROWS), int)).values
+    expected = exact(blend.predictions, BACKGROUND)[..., 1]
+    assert np.abs(found - expected).max() < 0.25 * np.abs(expected).max()

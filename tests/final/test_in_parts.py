@@ -42,7 +42,7 @@ def test_a_long_table_gives_what_a_short_one_does(model, small_parts, tmp_path, 
         table.assign(half=table.index // 500).to_parquet(path := tmp_path, partition_cols=["half"])
     else:
         style = {"sep": ";", "decimal": ","} if kind == "semicolons" else {}
-        table = NEW.drop(columns="id") if kind == "no ids" else table
+        table = {"csv": table, "semicolons": NEW, "no ids": NEW.drop(columns="id")}[kind]
         table.to_csv(path, index=False, **style)
     assert 2 < len(list(parts.parts(path))) < 8
     found, expected = model.predict(path), model.predict(table)
@@ -52,8 +52,8 @@ def test_a_long_table_gives_what_a_short_one_does(model, small_parts, tmp_path, 
 def test_a_fault_in_a_later_part_is_placed_and_repeated_ids_are_told(model, small_parts, tmp_path):
     pd.concat([NEW, NEW[:2]]).to_csv(path := tmp_path / "new.csv", index=False)
     assert "repeat an earlier row's id: 2" in model.predict(path).attrs["findings"][-1].message
-    faulty = NEW.astype({"age": object})
-    faulty.loc[700, "age"] = "unclear"
+    faulty = NEW.astype({"metabolite_002": object})
+    faulty.loc[700, "metabolite_002"] = "unclear"
     faulty.to_csv(path, index=False)
     with pytest.raises(mmray.InputError, match=r"after row 600.*row 102"):
         model.predict(path)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -25,7 +26,7 @@ def located(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         files, place = fs.LocalFileSystem(), path.absolute().as_posix()
         if is_address(path):
-            files, place = fs.FileSystem.from_uri(as_written(path))
+            files, place = fs.FileSystem.from_uri(quote(as_written(path), safe=":/?&=%"))
         info = files.get_file_info(place)
         if info.type == fs.FileType.NotFound:
             raise InputError(f"There is nothing at {as_written(path)}. Check the address.")
