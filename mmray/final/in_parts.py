@@ -20,8 +20,8 @@ from mmray.study.cohort import TableSpec
 if TYPE_CHECKING:
     from mmray.final.model import FinalModel
 
-_UNNAMED = r"row (\d+)"
-"""The id of a row in a table without ids."""
+_ROW = r"\brow (\d+)"
+"""A row in a message, and its id in a table without ids."""
 
 
 class Predicted(NamedTuple):
@@ -63,12 +63,9 @@ def in_order(results: Iterable[Predicted]) -> Iterator[pd.DataFrame]:
     before, told, hashes, held = 0, set(), [], None
     for rows, table in results:
         if isinstance(table, InputError):
-            place = f"In the part that starts after row {before + 1:,}, counted from there: "
-            raise InputError(f"{place * bool(before)}{table}")
-        if len(table) and re.fullmatch(_UNNAMED, table["id"].iloc[0]):
-            numbers = table["id"].str.fullmatch(_UNNAMED)
-            if numbers.all():
-                table["id"] = "row " + (table["id"].str[4:].astype(int) + before).astype(str)
+            raise InputError(_counted_on(str(table), before))
+        if table["id"].str.fullmatch(_ROW).all():
+            table["id"] = [_counted_on(name, before) for name in table["id"]]
         findings = {(one.code, one.subject): one for one in table.attrs["findings"]}
         table.attrs["findings"] = [one for key, one in findings.items() if key not in told]
         told.update(findings)
@@ -91,6 +88,10 @@ def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
     whole = pd.concat(tables, ignore_index=True)
     whole.attrs["findings"] = findings
     return whole
+
+
+def _counted_on(text: str, before: int) -> str:
+    return re.sub(_ROW, lambda found: f"row {int(found[1]) + before}", text)
 
 
 def _read(model: "FinalModel", part: Part) -> NewSamples:

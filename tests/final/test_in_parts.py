@@ -55,7 +55,7 @@ def test_a_fault_in_a_later_part_is_placed_and_repeated_ids_are_told(model, smal
     faulty = NEW.astype({"metabolite_002": object})
     faulty.loc[700, "metabolite_002"] = "unclear"
     faulty.to_csv(path, index=False)
-    with pytest.raises(mmray.InputError, match=r"after row 600.*row 102"):
+    with pytest.raises(mmray.InputError, match="row 702"):
         model.predict(path)
 
 
