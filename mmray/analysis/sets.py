@@ -58,7 +58,8 @@ def _tested(run: TaskRun, measured: MeasuredSets) -> dict[str, pd.DataFrame]:
     # Where much moves, the largest sets have the smallest p-values and say the least.
     first = table["rest_p_value"].where(table["moves"], 2).fillna(1)
     order = np.lexsort([-table["mean_abs_z"], table["p_value"], first])
-    return {"sets": table.iloc[order].reset_index(drop=True), "set_members": each}
+    table = table.iloc[order].reset_index(drop=True)
+    return {"sets": table, "set_members": table[["set"]].merge(each)}
 
 
 def _by_compound(inputs: LinearInputs, rows: Array, measured: MeasuredSets) -> tuple[Array, Array]:

@@ -8,12 +8,13 @@ from mmray.analysis.declaration import analysis
 from mmray.analysis.linear_inputs import LinearInputs
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array
-from mmray.stats.arrays import known_mean, ratio
+from mmray.stats.arrays import known_mean, known_variance, ratio
 from mmray.stats.meta import hedges_g
 
 
 @analysis(gives=["standardised_effects"], needs=["effects"])
 def tables(run: TaskRun, effects: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A log hazard ratio is per standard deviation already."""
     if effects.empty:
         return {}
     final = effects["adjusted_for"] == effects["adjusted_for"].iloc[-1]
@@ -26,6 +27,9 @@ def tables(run: TaskRun, effects: pd.DataFrame) -> dict[str, pd.DataFrame]:
     if run.outcome.kind == "classes":
         spread = _spread_within(values, run.outcome.members(design.y))[at]
         effect, error = hedges_g(effect, error, spread, table["samples"].to_numpy(float))
+    elif run.outcome.kind == "continuous":
+        scale = ratio(design.y.std(ddof=1), np.sqrt(known_variance(values)))[at]
+        effect, error = effect * scale, error * scale
     table = table[["feature", "contrast", "adjusted_for"]].assign(
         effect=effect, standard_error=error, p_value=table["p_value"]
     )

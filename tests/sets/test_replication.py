@@ -35,9 +35,9 @@ def verdicts(results):
     return [one.verdict for one in own if "travel" in one.question or "replicate" in one.question]
 
 
-@pytest.mark.parametrize("kind", ["classes", "three"])
+@pytest.mark.parametrize("kind", ["classes", "three", "continuous", "survival"])
 def test_shared_effects_replicate_and_the_model_travels(kind):
-    results = run_in_process(of(cohort(kind, rows=120), elsewhere(cohort(kind, 1, rows=120))))
+    results = run_in_process(of(cohort(kind, 0, 1.8, 120), elsewhere(cohort(kind, 1, 1.8, 120))))
     table = results.replication
     found = table[table["replicated"]]
     assert set(found["feature"]) == set(PURINES) and table["feature"].nunique() == 59

@@ -85,9 +85,11 @@ def test_annotations_are_sets():
     table = spec["table"].set_index("id")
     wide = table.drop(columns="label").T.rename_axis("BIOCHEMICAL").reset_index()
     wide.insert(1, "SUB_PATHWAY", ["Purines"] * 6 + ["Amino acids"] * 8 + [None] * 46)
+    wide.insert(2, "My module", ["red; blue"] * 3 + ["Red"] * 4 + ["unknown"] * 53)
     blocks = {"metabolomics": {"table": {"path": wide, "samples_in": "columns"}}}
     spec |= {"table": table[["label"]].reset_index(), "blocks": blocks}
     assert measured(spec, "Sub pathway") == {"Purines": set(PURINES), "Amino acids": {*OTHERS[:8]}}
+    assert [*map(len, measured(spec, "my module").values())] == [7, 3]
     assert {"Purines", "Phosphatidylcholines (PC)"} < set(measured(spec, True))
 
 

@@ -10,7 +10,7 @@ from mmray.report.replicates import replicates
 from mmray.report.task import TaskView
 from mmray.report.wording import decimal, estimate, joined
 
-_YES, _WEAKLY, _UNSURE, _NO, _UNTESTED = "Yes", "Only weakly", "Not shown", "No", "Cannot tell"
+_YES, _WEAKLY, _UNSURE, _UNTESTED = "Yes", "Only weakly", "Not shown", "Cannot tell"
 
 
 def replication(task: TaskView) -> Iterator[Answer]:
@@ -56,7 +56,9 @@ def _grade(row: pd.Series, outcome: Outcome) -> str:
         return _UNTESTED
     if row["ci_low"] > outcome.chance:
         return _YES if row["ci_low"] >= outcome.clear else _WEAKLY
-    return _UNSURE if row["ci_high"] >= outcome.useful else _NO
+    if row["ci_high"] >= outcome.useful:
+        return _UNSURE
+    return "Hardly" if row["score"] >= outcome.clear else "No"
 
 
 def _replicated(task: TaskView) -> Answer:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mmray.report.differing import differing
+from mmray.report.differing import differing, effect_title
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, INK, MUTED, WARM
 from mmray.report.task import TaskView
@@ -65,8 +65,8 @@ def set_members(task: TaskView) -> Drawing:
         words = np.where(table.pop("differs"), "a finding by itself", "not by itself")
         table, by = table.assign(evidence=words), "estimate"
         colour = coloured("evidence", {"a finding by itself": ACCENT, "not by itself": MUTED})
-        parts = intervals(number(by, "Effect"), y, color=colour)
-        caption += "effects in the table effects, with 95% intervals."
+        parts = intervals(number(by, effect_title(task)), y, color=colour)
+        caption += "effects, with 95% intervals."
     else:
         by, parts = "z", [mark("bar", x=number("z", "Adjusted z-score", zero=True), y=y)]
         caption += "z-scores."
