@@ -21,7 +21,7 @@ def packed(table: pd.DataFrame, digits: int = 6) -> dict[str, Any]:
     columns: list[Any] = []
     for _, column in table.items():
         levels, codes = _coded(column, digits)
-        if 2 * len(levels) > len(codes):
+        if len(levels) > 0.6 * len(codes):
             columns.append(_spelt_out(levels, codes))
         else:
             columns.append({"levels": levels, "codes": codes.tolist()})

@@ -15,7 +15,7 @@ from mmray.report.task import CONSENSUS, TaskView
 from mmray.stats.arrays import known_quartiles, ratio
 from mmray.stats.descriptive import column_aucs
 
-LOOKUP_BYTES = 2_400_000
+LOOKUP_BYTES = 2_000_000
 """For the values and effects of the whole page. Past it, values are rounded more, and then fewer
 samples are held."""
 _BYTES_OF_AN_EFFECT = 40

@@ -17,7 +17,7 @@ from mmray.stats.significance import LEVEL
 
 WORTH_CHECKING = 0.1
 """A larger p-value is no finding, so it need not be raised."""
-_RAREST, _STEPS, _TOLERATED, _PILED = 0.005, 30, 1.2, 0.2
+_RAREST, _STEPS, _TOLERATED, _PILED, _GAPPY = 0.005, 30, 1.2, 0.2, 0.3
 _TILTS = np.sinh(np.linspace(-7, 7, 561)) / 5
 _Cumulants = Callable[[Array, int], Array]
 """For (rows, features) tilts, each row's cumulant generating function or its first or second
@@ -25,10 +25,12 @@ derivative, as the number is 0, 1 or 2."""
 
 
 def piled(values: Array, detected: Array) -> Array:
-    """Return which columns have values at the detection limit, or many at their minimum."""
+    """Return which columns have values at the detection limit, many at their minimum, or many
+    gaps, which are mostly low values too."""
     known = ~np.isnan(values)
     lowest = np.sum(values == np.fmin.reduce(values), axis=0)
-    return (lowest > _PILED * known.sum(axis=0)) | ((detected < 1) & known).any(axis=0)
+    floored = (lowest > _PILED * known.sum(axis=0)) | ((detected < 1) & known).any(axis=0)
+    return floored | (known.mean(axis=0) < 1 - _GAPPY)
 
 
 def relabelled_p(values: Array, is_case: Array, covariates: Array, blocks: Array | None) -> Array:

@@ -20,7 +20,7 @@ from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
 
 _LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
-_MOST_POINTS, _MOST_POINTS_IN_ALL = 6_000, 24_000
+_MOST_POINTS, _MOST_POINTS_IN_ALL = 6_000, 18_000
 _UNCLEAR = "q > 0.05"
 _RATIOS = [0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10]
 

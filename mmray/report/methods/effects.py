@@ -85,7 +85,7 @@ def _guards(task: TaskView) -> Iterator[str]:
     table = task["effects"]
     if (table["p_value"] > table["linear_p_value"]).any():
         yield (
-            "Where values were piled at the detection limit or heavy-tailed, the p-value was "
+            "Where values were often undetected or heavy-tailed, the p-value was "
             "raised to that of a saddlepoint approximation to a permutation test, if larger."
         )
     if table["detection_p_value"].notna().any():
