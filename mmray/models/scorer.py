@@ -15,6 +15,9 @@ from mmray.outcomes.dataset import Dataset
 class Scorer(Model):
     """Subclasses see at least one column that varies, and an outcome that does."""
 
+    left_out_: Array | None = None
+    """Each training row's score by a fit to the other rows, where the fit gives them."""
+
     def learn(self, train: Dataset) -> Self:
         self.n_features_in_ = train.X.shape[1]
         self.blind_ = not (train.X[0] != train.X).any() or not self._varies(train.y)
@@ -24,6 +27,12 @@ class Scorer(Model):
     def predict(self, X: ArrayLike) -> Array:
         """Return each row's value, or its risk as a log hazard ratio."""
         return self.predictions(self._checked(X))[:, 0]
+
+    def predictions(self, X: Array) -> Array:
+        return self._outputs(self.scores(X))
+
+    def left_out(self) -> Array | None:
+        return None if self.blind_ or self.left_out_ is None else self._outputs(self.left_out_)
 
     def importance(self) -> Array:
         return np.zeros(self.n_features_in_) if self.blind_ else self._importance()
@@ -43,6 +52,10 @@ class Scorer(Model):
             self, X, y, dtype=np.float64, order="C", y_numeric=True, multi_output=axes > 1
         )
         return values, np.asarray(y, np.float64)
+
+    @abstractmethod
+    def _outputs(self, scores: Array) -> Array:
+        """Return the (rows, outputs) predictions that the scores stand for."""
 
     @abstractmethod
     def _varies(self, y: Array) -> bool: ...

@@ -97,3 +97,12 @@ def test_a_blend_restores_a_timid_member_and_ignores_a_useless_one(kind, blend):
         train, {name: np.tile(p[:, None], outputs) for name, p in members.items()}
     )
     assert_allclose(blend().learn(side_by_side).weights_, [1.5, 0], atol=0.1)
+
+
+def test_ridge_coxs_left_out_risks_are_near_those_of_refits():
+    train = rows("survival", 80, 0, 30)
+    model = RidgeCox().learn(train)
+    others = (train.rows(np.delete(np.arange(80), row)) for row in range(30))
+    refits = [RidgeCox().learn(one).scores(train.X)[row] for row, one in enumerate(others)]
+    gaps = [np.std(risk[:30] - refits) for risk in (model.left_out()[:, 0], model.scores(train.X))]
+    assert gaps[0] < gaps[1] / 4

@@ -20,8 +20,8 @@ class Regressor(RegressorMixin, Scorer):
     tames_outliers: ClassVar[bool] = False
     """Whether far outliers of the outcome are pulled in before the scores are fitted."""
 
-    def predictions(self, X: Array) -> Array:
-        return (self.mean_ + self.scores(X))[:, None]
+    def _outputs(self, scores: Array) -> Array:
+        return (self.mean_ + scores)[:, None]
 
     @abstractmethod
     def _fit(self, train: Dataset, centred: Array) -> None:

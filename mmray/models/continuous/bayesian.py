@@ -23,7 +23,9 @@ class _Bayesian(Regressor):
     def _fit(self, train: Dataset, centred: Array) -> None:
         self.regression_ = own = self._regression()
         own.n_features_in_ = self.n_features_in_
-        own.regress(train.X, centred[:, None] / self.sd_, own.blocks(train))
+        residuals = own.regress(train.X, centred[:, None] / self.sd_, own.blocks(train))
+        if own.leaves_rows_out:
+            self.left_out_ = centred - self.sd_ * residuals[:, 0]
 
     def _scores(self, X: Array) -> Array:
         return self.sd_ * self.regression_.fitted(X)[:, 0]

@@ -20,9 +20,8 @@ class SurvivalModel(Scorer):
 
     kind = Survival.kind
 
-    def predictions(self, X: Array) -> Array:
-        risk = self.scores(X)
-        return np.column_stack([risk, np.exp(-self.hazard_ * relative_hazard(risk))])
+    def _outputs(self, scores: Array) -> Array:
+        return np.column_stack([scores, np.exp(-self.hazard_ * relative_hazard(scores))])
 
     @abstractmethod
     def _fit(self, train: Dataset, sets: RiskSets) -> Array:

@@ -1,6 +1,7 @@
 """Cox models of many small effects, whose penalty is set by the marginal likelihood."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -23,8 +24,8 @@ class RidgeCox(SurvivalModel, Linear):
 
     def _fit(self, train: Dataset, sets: RiskSets) -> Array:
         X = self._centred(train.X)
-        self.coefficients_ = _ridge(X, sets)
-        return X @ self.coefficients_
+        self.coefficients_, self.left_out_ = _ridge(X, sets)
+        return self.left_out_
 
 
 class KernelCox(SurvivalModel):
@@ -48,8 +49,9 @@ class KernelCox(SurvivalModel):
         kernel = gaussian_kernel(X, self.points_, self.gamma_)
         self.usual_ = kernel.mean(axis=0)
         whitening, kernel = axes / np.sqrt(sizes), kernel - self.usual_
-        self.duals_ = whitening @ _ridge(kernel @ whitening, sets)
-        return kernel @ self.duals_
+        whitened, self.left_out_ = _ridge(kernel @ whitening, sets)
+        self.duals_ = whitening @ whitened
+        return self.left_out_
 
     def _scores(self, X: Array) -> Array:
         kernel = gaussian_kernel(X - self.centre_, self.points_, self.gamma_)
@@ -68,17 +70,28 @@ def _axes(gram: Array) -> tuple[Array, Array]:
     return sizes[real], axes[:, real]
 
 
-def _ridge(X: Array, sets: RiskSets) -> Array:
-    """Return the coefficients of the centred columns. The fit is made on their principal axes."""
+def _ridge(X: Array, sets: RiskSets) -> tuple[Array, Array]:
+    """Return the coefficients of the centred columns, and each row's risk were it left out."""
     wide = len(X) < X.shape[1]
     sizes, axes = _axes(X @ X.T if wide else X.T @ X)
     basis = axes if wide else X @ axes / np.sqrt(sizes)
-    found = _on_axes(basis, sizes * len(X) / sizes.sum(), sets)
-    return X.T @ (axes @ (found / sizes)) if wide else axes @ (found / np.sqrt(sizes))
+    found, prior = _on_axes(basis, sizes * len(X) / sizes.sum(), sets)
+    coefficients = X.T @ (axes @ (found / sizes)) if wide else axes @ (found / np.sqrt(sizes))
+    return coefficients, _left_out(basis, basis @ found, prior, sets)
 
 
-def _on_axes(basis: Array, shares: Array, sets: RiskSets) -> Array:
-    """Return the coefficients of an orthonormal basis, whose prior variances go as `shares`.
+def _left_out(basis: Array, risk: Array, prior: Array, sets: RiskSets) -> Array:
+    """Return each row's risk after one Newton step without it (Rad and Maleki 2020)."""
+    expected = sets.expected(risk)[1]
+    weighted = basis * np.sqrt(expected)[:, None]
+    root = np.linalg.cholesky(weighted.T @ weighted + np.diag(1 / prior))
+    variance = np.sum(solve_triangular(root, basis.T, lower=True, check_finite=False) ** 2, axis=0)
+    return risk - variance * (sets.event - expected) / (1 - variance * expected)
+
+
+def _on_axes(basis: Array, shares: Array, sets: RiskSets) -> tuple[Array, Array]:
+    """Return the coefficients of an orthonormal basis and their prior variances, a multiple of
+    `shares`.
 
     Near a fit the partial likelihood is about Gaussian, with each row's curvature taken as the
     mean one. That gives the prior's scale in closed form, and the next fit is exact for that scale.
@@ -97,4 +110,4 @@ def _on_axes(basis: Array, shares: Array, sets: RiskSets) -> Array:
         scale = (curvature + 1 / prior) ** -0.5
         best = minimize(objective, found / scale, (scale, prior), "L-BFGS-B", True, tol=1e-5)
         found = best.x * scale
-    return found
+    return found, prior

@@ -64,7 +64,8 @@ class ExtraTreesRegression(Regressor, ScoringForest):
     tames_outliers = True
 
     def _fit(self, train: Dataset, centred: Array) -> None:
-        self._grow(train.X, centred / self.sd_, np.ones(len(centred)))
+        unseen = self._grow(train.X, centred / self.sd_, np.ones(len(centred)))
+        self.left_out_ = self.sd_ * unseen[:, 0]
 
     def from_means(self, means: Array) -> Array:
         return self.sd_ * means[:, 0]
@@ -80,7 +81,8 @@ class SurvivalForest(SurvivalModel, ScoringForest):
         # The slope stays positive, so that a useless forest is never turned round.
         self.slope_ = max(cox(unseen[:, None, None], sets, ridge=0.5).coefficients[0, 0], 0.05)
         self.centre_ = unseen.mean()
-        return self.slope_ * (unseen - self.centre_)
+        self.left_out_ = self.slope_ * (unseen - self.centre_)
+        return self.left_out_
 
     def from_means(self, means: Array) -> Array:
         return self.slope_ * (_log_ratio(means) - self.centre_)
