@@ -16,7 +16,7 @@ from pyarrow import csv, parquet
 import mmray
 from experiments.benchmarks.harness import grid
 
-ROWS, METABOLITES = int(os.environ.get("ROWS", 1_000_000)), 100
+ROWS, METABOLITES = 1_000_000, int(os.environ.get("METABOLITES", 100))
 _AT_ONCE = 50_000
 
 

@@ -50,13 +50,14 @@ def predict(
     choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
     with exit_status():
         from mmray.cli import prediction_text as text
-        from mmray.final.in_parts import cut_up
 
         validating = any(truth.values())
         if validating and (explain or address):
             raise InputError("A validation takes neither --explain nor --address.")
         text.check_replaceable(out, validating)
         fitted = _model(source, choice, trust or [])
+        from mmray.final.in_parts import cut_up
+
         if validating:
             typer.echo(text.saved_validation(fitted.validate(*tables, **truth), out))
         elif path := cut_up(fitted, tuple(tables), always=bool(address)):
@@ -69,12 +70,13 @@ def predict(
 
 
 def _model(source: Path, choice: dict[str, str | None], trust: list[str]) -> "FinalModel":
+    results = None if source.is_file() else mmray.load(source)  # Refused before slow imports.
     from mmray.final.model import FinalModel
     from mmray.final.predict import final_model
 
     trusted = [name.strip() for names in trust for name in names.split(",")]
-    if not source.is_file():
-        return final_model(mmray.load(source), **choice, trusted=trusted)
+    if results is not None:
+        return final_model(results, **choice, trusted=trusted)
     if any(choice.values()):
         raise InputError(f"{source} is one model. To choose another, name the run's folder.")
     return FinalModel.load(source, trusted)

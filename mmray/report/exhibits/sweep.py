@@ -55,9 +55,8 @@ def sweep_ranking(task: TaskView) -> Drawing:
 
 @exhibit("sweep", "Leaderboard", needs=["leaderboard"])
 def leaderboard(task: TaskView) -> Drawing:
-    metrics = dict.fromkeys(
-        [task["sweep_winner"]["metric"].iloc[0], task.headline, "balanced_accuracy"]
-    )
+    shown = [task["sweep_winner"]["metric"].iloc[0], task.headline, "balanced_accuracy"]
+    metrics = [metric for metric in dict.fromkeys(shown) if metric in task.outcome.metrics]
     return Drawing(
         task["leaderboard"][["rank", "settings", "status", "splits", *metrics]].head(_SHOWN),
         None,
