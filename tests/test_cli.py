@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -125,6 +126,7 @@ def test_a_dry_run_prints_the_plan_of_a_table(table, tmp_path):
     done = CliRunner().invoke(app, ["run", str(tmp_path / "cohort.csv"), *options])
     assert done.exit_code == 0
     assert "cohort, control_vs_case: case control (25), control case (25)" in done.stdout
+    assert re.search(r"cells in all: about \d+ seconds and [\d.]+ GB on \d+ CPU", done.stdout)
 
 
 @pytest.mark.parametrize(

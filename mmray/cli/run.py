@@ -73,7 +73,7 @@ def run(
         for remark in remarks:
             typer.echo(remark, err=True)
         if dry_run:
-            typer.echo(plan_text(study))
+            typer.echo(plan_text(study, cpus))
         else:
             _run(mmray.run, study, out, cpus=cpus, address=address, store=store)
 

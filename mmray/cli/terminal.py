@@ -9,13 +9,15 @@ from mmray.api import checked_job
 from mmray.common.arrays import Array
 from mmray.common.names import counted
 from mmray.design.detection.summary import DESIGN_NOTES, design_summary
-from mmray.design.plan import with_members
+from mmray.design.effort import effort
 from mmray.outcomes.outcome import Outcome
 from mmray.results import Results
 from mmray.study.loading import StudySource
 
 
-def plan_text(study: StudySource) -> str:
+def plan_text(study: StudySource, cpus: int | None = None) -> str:
+    import joblib  # It counts only the cores that a container may use, as Ray does.
+
     job = checked_job(study)
     lines = [f"Protocol: {job.study.protocol}"]
     for key, task in job.tasks.items():
@@ -38,8 +40,16 @@ def plan_text(study: StudySource) -> str:
         lines.append(wrapped(f"Design: {design_summary(cohort.samples, findings)}"))
         lines.append(pd.DataFrame(rows, columns=columns).to_string(index=False))
         lines += [wrapped(f"- {f.message}") for f in findings if f.code not in DESIGN_NOTES]
-    distinct = {s.key: s.cells for s in sorted(with_members(job.series), key=lambda s: s.cells)}
-    return "\n".join([*lines, "", f"{counted(sum(distinct.values()), 'cell')} in all."])
+    cpus = cpus or joblib.cpu_count()
+    cells, seconds, gigabytes = effort(job, cpus)
+    needs = f"about {_duration(seconds)} and {gigabytes:.1f} GB on {counted(cpus, 'CPU')}"
+    return "\n".join([*lines, "", f"{counted(cells, 'cell')} in all: {needs}."])
+
+
+def _duration(seconds: float) -> str:
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    unit = next((name for name, length in units.items() if seconds >= 2 * length), "second")
+    return counted(round(seconds / units[unit]), unit)
 
 
 def summary_text(results: Results) -> str:

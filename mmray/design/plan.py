@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from mmray.common.arrays import Array
+from mmray.design.cost import cell_seconds
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.design.versions import cell_versions, foreign_modules, foreign_version
 from mmray.study.recipe import ON_BLOCK, Recipe
 from mmray.study.steps import ALL_BLOCKS
-
-_SIZE_OF_COSTS = 130 * 120  # The catalogue's costs are for a table of about this many values.
 
 
 @dataclass(frozen=True)
@@ -106,9 +105,10 @@ class Planner:
             steps = steps | {ALL_BLOCKS: [*steps.get(ALL_BLOCKS, []), scores]}
             recipe = recipe.model_copy(update={"explain": False})
         logged = {b: is_logged for b, is_logged in self.task.logged.items() if b in blocks}
-        size = len(self.task.y) * len(self.task.modalities[modality]) / _SIZE_OF_COSTS
+        size = len(self.task.y), len(self.task.modalities[modality])
+        cost = cell_seconds(recipe, *size, grouped=self.task.groups is not None)
         bound = {"preprocess": steps, "logged": logged | recipe.logged}
-        return recipe.model_copy(update=bound | {"cost": recipe.cost * max(size, 1)})
+        return recipe.model_copy(update=bound | {"cost": cost})
 
     def _data_key(self, modality: str | None) -> str:
         if modality not in self._data_keys:

@@ -11,7 +11,6 @@ from mmray.study.loading import LoadedStudy
 from mmray.study.recipe import Recipe
 
 _FEWEST_OF_A_CLASS = 5
-_ORDER_MATTERS = "mmray.models.networks."
 
 
 def variant_series(planner: Planner, loaded: LoadedStudy, main: list[Series]) -> Iterator[Series]:
@@ -68,13 +67,17 @@ def _fewer_rows(
         )
 
 
+def is_network(recipe: Recipe) -> bool:
+    return recipe.estimator.startswith("mmray.models.networks.")
+
+
 def _shuffled_features(
     planner: Planner, loaded: LoadedStudy, main: list[Series]
 ) -> Iterator[Series]:
     """The networks again on the first split, with the features in other orders."""
     study, widest = loaded.study, main[-1].modality
     for model, recipe in study.recipes.items():
-        if not recipe.estimator.startswith(_ORDER_MATTERS):
+        if not is_network(recipe):
             continue
         for order in range(1, study.shuffles + 1):
             shuffled = {model: recipe.model_copy(update={"feature_order": order})}

@@ -101,10 +101,12 @@ class Recipe(Section):
     title: str = ""
     permutations: int = Field(0, ge=0, le=100_000)
     cost: float = Field(0.1, gt=0)
+    growth: list[float] = Field([1.0, 0.75], min_length=2, max_length=2)
+    """The powers of the rows and of the features that `cost`, a cell's seconds, grows by."""
     cpus: int = Field(1, ge=1)
     gpus: float = Field(0, ge=0)
 
     def decisive(self) -> dict[str, Any]:
         """The settings that a cell's result depends on. Members count by their own keys."""
-        shown = {"clinical_only", "title", "permutations", "cost", "cpus", "gpus"}
+        shown = {"clinical_only", "title", "permutations", "cost", "growth", "cpus", "gpus"}
         return self.model_dump(exclude=shown | {"members", "member_settings", "member_suffix"})

@@ -21,7 +21,8 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 def unruly(**params):
     cost = max(params.get("seconds", 0), 0.001)
-    return {"estimator": "tests.runtime.unruly.Unruly", "params": params, "cost": cost}
+    entry = {"estimator": "tests.runtime.unruly.Unruly", "params": params}
+    return entry | {"cost": cost, "growth": [0, 0]}
 
 
 def seed_of_split(split):

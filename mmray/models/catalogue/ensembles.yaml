@@ -35,14 +35,16 @@ stacking: &stack
   members:
     [lda, logistic, elastic_net, linear_svm, kernel_svm, knn, mlp, random_forest, extra_trees,
      adaboost, gradient_boosting, xgboost]
-  member_settings: {select: {top: 10}, smote: true, cost: 0.3}
+  member_settings: {select: {top: 10}, smote: true, cost: 0.22, growth: [0.5, 0]}
   member_suffix: _stacked
   out_of_fold: 5
-  cost: 0.5
+  cost: 0.25
+  growth: [1.1, 0]
 stacking_no_smote:
   <<: *stack
   title: Stacking without SMOTE
-  member_settings: {select: {top: 10}, cost: 0.3}
+  member_settings: {select: {top: 10}, cost: 0.14, growth: [0.6, 0]}
   member_suffix: _no_smote
   explain: false
-  cost: 0.02
+  cost: 0.01
+  growth: [1, 0]

@@ -1,16 +1,19 @@
 gaussian_process:
   title: Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
-  cost: 0.02
+  cost: 0.004
+  growth: [1.35, 0.85]
 local_process:
   title: Local Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
   params: {curvature: 0.5}
-  cost: 0.02
+  cost: 0.004
+  growth: [1.35, 0.85]
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.bayesian.spike_slab.SpikeSlab
-  cost: 0.01
+  cost: 0.014
+  growth: [0.5, 0.65]
 ensemble:
   title: Ensemble
   estimator: mmray.fitting.ensembles.blend.Blend
@@ -19,4 +22,5 @@ ensemble:
   fusion: late
   out_of_fold: 5
   shap: false
-  cost: 0.002
+  cost: 0.001
+  growth: [0.5, 0]

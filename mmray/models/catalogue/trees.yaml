@@ -3,7 +3,8 @@ random_forest:
   estimator: mmray.models.trees.RandomForest
   params: {n_estimators: 500}
   search: {space: {max_features: [2, midpoint, null]}}
-  cost: 0.1
+  cost: 0.065
+  growth: [1.5, 0.95]
 extra_trees:
   title: Extra trees
   estimator: mmray.models.trees.ExtraTrees

@@ -10,6 +10,7 @@ permutations: 19
 model_settings:
   plsda: &left_out
     search: {folds: leave_one_out, metric: balanced_accuracy}
-    cost: 0.04
-  simca: *left_out
+    cost: 0.06
+    growth: [1.4, 0.6]
+  simca: {<<: *left_out, cost: 0.15}
 analyses: [statistics, pca, chemometrics]

@@ -15,7 +15,8 @@ model_settings:
   random_forest:
     preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
     params: {n_estimators: 200, max_features: sqrt, min_samples_leaf: 5}
-    cost: 0.02
+    cost: 0.005
+    growth: [1.6, 0.65]
   spike_slab:
     preprocess: &clipped
       clinical: *ranked
@@ -23,7 +24,8 @@ model_settings:
   elastic_net:
     preprocess: *clipped
     params: {C: 0.1, l1_ratio: 0.2}
-    cost: 0.005
+    cost: 0.002
+    growth: [0.9, 0.95]
 signal_permutations: 999
 panels: {}
 learning_curve: {}

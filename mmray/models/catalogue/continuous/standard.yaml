@@ -2,7 +2,7 @@ pls:
   title: PLS
   estimator: mmray.models.continuous.linear.PLS
   search: {space: {n_components: [1, 2, 3, 4, 5]}}
-  cost: 0.002
+  cost: 0.003
 linear:
   title: Linear regression
   estimator: mmray.models.continuous.linear.RidgeRegression
@@ -10,19 +10,23 @@ linear:
 gaussian_process:
   title: Gaussian process
   estimator: mmray.models.continuous.bayesian.GaussianProcessRegression
-  cost: 0.02
+  cost: 0.01
+  growth: [1.45, 0.6]
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.continuous.bayesian.SpikeSlabRegression
-  cost: 0.01
+  cost: 0.008
+  growth: [0.5, 0.5]
 elastic_net:
   title: Elastic net
   estimator: mmray.models.continuous.linear.ElasticNetRegression
-  cost: 0.005
+  cost: 0.003
+  growth: [1, 0.85]
 extra_trees:
   title: Extra trees
   estimator: mmray.models.trees.scoring.ExtraTreesRegression
-  cost: 0.02
+  cost: 0.011
+  growth: [1.2, 0.55]
 random_forest:
   title: Random forest
   estimator: sklearn.ensemble.RandomForestRegressor
@@ -40,4 +44,5 @@ ensemble:
   fusion: late
   out_of_fold: 5
   shap: false
-  cost: 0.002
+  cost: 0.001
+  growth: [0.5, 0]

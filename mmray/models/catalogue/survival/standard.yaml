@@ -6,20 +6,24 @@ cox:
 ridge_cox:
   title: Ridge Cox model
   estimator: mmray.models.survival.smooth.RidgeCox
-  cost: 0.01
+  cost: 0.012
+  growth: [1, 0.6]
 elastic_net_cox:
   title: Elastic-net Cox model
   estimator: mmray.models.survival.linear.ElasticNetCox
   cost: 0.005
+  growth: [0.9, 0.65]
 kernel_cox:
   title: Kernel Cox model
   estimator: mmray.models.survival.smooth.KernelCox
-  cost: 0.02
+  cost: 0.022
+  growth: [1.2, 0.4]
 survival_forest:
   title: Survival forest
   estimator: mmray.models.trees.scoring.SurvivalForest
   params: {min_samples_leaf: 5}
-  cost: 0.02
+  cost: 0.014
+  growth: [1, 0.45]
 ensemble:
   title: Ensemble
   estimator: mmray.fitting.ensembles.score_blend.RiskBlend
@@ -27,4 +31,5 @@ ensemble:
   fusion: late
   out_of_fold: 5
   shap: false
-  cost: 0.002
+  cost: 0.001
+  growth: [0.5, 0]
