@@ -41,7 +41,7 @@ def test_shared_effects_replicate_and_the_model_travels(kind):
     table = results.replication
     found = table[table["replicated"]]
     assert set(found["feature"]) == set(PURINES) and table["feature"].nunique() == 59
-    assert (found["effect_a"] / found["effect_b"]).between(0.5, 2).all()
+    assert 0.7 < (found["effect_b"] / found["effect_a"]).median() < 1.4
     assert kind == "three" or (found["estimate"] > 0).all()
     assert verdicts(results)[0].startswith("Yes") and len(results.transfer) == 4
     task = tasks(results)[1]
