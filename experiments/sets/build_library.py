@@ -8,6 +8,7 @@ Run it after a change to mmray/sets/spelling.py or to the synonyms.
 import csv
 import gzip
 import json
+import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -18,8 +19,8 @@ from mmray.sets.spelling import names_several, spelling_key, without_hand
 
 _SHORTEST_NAME = 5
 """WikiPathways' shorter labels are abbreviations that mean other things elsewhere."""
-_OVERVIEW = "Biochemical pathways: part I"
-"""A map of all metabolism, which is no pathway."""
+_NO_PATHWAY = re.compile(r"^Biochemical pathways|copy number|\b(\d+|X)[pq]\d")
+"""WikiPathways' map of all metabolism, and its pages on regions of chromosomes."""
 _NUCLEOTIDES = ("Purine metabolism", "Nucleotide metabolism", "Oxidative phosphorylation")
 _COFACTORS = {
     **dict.fromkeys(["H+", "H2O", "O2", "CO2", "H2O2", "NH3", "Pi", "PPi"], ()),
@@ -187,7 +188,7 @@ def _sets(folder: Path, by_id: dict[str, int], compounds: list[Compound]) -> dic
             members = {by_id[one] for one in ids_in(" ".join(cells[2:])) if one in by_id}
             if source == "human_gem":
                 members = {m for m in members if name in _COFACTORS.get(compounds[m].name, [name])}
-            if name not in ("", _OVERVIEW) and len(members) > 1:
+            if name and not _NO_PATHWAY.search(name) and len(members) > 1:
                 found[source][name] = sorted({*found[source].get(name, ()), *members})
     return found
 

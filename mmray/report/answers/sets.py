@@ -43,9 +43,11 @@ def _named(task: TaskView, moved: pd.DataFrame) -> str:
             where = row.contrast if several else where_higher(task.outcome)
             way, said = f"{way} for {where}", True
         words.append(f"{row.set} ({way})")
-    listed = joined(words, _NAMED + 1)
+    listed, rest = joined(words[:_NAMED]), "more than the other metabolites"
+    if len(ahead) > _NAMED:
+        return f"Of these, {len(ahead):,} move {rest}, led by {listed}"
     if len(ahead):
-        return f"{listed} move{'s' * (len(ahead) == 1)} more than the other metabolites"
+        return f"{listed} move{'s' * (len(ahead) == 1)} {rest}"
     if len(moved) == 1:
-        return f"{listed} moves, but not clearly more than the other metabolites"
-    return f"None moves clearly more than the other metabolites; first are {listed}"
+        return f"{listed} moves, but not clearly {rest}"
+    return f"They are led by {listed}, but none moves clearly {rest}"

@@ -35,7 +35,9 @@ def set_scores(task: TaskView) -> Drawing | None:
     columns = ["set", "source", "size", "contrast", "direction", "evidence", "q_value"]
     table = _graded(task)[:_SHOWN][[*columns, "rest_q_value", "mean_abs_z", "leading"]]
     used = {word: colour for word, colour in _EVIDENCE.items() if word in set(table["evidence"])}
-    shape = coloured("direction", _SHAPES) | {"legend": {"symbolFillColor": INK}}
+    shape = coloured("direction", _SHAPES) | {
+        "legend": {"symbolFillColor": INK, "orient": "bottom"}
+    }
     size = number("size", "Measured members", type="sqrt", zero=True, range=[0, 320])
     size["legend"] = None
     x = number("mean_abs_z", "Mean size of the members' z-scores", zero=True)
