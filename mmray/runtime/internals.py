@@ -28,7 +28,7 @@ _NO_DASHBOARD_AGENT = [
 ]
 """The raylet would wait over a second for an agent that only serves the dashboard. It must have
 one, so it gets an idle process, and Ray's value for a port that is not in use."""
-_WATCH_SECONDS = 5.0
+_WATCH_SECONDS = 150.0
 
 
 @contextmanager
@@ -78,8 +78,11 @@ def guarded_head(
             start_processes(head)
         deadline = time.monotonic() + _WATCH_SECONDS
         meanwhile()
-        # Ray's own wait, which follows and reports a failure, looks only once a second.
+        # Ray's own wait, which follows and reports a failure, looks only once a second, and gives
+        # up too soon for a busy machine.
         while time.monotonic() < deadline and not head.get_gcs_client().get_all_node_info():
+            if head.dead_processes():
+                return
             time.sleep(0.02)
 
     skipped = dict.fromkeys(SKIPPED_PROCESSES, _nothing)

@@ -36,7 +36,6 @@ _EMBEDDED = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray would write one to the home folder, and say so.
     "RAY_enable_metrics_collection": "0",
-    "RAY_raylet_start_wait_time_s": "180",  # A busy machine may need more than Ray's 30 seconds.
 }
 # Should any of Ray's processes make a web request after all, it ends at a closed local port.
 _NO_WEB = {

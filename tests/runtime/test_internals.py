@@ -18,6 +18,7 @@ MANAGER = "ray.air.execution._internal:RayActorManager"
 ASSUMED = [
     (f"{NODE}.__init__", "self.start_ray_processes()"),
     (f"{NODE}.start_ray_processes", "def start_ray_processes(self):"),
+    (f"{NODE}.dead_processes", "def dead_processes(self):"),
     (f"{NODE}.get_gcs_client", "def get_gcs_client(self):"),
     ("ray._private.services:get_node_ip_address", "ray_constants.ENABLE_RAY_CLUSTER"),
     ("ray._private.worker:_maybe_modify_runtime_env", "ray_constants.RAY_ENABLE_UV_RUN_RUNTIME"),
