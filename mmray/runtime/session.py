@@ -11,7 +11,6 @@ from typing import Any, Self
 import pandas as pd
 import pyarrow as pa
 
-from mmray.common.errors import RunError
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
 from mmray.design.search import Search, Tried
@@ -143,12 +142,7 @@ class Session:
         return self._store
 
     def _start(self) -> None:
-        try:
-            started = ray_started(self._cpus, self._address, _import_the_rest)
-            embedded = self._ray.enter_context(started)
-        except Exception as error:  # Ray raises the bare class, for one on an overloaded machine.
-            what = f"reach the cluster at {self._address}" if self._address else "start Ray"
-            raise RunError(f"Cannot {what}. {error}") from error
+        embedded = self._ray.enter_context(ray_started(self._cpus, self._address, _import_the_rest))
         import ray
 
         from mmray.analysis.running import watched

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from mmray.common.errors import RunError
 from mmray.runtime.scratch import OWNER, scratch_folder
 
 ONE_THREAD = {
@@ -69,10 +70,14 @@ def ray_started(
             stack.enter_context(quiet_driver())
             on_terminate = signal.getsignal(signal.SIGTERM)
             stack.callback(ray.shutdown)
-            if address:
-                ray.init(address, log_to_driver=False, runtime_env={"env_vars": _OF_WORKERS})
-            else:
-                _start_embedded(cpus, scratch, meanwhile)
+            try:
+                if address:
+                    ray.init(address, log_to_driver=False, runtime_env={"env_vars": _OF_WORKERS})
+                else:
+                    _start_embedded(cpus, scratch, meanwhile)
+            except Exception as error:  # Ray raises the bare class, as on an overloaded machine.
+                what = f"reach the cluster at {address}" if address else "start Ray"
+                raise RunError(f"Cannot {what}. {error}") from error
             if on_terminate is not None and threading.current_thread() is threading.main_thread():
                 # Ray has put in a handler that ends in a traceback. SIGTERM now acts as Ctrl-C.
                 signal.signal(signal.SIGTERM, signal.default_int_handler)

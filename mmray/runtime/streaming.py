@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from mmray.cohorts.new_samples.parts import parts
 from mmray.common.errors import LESS_MEMORY, InputError, RunError
 from mmray.common.files import is_address
 from mmray.design.versions import versions
+from mmray.final.in_parts import in_order, predicted
 from mmray.runtime.cluster import check_versions, cluster_address
 from mmray.runtime.start import ray_started
 
@@ -31,30 +33,25 @@ def streamed(
 ) -> Generator[pd.DataFrame, None, None]:
     """Yield the predictions part by part, in the table's order. The table is read on this node,
     so the others need not see it."""
-    from mmray.final.in_parts import in_order
-
     path = path if is_address(path) else path.absolute()
     address = cluster_address(address, cpus)
     with ray_started(cpus, address):
         import ray
 
-        from mmray.runtime.collector import cause_of, lacks_memory, last_line
+        from mmray.runtime.collector import lacks_memory, last_line
 
         settings = ray.put(pickle.dumps(model)), explain, versions() if address else None
         try:
             batches = _pipeline(path, settings).iter_batches(batch_size=None, prefetch_batches=0)
-            yield from in_order(pickle.loads(one) for batch in batches for one in batch["item"])
+            yield from in_order(item for batch in batches for item in _items(batch))
         except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
             if lacks_memory(error):
                 raise RunError(f"Too little memory to predict {path.name}. {LESS_MEMORY}") from None
-            if isinstance(cause := cause_of(error), InputError | RunError):
-                raise cause from None
             raise RunError(f"Ray Data failed. {last_line(error)}") from error
 
 
 def _pipeline(path: Path, settings: tuple[Any, ...]) -> Any:
     """Each row of the dataset is one pickled part, and then that part's predictions."""
-    import pyarrow as pa
     import ray.data
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -79,12 +76,12 @@ def _read(batch: Any, path: Path) -> Iterator[Any]:
 
 
 def _predict(batch: Any, model: Any, explain: int, expected: Any) -> Iterator[Any]:
-    from mmray.final.in_parts import predicted
+    def results() -> Iterator[object]:
+        check_versions(expected)
+        for part in _items(batch):
+            yield predicted(_opened(model), part, explain)
 
-    check_versions(expected)
-    yield from _as_rows(
-        predicted(_opened(model), pickle.loads(one), explain) for one in batch["item"]
-    )
+    yield from _as_rows(results())
 
 
 @lru_cache(1)
@@ -95,6 +92,17 @@ def _opened(model: Any) -> "FinalModel":
 
 
 def _as_rows(items: Iterable[object]) -> Iterator[Any]:
-    import pyarrow as pa
+    """Yield a one-row table for each item. An error that is meant for the user is passed on as an
+    item, since Ray Data would wrap it in a traceback."""
+    try:
+        for item in items:
+            yield pa.table({"item": [pickle.dumps(item)]})
+    except (InputError, RunError, MemoryError) as error:
+        yield pa.table({"item": [pickle.dumps(error)]})
 
-    return (pa.table({"item": [pickle.dumps(item)]}) for item in items)
+
+def _items(batch: Any) -> Iterator[Any]:
+    for item in map(pickle.loads, batch["item"]):
+        if isinstance(item, Exception):
+            raise item
+        yield item
