@@ -50,7 +50,7 @@ def _gain_columns(outcome: Outcome) -> list[str]:
 
 
 def _gains(run: TaskRun, baseline: list[str], block: str) -> dict[str, Any]:
-    """For the ensemble, or else the model that is best over both modalities together."""
+    """Return the block's gains for the ensemble, or else for the model that is best overall."""
     by_blocks = {frozenset(run.task.blocks(name)): name for name in run.task.modalities}
     without, added = (by_blocks.get(frozenset(b), "") for b in (baseline, [*baseline, block]))
     pairs = {

@@ -27,7 +27,7 @@ def build_tables(job: Job, source: CellSource) -> dict[str, pd.DataFrame]:
 
 
 def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
-    """Where nothing may be claimed, no table has q-values, on which all claims rest."""
+    """Return one task's tables. If the task allows no claim, their q-values are left empty."""
     tables: dict[str, pd.DataFrame] = {}
     for one in in_order(run.settings.all_analyses):
         if one.kinds and run.outcome.kind not in one.kinds:

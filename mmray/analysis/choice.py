@@ -1,4 +1,4 @@
-"""Which model is recommended. Its scores are the ones quoted, and it is the one saved."""
+"""The choice of the recommended model, which is also the one that is quoted and saved."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

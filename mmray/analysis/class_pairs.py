@@ -1,4 +1,4 @@
-"""With three or more classes: which pairs of them the recommended model tells apart."""
+"""Tests of each pair of classes under the recommended model, for three or more classes."""
 
 from itertools import combinations
 from math import comb

@@ -1,4 +1,4 @@
-"""What in a cohort's own columns should make a reader wary, before any model is fitted."""
+"""Warnings about a cohort's own columns: leaks, confounders, duplicates and small classes."""
 
 from collections.abc import Iterator
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Which metabolites differ and by how much, unadjusted and adjusted."""
+"""Each metabolite's effect, unadjusted and adjusted."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""All that can be said of a cohort without fitting a model, for `inspect`."""
+"""A cohort's findings that need no fitted model, for `inspect`."""
 
 from dataclasses import replace
 

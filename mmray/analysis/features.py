@@ -68,7 +68,8 @@ def _views(run: TaskRun) -> tuple[Array, Array]:
 
 
 def _complete(evidence: Array) -> Array:
-    """Without the permutations in which every fit failed; nothing if the real fits have none."""
+    """Return the rows without the permutations whose every fit failed; none if the real fits
+    did."""
     known: Any = ~np.isnan(evidence).any(axis=1)
     return evidence[known & known[0]]
 

@@ -60,7 +60,7 @@ class Ranking:
 
 
 def rankings(run: TaskRun) -> dict[tuple[str, str], Ranking]:
-    """By (modality, model), for those that explain their fits."""
+    """Return the ranking of each (modality, model) that gives importances."""
     every = {
         key: Ranking(found, run.settings.top_features) for key, found in run.by_model().items()
     }

@@ -40,7 +40,7 @@ class Result:
 
     @cached_property
     def cells(self) -> list[Cell]:
-        """Under the real labels, by split, the failed ones too."""
+        """The cells under the real labels, by split, including the failed ones."""
         real = self._stored().filter(pc.field("permutation") == 0)
         return from_arrow(real.sort_by("split"))
 
@@ -157,7 +157,7 @@ class TaskRun:
 
     @cached_property
     def estimates(self) -> dict[tuple[str, str], Estimate]:
-        """By (modality, model), without those whose every fit failed."""
+        """The estimate of each (modality, model) that has a successful fit."""
         every = {key: self.estimate(results) for key, results in self.by_model().items()}
         return {key: estimate for key, estimate in every.items() if estimate is not None}
 

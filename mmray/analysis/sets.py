@@ -1,4 +1,4 @@
-"""Which sets of metabolites move with the outcome, and which move more than the rest."""
+"""Tests of sets of metabolites: whether each moves with the outcome, and more than the rest."""
 
 import numpy as np
 import pandas as pd

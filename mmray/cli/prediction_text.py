@@ -75,7 +75,7 @@ def _write(table: pd.DataFrame, path: Path) -> None:
 
 
 class _Counts:
-    """How many predictions are withheld, and why."""
+    """The counts of withheld predictions, by reason."""
 
     def __init__(self) -> None:
         self.samples = self.withheld = 0

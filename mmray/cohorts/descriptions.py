@@ -1,4 +1,4 @@
-"""What a file says about each feature (mass, retention time, ids, pathway), in standard columns."""
+"""The features' annotations (mass, retention time, ids, pathway) in standard columns."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How a worker tells its models whether a GPU is reserved for them."""
+"""The flag by which a worker tells its models that a GPU is reserved for them."""
 
 import os
 

@@ -9,7 +9,7 @@ from mmray.stats.arrays import numbered
 
 
 class Exchange:
-    """Who may trade places under the null.
+    """The permutations of the rows that the design allows under the null hypothesis.
 
     Rows trade within a group whose labels vary. Groups that have one label each trade whole.
     Nothing leaves its batch. With `whole`, every group trades whole, with one of its own size.

@@ -1,4 +1,4 @@
-"""What each task of a cohort predicts, and in which of its samples."""
+"""Each task's outcome and samples."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

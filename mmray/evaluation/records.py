@@ -1,4 +1,4 @@
-"""What a cell leaves behind, and its form in Arrow."""
+"""The record of a finished cell, and its form in Arrow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

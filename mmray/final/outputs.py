@@ -1,4 +1,4 @@
-"""What a saved model says about a sample, for each kind of outcome.
+"""The columns of a saved model's predictions, for each kind of outcome.
 
 `scores` puts predictions on a scale where a bias has the same size anywhere. `noise` is how much
 scores vary among samples with the same truth, and `tolerance` the largest bias that leaves the

@@ -85,7 +85,7 @@ class Preprocessing:
         return [*(branch.steps for branch in self._branches), self._joint]
 
     def narrowed(self, features: Array) -> Self:
-        """Of the same rows, only what gives these features; all if a step mixes columns."""
+        """Return the preprocessing of these features alone, or of all if a step mixes columns."""
         if any(step.mixes_columns for chain in self._chains for step in chain):
             return self
         narrow = copy(self)

@@ -1,4 +1,4 @@
-"""Where the dots of a beeswarm stand."""
+"""The positions of a beeswarm's dots."""
 
 import numpy as np
 import pandas as pd

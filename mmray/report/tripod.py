@@ -1,4 +1,4 @@
-"""Where the report answers the items of TRIPOD+AI (Collins et al. 2024, BMJ 385:e078378)."""
+"""The report's answers to the items of TRIPOD+AI (Collins et al. 2024, BMJ 385:e078378)."""
 
 from collections.abc import Container, Sequence
 from typing import NamedTuple

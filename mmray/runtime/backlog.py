@@ -1,4 +1,4 @@
-"""Which cells are left, and how they are packed into trials. Packing never changes a result."""
+"""The cells that are left, and their packing into trials. Packing never changes a result."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -88,7 +88,8 @@ class Backlog:
         self.left = sum(line.waiting for line in self._open)
 
     def seconds_left(self, handed_out: bool = False) -> float:
-        """Of one worker, for the cells that wait, or with those that are `handed_out` too."""
+        """Return one worker's seconds for the waiting cells, and if asked those `handed_out`
+        too."""
         if handed_out:
             return sum(line.left * self._cost(line) for line in self._lines.values())
         return sum(line.waiting * self._cost(line) for line in self._open)
@@ -145,8 +146,8 @@ class Backlog:
         return whole if share / 2 < whole < 1.25 * share else share / 2
 
     def _cost(self, line: _Line) -> float:
-        """As measured. Failing that, permuted cells go by how far off the catalogue was for the
-        same estimator, or by their real ones."""
+        """Return a cell's measured seconds. Failing that, correct the catalogue's guess by the same
+        estimator's cells, or go by the real cells."""
         recipe = line.series.recipe
         guess = self._spent.get((*line.kind[:-1], False), (recipe.cost, 1))
         if line.permuted and recipe.estimator in self._paces:

@@ -1,4 +1,4 @@
-"""Which trial of a sweep is fitting which cell, so that a shared member is fitted once."""
+"""The cells that a sweep's trials are fitting, so that a shared member is fitted once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable

@@ -1,1 +1,1 @@
-"""Which compound a feature is, and which sets it belongs to."""
+"""The features' compounds, and the sets that they belong to."""

@@ -1,4 +1,4 @@
-"""Which compound each feature is: as the study says, by its ids, or by its name."""
+"""The match of each feature to a compound: from the study, by its ids, or by its name."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Which features of different cohorts are the same metabolite."""
+"""The match of features between cohorts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -72,12 +72,12 @@ def sums_by(X: Array, codes: Array) -> Array:
 
 
 def means_by(X: Array, codes: Array) -> Array:
-    """As `sums_by`, but the means."""
+    """Return the mean of the rows of `X` for each code that occurs, in ascending order of code."""
     return sums_by(X, codes) / np.unique(codes, return_counts=True)[1][:, None]
 
 
 def known_means_by(X: Array, codes: Array) -> Array:
-    """As `means_by`, but of the values that are not NaN."""
+    """Return the means for each code, as `means_by` does, of the values that are not NaN."""
     if len(np.unique(codes)) == len(codes):
         return X[codes.argsort()].astype(float, copy=False)
     return ratio(sums_by(np.nan_to_num(X), codes), sums_by(1.0 - np.isnan(X), codes))

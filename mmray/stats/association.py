@@ -70,7 +70,7 @@ class PermutedTargets:
         return centred * ratio(1.0, np.where(spread > _ROUNDING, spread, 0), 0.0)
 
     def spreads(self, Z: Array) -> Array:
-        """As `levels`, of the squares. Those of a column with two values say nothing new."""
+        """Return `levels` of the squared columns; zero for a column that has only two values."""
         squares = standardised(Z**2)
         return self.levels(squares * (abs(np.mean(squares * Z, axis=0)) < 1 - _ROUNDING))
 

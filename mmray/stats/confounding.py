@@ -1,4 +1,5 @@
-"""How far a technical factor goes with the outcome, and how much can still be compared."""
+"""Measures of a technical factor's association with the outcome, and of the rows left to
+compare."""
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc

@@ -51,7 +51,7 @@ def t_test(two: Sides) -> Shift:
 
 
 def stratified_test(X: Array, is_case: Array, units: Array, levels: Array) -> Shift:
-    """As `t_test`, but by least squares with a mean for each level, and for each pair."""
+    """Return a t test by least squares, with a mean for each level and for each pair."""
     if sides(X[:, :1], is_case, units).paired:
         levels = crossed(levels, units)
     cells = crossed(units, 1 * is_case, levels)

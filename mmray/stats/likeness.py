@@ -1,4 +1,4 @@
-"""How alike rows are, to tell whether some come from one person."""
+"""The similarity of rows, which tells whether some come from one person."""
 
 from typing import NamedTuple
 

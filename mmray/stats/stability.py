@@ -33,7 +33,8 @@ def jaccard(selected: Array) -> float:
 
 
 def pair_jaccards(shared: Array) -> Array:
-    """Of each two fits, from the (fits, fits) counts of what they share; 0 for two empty ones."""
+    """Return the Jaccard index of each two fits, from the (fits, fits) counts of shared
+    features."""
     sizes = shared.diagonal()
     return ratio(shared, sizes[:, None] + sizes - shared, 0.0)[np.triu_indices(len(shared), 1)]
 

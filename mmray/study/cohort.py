@@ -55,7 +55,7 @@ Source: TypeAlias = Annotated[
 
 
 class NamesSpec(Section):
-    """Where the features' names are. Without `table` or `sheet`, in the table's own `column`."""
+    """The place of the features' names. Without `table` or `sheet`, the table's own `column`."""
 
     column: Name
     key: Name | None = None
@@ -200,7 +200,7 @@ class OutcomeSpec(Section):
 
 
 class QualitySpec(Section):
-    """Which rows are pooled QC or blanks, beyond the usual names, and what to do with them."""
+    """The names of pooled QC and blank rows, beyond the usual ones, and their uses."""
 
     column: Name | None = None
     qc: Names = Field(default_factory=list)

@@ -41,7 +41,8 @@ class LearningCurve(Section):
 
 
 class Final(Section):
-    """What is refitted on all rows and saved. What is left unsaid goes by the results."""
+    """The model that is refitted on all rows and saved. Keys left out are chosen from the
+    results."""
 
     model: str | None = None
     modality: str | None = None

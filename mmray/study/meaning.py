@@ -10,7 +10,7 @@ from mmray.study.section import Section
 
 
 class Sets(Section):
-    """Which sets of metabolites are tested."""
+    """The sets of metabolites to test."""
 
     sources: Names = Field(default_factory=list)
     """GMT files, columns of the features' annotations and shipped libraries. By default the

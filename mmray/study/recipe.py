@@ -70,7 +70,8 @@ _Switch = BeforeValidator(lambda value: {} if value is True else None if value i
 
 
 class Recipe(Section):
-    """All that decides a model's fit, then what only decides how it is shown and run."""
+    """One model's settings: first those that decide its fit, then those for showing and running
+    it."""
 
     estimator: str
     params: dict[str, Any] = Field(default_factory=dict)

@@ -28,7 +28,7 @@ _ANALYSIS_OF_SECTION = {
 
 
 class Splits(Section):
-    """How samples are divided into training and test rows, unless a cohort gives its splits."""
+    """The division of the samples into training and test rows, unless a cohort gives its splits."""
 
     method: Literal["holdout", "kfold", "by_batch", "kennard_stone"] = "holdout"
     repeats: int = Field(10, ge=0, le=10_000)
@@ -46,7 +46,7 @@ class Splits(Section):
 
 
 class Adjust(Section):
-    """What is regressed out of the features, on training rows."""
+    """The covariates and the batch to regress out of the features, on training rows."""
 
     covariates: Names = Field(default_factory=list)
     batch: bool = False
@@ -73,7 +73,7 @@ class AnalysisSettings(Section):
 
     @property
     def all_analyses(self) -> list[str]:
-        """In order: those of every run, the named ones, and those that a section asks for."""
+        """The analyses of every run, then the named ones, then those that a section asks for."""
         asked = [name for key, name in _ANALYSIS_OF_SECTION.items() if getattr(self, key)]
         return list(dict.fromkeys(["cohort", "cells", "model_defaults", *self.analyses, *asked]))
 

@@ -1,4 +1,4 @@
-"""Where samples are in columns: the columns that describe the features, and the features' names."""
+"""The features' names and annotations in a table that has its samples in columns."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What was read, in a few lines."""
+"""The short summary of a cohort that `inspect` prints."""
 
 import numpy as np
 

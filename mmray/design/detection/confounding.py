@@ -1,4 +1,4 @@
-"""How a task is judged, given the technical factors that go with its outcome."""
+"""The levels within which a task is judged, if technical factors go with its outcome."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def _goes_with(task: Task, factor: Factor, given: Array) -> bool:
 
 
 def _p_value(task: Task, terms: Array, given: Array, levels: Array | None = None) -> float:
-    """Of the outcome against `terms`, with each subject counted once in each of its `levels`."""
+    """Return the p-value of the outcome against `terms`. A subject counts once in each level."""
     cells = crossed(_units(task), task.strata, given, given if levels is None else levels)
     rows = np.unique(cells, return_index=True)[1]
     return association_p(task.outcome.targets(task.y)[rows], terms[rows], given[rows])

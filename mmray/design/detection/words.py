@@ -1,4 +1,4 @@
-"""What a column's name or values say about its part in the design, in several languages."""
+"""The words, in several languages, that mark a column as part of the design."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""How much a fault in some values changes a model's answer, measured by asking the model."""
+"""The change in a model's answer that a fault in some values would cause."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -24,7 +24,7 @@ CALLED, ALL = "called", "all"
 
 @dataclass(frozen=True, repr=False)
 class Validation:
-    """How right a saved model is on new samples.
+    """A saved model's scores on new samples whose outcome is known.
 
     Attributes
     ----------

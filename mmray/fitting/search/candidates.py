@@ -10,7 +10,7 @@ from mmray.study.recipe import Search
 
 
 def draw_candidates(search: Search, rng: np.random.Generator) -> list[dict[str, Any]]:
-    """In the order of the space, which lists the simplest values first."""
+    """Return the candidates in the order of the space, which lists the simplest values first."""
     if search.method == "none":
         return [{}]
     grid = list(product(*search.space.values()))

@@ -49,7 +49,7 @@ class Architecture:
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        """Of each layer's matrix and bias, in Keras' order."""
+        """The shapes of each layer's matrix and bias, in Keras' order."""
         matrices = [(prod(self.kernel) * s.channels, s.filters) for s in self.stages]
         matrices += [(self.stages[-1].filters, HIDDEN_UNITS), (HIDDEN_UNITS, self.n_classes)]
         return [shape for matrix in matrices for shape in (matrix, matrix[1:])]

@@ -98,7 +98,7 @@ def _spread(xp: Any, net: Architecture, at_average: Any) -> Any:
 
 
 def _unpool(xp: Any, stage: Stage, trace: Trace, at_output: Any) -> tuple[Any, Any]:
-    """Of cells that tie for the maximum, the first takes the gradient."""
+    """Pass the gradient back through the pooling. Of tied maxima, the first takes it."""
     at_peak = left = _only(xp, trace.output > 0, at_output)
     shares = []
     for cell in trace.window[:-1]:

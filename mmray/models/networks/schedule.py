@@ -45,8 +45,8 @@ class Schedule:
         return cls(np.maximum(rows, 0), rows >= 0, kept.reshape(rows.shape), *counts)
 
     def steps(self) -> tuple[Array, Array]:
-        """For the training parts: the number of each one's Adam step, (epochs, parts), and each
-        row's share of its batch's loss."""
+        """Return the Adam step of each training part, (epochs, parts), and each row's share of its
+        batch's loss."""
         batch = np.arange(self.rows.shape[1]).clip(max=self.training - 1) // self.per_batch
         sizes = np.bincount(batch[: self.training], self.real[0, : self.training].sum(axis=1))
         numbers = np.arange(len(self.rows))[:, None] * len(sizes) + batch + 1

@@ -1,4 +1,4 @@
-"""Who is in the cohort, and what is missing."""
+"""Tables of the cohort's samples, findings and characteristics, and its missing values."""
 
 from collections.abc import Iterator
 

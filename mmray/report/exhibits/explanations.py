@@ -1,4 +1,4 @@
-"""What the features do for each class and each sample."""
+"""Figures of the features' contributions to each class and each sample."""
 
 from math import isqrt
 

@@ -1,4 +1,4 @@
-"""How the score grows with the number of features."""
+"""The score against the number of features, and the panels' members."""
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.exhibits.training import best_conclusion, score_band

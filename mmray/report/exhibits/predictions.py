@@ -1,4 +1,4 @@
-"""What the test predictions show beyond one score."""
+"""Figures of the classes' test predictions: ROC, confusion, calibration and decision curves."""
 
 from collections.abc import Callable, Iterator
 

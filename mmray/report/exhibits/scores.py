@@ -1,4 +1,4 @@
-"""How well each model does, how sure that is, and how it compares."""
+"""The models' scores, with their intervals and comparisons."""
 
 import numpy as np
 import pandas as pd

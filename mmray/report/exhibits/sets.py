@@ -1,4 +1,4 @@
-"""Which sets of metabolites move with the outcome, and how their members do."""
+"""Figures of the sets of metabolites, and of their members' effects."""
 
 import numpy as np
 import pandas as pd

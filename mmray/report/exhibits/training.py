@@ -1,4 +1,4 @@
-"""How the models learn: from their training rows, epochs and more samples."""
+"""Figures of training: training against test scores, epochs, and the learning curve."""
 
 import pandas as pd
 
