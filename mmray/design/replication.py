@@ -71,10 +71,12 @@ def plan_replication(
     groups = _compared({name: [task for task in tasks if task.cohort == name] for name in names})
     corrections = study.sets.matches if study.sets else {}
     plan = ReplicationPlan(shared_features({name: cohorts[name] for name in names}, corrections))
-    if plan.matches["feature"].isna().all():
+    sharing = set(plan.matches.dropna()["cohort"])
+    if apart := [name for name in names if name not in sharing]:
         raise InputError(
-            f"The cohorts {listed(names)} have no metabolite in common, by name or by id. Give "
-            "their ids as `descriptions`, or the right names under `sets.matches`."
+            f"`replication` finds no metabolite in {listed(apart)} that another cohort has too, by "
+            "name or by id. Give the ids as `descriptions`, or the right names under "
+            "`sets.matches`."
         )
     shared = plan.matches.set_index("name").groupby("cohort")["feature"]
     for group in groups:
