@@ -61,7 +61,7 @@ def replication_text(task: TaskView) -> Iterator[str]:
             f"adjusted effect was expressed as {_EFFECTS[task.outcome.kind]} and pooled with "
             "random effects by restricted maximum likelihood. A metabolite was called replicated "
             "if a partial conjunction test showed the same direction in at least two cohorts, at a "
-            "false discovery rate of 5% by the adaFilter procedure."
+            "false discovery rate of 5% by the adaFilter procedure (Wang et al. 2022)."
         )
     if transfer["score"].notna().any():
         outcome = ", and the outcome was standardised" * (task.outcome.kind == "continuous")

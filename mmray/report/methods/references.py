@@ -49,6 +49,8 @@ _WORKS = {
     "accurate cross-validation. Mach Learn 107:1895–1922.",
     "Uno et al. 2011": "On the C-statistics for evaluating overall adequacy of risk prediction "
     "procedures with censored survival data. Stat Med 30:1105–1117.",
+    "Wang et al. 2022": "Detecting multiple replicating signals using adaptive filtering "
+    "procedures. Ann Stat 50:1890–1909.",
     "Wold et al. 2001": "PLS-regression: a basic tool of chemometrics. Chemom Intell Lab Syst "
     "58:109–130.",
     "Wolpert 1992": "Stacked generalization. Neural Netw 5:241–259.",
