@@ -72,7 +72,8 @@ class ClassModel:
         normal: for the `doubted` features, and for the others too if their tails mislead."""
         p, checked = fit.p_value.copy(), doubted.copy()
         for at, (a, b) in enumerate(self.pairs):
-            rows, *labels = self._pair(a, b)
+            pair = self._pair(a, b)
+            rows, labels = pair[0], pair[1:]
             if np.isnan(p[at]).all():
                 continue
             plain = values[np.ix_(rows, ~doubted & ~np.isnan(p[at]))]

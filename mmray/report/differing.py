@@ -8,6 +8,7 @@ from mmray.stats.significance import LEVEL
 
 OVERALL = "overall"
 DIFFERS, BEFORE_ONLY, UNCLEAR = "finding", "only before adjustment", "no clear effect"
+UNCLAIMED = "cannot be claimed"
 ADJUSTED, UNADJUSTED = "adjusted", "unadjusted"
 _MOST_FITS = 0.5
 
@@ -33,9 +34,9 @@ def differing(task: TaskView) -> pd.DataFrame:
     table = pairs.drop_duplicates("feature").set_index("feature")
     table = table.assign(**final.set_index("feature")[["p_value", "q_value", "differs"]])
     table["differs_unadjusted"] = plain.set_index("feature")["q_value"] <= LEVEL
-    table["differs_unadjusted"] &= task.no_claim is None
+    otherwise = UNCLAIMED if task.no_claim else UNCLEAR
     table["verdict"] = np.select(
-        [table["differs"], table["differs_unadjusted"]], [DIFFERS, BEFORE_ONLY], UNCLEAR
+        [table["differs"], table["differs_unadjusted"]], [DIFFERS, BEFORE_ONLY], otherwise
     )
     table["direction"] = np.sign(_shift(task, table)).map({1: "higher", -1: "lower"})
     table["relied_on"] = table.index.isin(relied_on(task))

@@ -42,7 +42,7 @@ def test_the_volcano_names_only_findings_adjusted_or_not(results):
     adjusted = results.figure("volcano").table.set_index("feature")
     plain = results.figure("volcano", adjustment="unadjusted").table.set_index("feature")
     assert set(adjusted["label"].dropna()) == {"m0", "m1", "m2", "m3"}
-    assert (adjusted["verdict"]["m5"], plain["verdict"]["m5"]) == ("q > 0.05", "higher")
+    assert (adjusted["verdict"]["m5"], plain["verdict"]["m5"]) == ("no finding", "higher")
     assert len(adjusted) == len(plain) == 30
 
 

@@ -117,13 +117,12 @@ def _map_spec(task: TaskView, bars: list[pd.Series]) -> Spec:
     top = _ROW_HEIGHT * (_bar_row(0, len(bars)) - _TREE_ROWS - 1)
 
     def tiles(condition: str, colour: Spec, title: str, place: int, shown: str) -> Spec:
-        legend = {"orient": "none", "direction": "horizontal", "titleOrient": "left"}
+        legend: Spec = {"orient": "none", "direction": "horizontal", "titleOrient": "left"}
         legend |= {"legendX": 0, "legendY": top - _LEGEND_HEIGHT * (len(bars) + 1.6 - place)}
         legend |= {"type": "symbol", "tickCount": 5, "format": ".4~r"} if shown == "value" else {}
         legend |= {"columns": 0, "titleLimit": 110, "labelLimit": 110, "titlePadding": 8}
-        if len(colour["scale"].get("domain", ())) > _MOST_LEVELS:
-            legend = None  # type: ignore[assignment]
-        colour = colour | {"title": title, "legend": legend}
+        listed = len(colour["scale"].get("domain", ())) <= _MOST_LEVELS
+        colour = colour | {"title": title, "legend": legend if listed or not place else None}
         tile = mark("rect", {"x2Offset": 0.4}, color=colour, **at, **ends)
         tile["encoding"]["tooltip"] = tips("id", "feature", shown)
         return only(f"{condition} && isValid(datum.{shown})", tile)

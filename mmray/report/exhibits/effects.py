@@ -21,11 +21,13 @@ from mmray.stats.significance import LEVEL
 
 _LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
 _MOST_POINTS, _MOST_POINTS_IN_ALL = 6_000, 18_000
-_UNCLEAR = "q > 0.05"
+_UNCLEAR = "no finding"
 _RATIOS = [0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10]
 
 
 def _adjustment(task: TaskView) -> str:
+    if task.no_claim:
+        return " Nothing may be claimed from these data: see the warnings."
     return f" Adjusted is for {joined(task.covariates, 12)}." * bool(task.covariates)
 
 
@@ -33,7 +35,7 @@ def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
     """Return the estimates, with `passes` for a finding and the clearest contrast first, and the
     choice of the contrast if there are several."""
     table = task.once(effects).dropna(subset=["estimate", "p_value"])
-    passes = (table["q_value"] <= LEVEL) & (task.no_claim is None)
+    passes = table["q_value"] <= LEVEL
     table = table.assign(passes=table["differs"].where(table["final"], passes))
     found = table.groupby("contrast")["differs"].transform("sum")
     table = table.iloc[np.lexsort([table["p_value"], ~table["final"], table["contrast"], -found])]

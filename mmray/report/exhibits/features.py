@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mmray.report.differing import BEFORE_ONLY, DIFFERS, UNCLEAR, differing, relied_on
+from mmray.report.differing import BEFORE_ONLY, DIFFERS, UNCLAIMED, UNCLEAR, differing, relied_on
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.methods.statistics import named_test
 from mmray.report.style import ACCENT, INK, MUTED, WARM
@@ -23,7 +23,13 @@ from mmray.stats.significance import LEVEL
 
 TOP, _LISTED = 20, 5_000
 _EVIDENCE = {"stands out (q ≤ 0.05)": ACCENT, "could be chance": MUTED, "not tested": INK}
-_FINDINGS = {DIFFERS: ACCENT, BEFORE_ONLY: WARM, UNCLEAR: MUTED, "clinical or covariate": INK}
+_FINDINGS = {
+    DIFFERS: ACCENT,
+    BEFORE_ONLY: WARM,
+    UNCLEAR: MUTED,
+    UNCLAIMED: MUTED,
+    "clinical or covariate": INK,
+}
 
 
 def _with_evidence(task: TaskView, table: pd.DataFrame) -> tuple[pd.DataFrame, Spec]:

@@ -29,8 +29,8 @@ def _by_label(task: TaskView) -> Spec:
     x, y = _value(), names("label") | {"scale": {"domain": labels}, "axis": {"labelLimit": 110}}
     dots = mark("point", _DOT, x=x, y=y, yOffset=number("side", domain=[-1, 1]), color=colour)
     dots["encoding"] |= {"fill": colour, "fillOpacity": _HOLLOW, "tooltip": tips("id", "value")}
-    middle = {"y": y, "yOffset": {"datum": 0}}
-    ends = {"x": x | {"aggregate": "q1"}, "x2": {"field": "value", "aggregate": "q3"}}
+    middle: Spec = {"y": y, "yOffset": {"datum": 0}}
+    ends: Spec = {"x": x | {"aggregate": "q1"}, "x2": {"field": "value", "aggregate": "q3"}}
     median = {"color": INK, "thickness": 2, "opacity": 1, "orient": "vertical", "size": 30}
     return layers(
         dots,
