@@ -12,6 +12,7 @@ from mmray.report.differing import differing, effect_title, effects, ratio_colum
 from mmray.report.encoding import packed
 from mmray.report.exhibits.one_feature import one_feature_specs
 from mmray.report.task import CONSENSUS, TaskView
+from mmray.report.thinning import some_samples
 from mmray.stats.arrays import known_quartiles, ratio
 from mmray.stats.descriptive import column_aucs
 
@@ -33,7 +34,7 @@ def lookup(task: TaskView, budget: int) -> dict[str, Any] | None:
     names, X = values.columns, values.to_numpy()
     own_effects = _effects(task, names)
     budget = max(budget - _BYTES_OF_AN_EFFECT * len(own_effects), budget // 2)
-    rows, note = task.some_samples(max(budget // len(names), _FEWEST_SAMPLES))
+    rows, note = some_samples(task, max(budget // len(names), _FEWEST_SAMPLES))
     kind = np.dtype("<u2" if 2 * X.size <= budget else "u1")
     low = np.fmin.reduce(X)
     step = (np.fmax.reduce(X) - low) / (np.iinfo(kind).max - 1)

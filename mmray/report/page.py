@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mmray.report.answers import design, task_answers
+from mmray.report.describing import task_heading, task_size
 from mmray.report.encoding import packed
 from mmray.report.exhibit import SECTIONS, Exhibit
 from mmray.report.lookup import LOOKUP_BYTES, lookup
@@ -66,8 +67,8 @@ def _chapter(task: TaskView, anchor: str, budget: int) -> dict[str, Any]:
         "anchor": anchor,
         "cohort": task.cohort,
         "name": task.name,
-        "heading": task.heading,
-        "size": f"{task.size} {design(task)}",
+        "heading": task_heading(task),
+        "size": f"{task_size(task)} {design(task)}",
         "answers": task_answers(task),
         "exhibits": shown,
         "lookup": _lookup(task, budget),

@@ -2,23 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import cycle
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from mmray.common.arrays import Array
 from mmray.common.findings import NO_CLAIM, Finding
-from mmray.report import style
-from mmray.report.vega import Spec, coloured
-from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
 from mmray.store.saved_run import SavedRun
 
 CONSENSUS = "consensus"
 SERIES = ["modality", "model"]
-_MODELS_AT_ONCE = 16
 _Made = TypeVar("_Made")
 
 
@@ -83,25 +77,6 @@ class TaskView:
         return next((Finding(*row) for row in rows if row.code in NO_CLAIM), None)
 
     @property
-    def heading(self) -> str:
-        if "classes" not in self:
-            return self.outcome.subject.removeprefix("the ")
-        others = [name for name in self.classes if name != self.case]
-        return f"{self.case} against {joined(others)}" if self.case else joined(others)
-
-    @property
-    def size(self) -> str:
-        """The counts of samples and features, as a sentence without a verb."""
-        each = self.outcome.summary(self.y)
-        blocks = self["feature_list"].get("block", pd.Series()).value_counts(sort=False)
-        features = joined(f"{count:,} {block}" for block, count in blocks.items())
-        return (
-            f"{len(self.y):,} samples"
-            + (f" with {features} features" * bool(features))
-            + f": {each}."
-        )
-
-    @property
     def design(self) -> str:
         """The study's method of splitting as it applies here, or `given`, or `external`."""
         splits = self.study["splits"]
@@ -110,12 +85,6 @@ class TaskView:
         if splits["method"] == "kennard_stone" and self.name.endswith("_random_splits"):
             return "holdout"
         return "external" if splits["test_batches"] else splits["method"]
-
-    @property
-    def permuted_within(self) -> str:
-        """The words for the permutations' restrictions, to follow "permutations of the outcome"."""
-        kept = {"batch": " within batches", "group": " by subject"}
-        return " and".join(words for column, words in kept.items() if column in self["samples"])
 
     @cached_property
     def blocks(self) -> dict[str, str]:
@@ -144,10 +113,6 @@ class TaskView:
         """The number of features that count as a fit's first few."""
         return max(min(self.study["top_features"], len(self.ranking) // 2), 1)
 
-    @property
-    def pls_name(self) -> str:
-        return "PLS-DA" if self.outcome.kind == "classes" else "PLS"
-
     @cached_property
     def modalities(self) -> list[str]:
         return list(self["scores"]["modality"].unique()) if "scores" in self else []
@@ -164,20 +129,6 @@ class TaskView:
         """`table` with titles in place of the models' names."""
         columns = table.columns.intersection(["model", "model_a", "model_b"])
         return table.assign(**{column: table[column].map(self.title) for column in columns})
-
-    def in_lots(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """Where ensembles bring many members: the column `show`, which parts the study's own
-        models from each ensemble's members, and the choice of it."""
-        if table["model"].nunique() <= _MODELS_AT_ONCE:
-            return table, []
-        lots = dict.fromkeys(self.study["models"], "the study's models")
-        for model in self.study["models"]:
-            members = self.study["recipes"][model]["members"]
-            lots = dict.fromkeys(members, f"members of {self.title(model)}") | lots
-        table = table.assign(show=table["model"].map(lots))
-        return table.iloc[(~table["model"].isin(self.study["models"])).argsort(kind="stable")], [
-            "show"
-        ]
 
     @cached_property
     def best(self) -> dict[str, str]:
@@ -209,33 +160,6 @@ class TaskView:
             table = table[table[key] == choice]
         table = table.assign(holds=table["q_value"] <= LEVEL)
         return table.sort_values(["holds", "rank_product"], ascending=[False, True])
-
-    @cached_property
-    def directions(self) -> dict[str, str]:
-        """For two classes: the numbers that are higher or lower in the cases. One that differs
-        only in spread or in gaps has no direction."""
-        tests = self.rows("descriptive", test="mann_whitney")
-        found = tests[tests["p_value"] <= LEVEL] if len(tests) else tests
-        return {test.feature: test.direction for test in found.itertuples()}
-
-    def modality_colour(self, field: str = "modality") -> Spec:
-        """A modality has one colour in every task of the report."""
-        scores = self.results.tables.get("scores", pd.DataFrame({"modality": []}))
-        others = [name for name in scores["modality"].unique() if name not in style.MODALITIES]
-        colours = style.MODALITIES | dict(zip(others, cycle(style.OTHER_MODALITIES)))
-        return coloured(field, {name: colours[name] for name in self.modalities})
-
-    def class_colour(self, field: str = "label") -> Spec:
-        if self.case is None:
-            return coloured(field, dict(zip(self.classes, cycle(style.CATEGORIES))))
-        colours = dict.fromkeys(self.classes, style.CONTROL) | {self.case: style.CASE}
-        return coloured(field, colours)
-
-    def some_samples(self, most: int = 300) -> tuple[Array, str]:
-        """Return the positions of up to `most` random samples, and a sentence if there are more."""
-        count = len(self["samples"])
-        note = f" A random {most:,} of the samples are drawn." * (count > most)
-        return np.sort(np.random.default_rng(0).permutation(count)[:most]), note
 
     @cached_property
     def values(self) -> pd.DataFrame:

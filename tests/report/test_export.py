@@ -7,6 +7,7 @@ import pytest
 
 from mmray.common.errors import InputError, RunError
 from mmray.report import figure_names, write_figures, write_report
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Exhibit
 from mmray.report.registry import MODULES, exhibits
 from mmray.report.task import tasks
@@ -93,7 +94,7 @@ def test_a_wrong_name_is_refused_with_the_right_ones(reported, name, choices, wo
 
 def test_a_modality_keeps_its_colour_whichever_others_are_drawn(reported):
     scales = (
-        tasks(reported(name))[0].modality_colour()["scale"] for name in ("multimodal", "rules")
+        modality_colour(tasks(reported(name))[0])["scale"] for name in ("multimodal", "rules")
     )
     every, one = (dict(zip(scale["domain"], scale["range"], strict=True)) for scale in scales)
     assert one == {"metabolomics": every["metabolomics"]}

@@ -108,7 +108,7 @@ def _ranked(task: TaskView, question: str, found: bool) -> Answer:
     if held.empty:
         why = "No feature stands out from permuted labels at a false discovery rate of 5%"
         return Answer(question, "None.", f"{why}, so read the rankings as guesses.", see=see)
-    directions = task.directions if task.case else {}
+    directions = _directions(task) if task.case else {}
     words = (f"{name} ({directions[name]})" if name in directions else name for name in held)
     detail = "The models use these, and they stand out from permuted labels at a false discovery "
     detail += f"rate of 5%: {joined(words)}."
@@ -118,3 +118,10 @@ def _ranked(task: TaskView, question: str, found: bool) -> Answer:
     return Answer(
         question, verdict, detail + _LEAD * (not found), "yes" if found else "caution", see
     )
+
+
+def _directions(task: TaskView) -> dict[str, str]:
+    """Return `higher` or `lower` for each number whose level differs between two classes."""
+    tests = task.rows("descriptive", test="mann_whitney")
+    found = tests[tests["p_value"] <= LEVEL] if len(tests) else tests
+    return {test.feature: test.direction for test in found.itertuples()}

@@ -1,16 +1,18 @@
 """Whether the rankings repeat: between splits, orders of the columns and models."""
 
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
+from mmray.report.thinning import in_lots
 from mmray.report.vega import banded, layers, mark, number
 
 
 @exhibit("features", "Do the splits agree on the top features", needs=["stability"])
 def rank_stability(task: TaskView) -> Drawing:
-    table, lots = task.in_lots(task["stability"].dropna(subset="jaccard"))
+    table, lots = in_lots(task, task["stability"].dropna(subset="jaccard"))
     x = number("jaccard", "Overlap between splits (Jaccard)", domain=[0, 1])
     at, size = banded("model", "modality", len(task.modalities))
-    at["color"], null = task.modality_colour(), x | {"field": "null_jaccard"}
+    at["color"], null = modality_colour(task), x | {"field": "null_jaccard"}
     spec = layers(
         mark("rule", {"opacity": 0.5}, x=null, x2={"field": "jaccard"}, **at),
         mark("tick", {"thickness": 2, "size": 9, "opacity": 1}, x=null, **at),
@@ -32,7 +34,7 @@ def feature_order(task: TaskView) -> Drawing:
     table = table.rename(columns={"modality_a": "modality", "model_a": "model"})
     x = number("spearman", "Rank correlation with the given order", domain={"unionWith": [0, 1]})
     at, size = banded("model", "modality", table["modality"].nunique())
-    spec = mark("point", {"opacity": 0.75}, x=x, color=task.modality_colour(), **at) | size
+    spec = mark("point", {"opacity": 0.75}, x=x, color=modality_colour(task), **at) | size
     caption = (
         "Each dot compares the ranking of the features with that after a shuffle of the columns. "
         "Near 1 the order is irrelevant. A convolutional network reads neighbouring columns "

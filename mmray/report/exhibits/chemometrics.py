@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from mmray.report.colours import block_colour, class_colour
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.exhibits.pca import block_colour
 from mmray.report.style import GREY
 from mmray.report.task import TaskView
 from mmray.report.vega import guide, layers, mark, names, number, only, panels
@@ -31,7 +31,7 @@ def simca_distances(task: TaskView) -> Drawing:
         "x": number("h", "Score distance, log(1 + h / h0)", zero=True),
         "y": number("q", "Residual distance, log(1 + q / q0)", zero=True),
     }
-    dots = mark("point", {"size": 36}, **place, color=task.class_colour(), tooltip=names("id"))
+    dots = mark("point", {"size": 36}, **place, color=class_colour(task), tooltip=names("id"))
     limit = mark("line", {"color": GREY, "strokeDash": [4, 3], "tooltip": None}, **place)
     plot = layers(only("datum.part == 'limit'", limit), only("datum.part == 'sample'", dots))
     return Drawing(

@@ -7,10 +7,12 @@ import pandas as pd
 
 from mmray.common.arrays import Array
 from mmray.report.amounts import amounts
+from mmray.report.colours import class_colour
 from mmray.report.differing import differing
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CATEGORIES, DIVERGING, GREY, OTHER_MODALITIES
 from mmray.report.task import TaskView
+from mmray.report.thinning import some_samples
 from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, tips
 from mmray.stats.arrays import known_variance, standardised
 
@@ -23,7 +25,7 @@ _SEGMENT = ["column", "row", "column_to", "row_to"]
 @exhibit("effects", "Clustered heat map", needs=["effects", "samples"])
 def clustered_heatmap(task: TaskView) -> Drawing | None:
     values, found = task.once(amounts).values, task.once(differing)
-    rows, note = task.some_samples(_SAMPLES)
+    rows, note = some_samples(task, _SAMPLES)
     variances = pd.Series(known_variance(values.to_numpy()), values.columns)
     usable = (task.once(amounts).detected.mean(axis=0) >= 0.5) & (variances > 0)
     lots = {
@@ -163,7 +165,9 @@ def _bar_colours(task: TaskView, bars: list[pd.Series]) -> list[Spec]:
         else coloured("level", dict(zip(sorted(bar.dropna().unique()), hues, strict=False)))
         for bar in bars
     ]
-    return [task.class_colour("level"), *colours[1:]] if task.outcome.kind == "classes" else colours
+    if task.outcome.kind == "classes":
+        colours[0] = class_colour(task, "level")
+    return colours
 
 
 @exhibit("effects", "Correlations among the leading metabolites", needs=["effects", "samples"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from mmray.report.colours import class_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import mark, names, number
@@ -82,7 +83,7 @@ def missing_values(task: TaskView) -> Drawing:
     x = number(
         "missing", "Share of the class without a value", zero=True, nice=False, padding=10
     ) | {"axis": {"format": "%"}}
-    spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=task.class_colour())
+    spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=class_colour(task))
     spec["encoding"]["y"]["axis"] = {"grid": True}
     caption = (
         f"{gaps.mean():.1%} of all values are empty or, for metabolites, zero, in "

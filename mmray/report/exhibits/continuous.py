@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, guide, layers, mark, number
@@ -19,7 +20,7 @@ def _by_sample(task: TaskView) -> pd.DataFrame:
 def _dots(task: TaskView, x: Spec, y: Spec) -> Spec:
     crowded = len(task.y) > 500
     style = {"size": 14 if crowded else 34, "opacity": 0.6, "tooltip": {"content": "data"}}
-    return mark("point", style, x=x, y=y, color=task.modality_colour() | {"legend": None})
+    return mark("point", style, x=x, y=y, color=modality_colour(task) | {"legend": None})
 
 
 @exhibit("performance", "Observed against predicted", ["predictions"], ["continuous"])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from mmray.report.colours import class_colour, modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, GREY, INK, WARM
 from mmray.report.task import SERIES, TaskView
@@ -29,7 +30,7 @@ def ensemble_conditions(task: TaskView) -> Drawing | None:
     table = task["summary"].query("model in @models and metric in ['auc', 'balanced_accuracy']")
     if len(models) < 2:
         return None
-    colour = task.modality_colour()
+    colour = modality_colour(task)
     dots = intervals(number("mean"), names("model"), yOffset=names("modality"), color=colour)
     return Drawing(
         task.titled(table),
@@ -83,7 +84,7 @@ def vote_violins(task: TaskView) -> Drawing | None:
     x = number("score", "Vote score (above 0: more votes for the case class)")
     y = number("low", domain=[-0.5, 1.5], nice=False) | {"axis": None}
     style = {"opacity": 0.85, "tooltip": None, "orient": "vertical", "interpolate": "monotone"}
-    violin = mark("area", style, x=x, y=y, y2={"field": "high"}, color=task.class_colour())
+    violin = mark("area", style, x=x, y=y, y2={"field": "high"}, color=class_colour(task))
     cut = mark("rule", {"color": INK, "strokeDash": [4, 3]}, x=x)
     return Drawing(
         task.titled(pd.concat(parts, ignore_index=True)),

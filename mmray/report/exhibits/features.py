@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mmray.report.colours import class_colour, modality_colour
 from mmray.report.differing import BEFORE_ONLY, DIFFERS, UNCLAIMED, UNCLEAR, differing, relied_on
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.methods.statistics import named_test
@@ -92,9 +93,7 @@ def importance(task: TaskView) -> Drawing:
     y = names("feature") | {"axis": {"grid": True}}
     shape = names("modality") | {"scale": {"domain": task.modalities}}
     style = {"size": 70, "opacity": 0.85}
-    spec = mark("point", style, x=x, y=y, color=task.modality_colour(), shape=shape) | {
-        "width": 420
-    }
+    spec = mark("point", style, x=x, y=y, color=modality_colour(task), shape=shape) | {"width": 420}
     caption = (
         "Each model's own measure of importance, averaged over the splits. A feature that matters "
         "in its own block but not in the combined data tells the model little that the other "
@@ -113,7 +112,7 @@ def changes(task: TaskView) -> Drawing:
     )
     x = number("fold_change", "Fold change", type="log", base=2, nice=False, padding=10)
     x["axis"] = {"format": ".3~g"}
-    colour = task.class_colour("class") | ({"legend": None} if task.case else {})
+    colour = class_colour(task, "class") | ({"legend": None} if task.case else {})
     at, size = banded("feature", "class", table["class"].nunique())
     spec = layers(guide(x=1), *intervals(x, **at, color=colour), **size)
     caption = (

@@ -1,5 +1,6 @@
 """The figures of the look-up, whose tables `assets/lookup.js` makes in the browser."""
 
+from mmray.report.colours import class_colour
 from mmray.report.style import ACCENT, DIVERGING, INK
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, tips
@@ -25,7 +26,7 @@ def _value() -> Spec:
 
 
 def _by_label(task: TaskView) -> Spec:
-    colour, labels = task.class_colour() | {"legend": None}, task.classes
+    colour, labels = class_colour(task) | {"legend": None}, task.classes
     x, y = _value(), names("label") | {"scale": {"domain": labels}, "axis": {"labelLimit": 110}}
     dots = mark("point", _DOT, x=x, y=y, yOffset=number("side", domain=[-1, 1]), color=colour)
     dots["encoding"] |= {"fill": colour, "fillOpacity": _HOLLOW, "tooltip": tips("id", "value")}
@@ -51,7 +52,7 @@ def _against_outcome(task: TaskView) -> Spec:
 def _roc(task: TaskView) -> Spec:
     x = number("false_positive_rate", "1 − specificity", domain=[0, 1])
     y = number("sensitivity", "Sensitivity", domain=[0, 1])
-    colour = task.class_colour() | ({"legend": None} if task.case else {})
+    colour = class_colour(task) | ({"legend": None} if task.case else {})
     line = mark("line", x=x, y=y, color=colour, order={"field": "vertex"})
     return layers(guide(x=0, y=0, x2=1, y2=1), line, width=200, height=200)
 

@@ -1,25 +1,14 @@
 """Principal components: scores with ellipses, loadings and the blocks' contributions."""
 
-from itertools import cycle
-
 import pandas as pd
 
+from mmray.report.colours import block_colour, class_colour
 from mmray.report.exhibit import Drawing, exhibit
-from mmray.report.style import OTHER_MODALITIES
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, panels
+from mmray.report.vega import guide, layers, mark, names, number, only, panels
 
 _MOST_POINTS = 4000
 _TOP_LOADINGS = 12
-
-
-def block_colour(task: TaskView) -> Spec:
-    """A block has its modality's colour, or a spare one if it was not scored alone."""
-    scale = task.modality_colour()["scale"]
-    taken = dict(zip(scale["domain"], scale["range"], strict=True))
-    spare = cycle(OTHER_MODALITIES[::-1])
-    blocks = task["feature_list"]["block"].unique()
-    return coloured("block", {block: taken.get(block) or next(spare) for block in blocks})
 
 
 @exhibit("cohort", "Principal components", needs=["pca_ellipses"])
@@ -31,7 +20,7 @@ def pca_scores(task: TaskView) -> Drawing:
     shares = task["pca_components"].pivot_table("explained", "modality", "component")
     titles = {name: f"{name} ({row[1]:.0%}, {row[2]:.0%})" for name, row in shares.iterrows()}
     table["panel"] = table["modality"].map(titles)
-    place = {"x": number("pc1", "PC 1"), "y": number("pc2", "PC 2"), "color": task.class_colour()}
+    place = {"x": number("pc1", "PC 1"), "y": number("pc2", "PC 2"), "color": class_colour(task)}
     dots = mark("point", {"size": 24, "opacity": 0.8}, **place, tooltip=names("id", "Sample"))
     outlines = mark(
         "line", {"strokeWidth": 1.2, "tooltip": None}, **place, order={"field": "vertex"}

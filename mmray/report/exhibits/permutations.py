@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.common.arrays import Array
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing
 from mmray.report.style import FAINT
 from mmray.report.task import TaskView
@@ -69,6 +70,6 @@ def _spec(task: TaskView, x: Spec) -> Spec:
     real = x | {"field": "observed", "aggregate": "max"}
     spec = layers(
         mark("rect", {"color": FAINT}, x=x, x2={"field": f"{x['field']}_to"}, y=y, y2={"datum": 0}),
-        mark("rule", {"strokeWidth": 3}, x=real, color=task.modality_colour() | {"legend": None}),
+        mark("rule", {"strokeWidth": 3}, x=real, color=modality_colour(task) | {"legend": None}),
     )
     return panels(spec, "panel", width=210, height=130)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mmray.common.arrays import Array
 from mmray.report import curves
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import GREY
 from mmray.report.task import TaskView
@@ -59,7 +60,7 @@ def roc(task: TaskView) -> Drawing:
         return {"false_positive_rate": np.append(0, curves.GRID), "sensitivity": found}
 
     x, y = _share("false_positive_rate", "1 − specificity"), _share("sensitivity", "Sensitivity")
-    line = mark("line", x=x, y=y, color=task.modality_colour())
+    line = mark("line", x=x, y=y, color=modality_colour(task))
     caption = (
         "The share of cases found against the share of others wrongly called, as the cut-off "
         "moves, averaged over the splits. The top left corner is perfect and the diagonal chance."
@@ -81,7 +82,7 @@ def precision_recall(task: TaskView) -> Drawing:
         y=y | {"field": "chance", "aggregate": "mean"},
     )
     line = mark(
-        "line", x=_share("recall", "Recall (sensitivity)"), y=y, color=task.modality_colour()
+        "line", x=_share("recall", "Recall (sensitivity)"), y=y, color=modality_colour(task)
     )
     caption = (
         "The share of calls that are right against the share of cases found, averaged over the "
@@ -122,7 +123,7 @@ def calibration(task: TaskView) -> Drawing:
         return dict(zip(["predicted", "observed", "predictions"], found, strict=True))
 
     x, y = _share("predicted", "Predicted probability"), _share("observed", "Share that are cases")
-    line = mark("line", {"point": True}, x=x, y=y, color=task.modality_colour())
+    line = mark("line", {"point": True}, x=x, y=y, color=modality_colour(task))
     caption = (
         f"Test predictions in up to {bins} groups of about equal size. On the diagonal a "
         "probability means what it says, in a population with this cohort's share of cases. A "
@@ -152,7 +153,7 @@ def decision_curves(task: TaskView) -> Drawing:
     spec = layers(
         guide(y=0),
         mark("line", {"clip": True, "color": GREY, "strokeWidth": 1.2}, x=x, y=everyone),
-        mark("line", {"clip": True}, x=x, y=y, color=task.modality_colour()),
+        mark("line", {"clip": True}, x=x, y=y, color=modality_colour(task)),
         width=420,
     )
     prevalence = f"the stated prevalence of {100 * stated:.3g}%" if stated else None

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from mmray.report.colours import class_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import INK
 from mmray.report.swarm import sides
 from mmray.report.task import TaskView
+from mmray.report.thinning import some_samples
 from mmray.report.vega import layers, mark, names, number, panels
 
 _MAPPED, _DRAWN, _COMPONENTS = 500, 300, 30
@@ -14,7 +16,7 @@ _MAPPED, _DRAWN, _COMPONENTS = 500, 300, 30
 
 def _some(task: TaskView, most: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     """Up to `most` samples, their values, and a sentence if some were left out."""
-    samples, (rows, note) = task["samples"], task.some_samples(most)
+    samples, (rows, note) = task["samples"], some_samples(task, most)
     values = task.values.iloc[rows].reset_index(drop=True)
     return samples[["id", "label"]].iloc[rows].reset_index(drop=True), values, note
 
@@ -53,8 +55,8 @@ def tsne_map(task: TaskView) -> Drawing | None:
         {"size": 36, "opacity": 0.85, "tooltip": {"content": "data"}},
         x=number("x", "t-SNE 1", nice=False, padding=12) | bare,
         y=number("y", "t-SNE 2", nice=False, padding=12) | bare,
-        color=task.class_colour(),
-        shape=names("label") | {"scale": {"domain": task.class_colour()["scale"]["domain"]}},
+        color=class_colour(task),
+        shape=names("label") | {"scale": {"domain": class_colour(task)["scale"]["domain"]}},
     )
     caption = (
         "Each mark is a sample, placed near those with similar values; the labels played no part. "
@@ -72,7 +74,7 @@ def parallel_coordinates(task: TaskView) -> Drawing | None:
         return None
     table = _long(samples, 100 * values[leading].rank(pct=True), "percentile")
     x, y = number("percentile", "Percentile in the cohort", domain=[0, 100]), names("feature")
-    shared = {"y": y | {"scale": {"type": "point", "padding": 0.1}}, "color": task.class_colour()}
+    shared = {"y": y | {"scale": {"type": "point", "padding": 0.1}}, "color": class_colour(task)}
     faint = {"strokeWidth": 0.7, "opacity": 0.22, "orient": "horizontal", "tooltip": None}
     bold = {"strokeWidth": 3.5, "orient": "horizontal"}
     spec = layers(
@@ -114,7 +116,7 @@ def values_by_class(task: TaskView) -> Drawing | None:
             x=x,
             y=y,
             yOffset=number("side", domain=[-1, 1]),
-            color=task.class_colour(),
+            color=class_colour(task),
         ),
         mark("tick", median, x=x | {"aggregate": "median"}, y=y, yOffset={"datum": 0}),
     )

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from mmray.outcomes.metrics import BY_NAME
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.exhibits.permutations import refit_histograms, signal_histograms
 from mmray.report.style import INK, MUTED
 from mmray.report.task import TaskView
+from mmray.report.thinning import in_lots
 from mmray.report.vega import (
     Spec,
     banded,
@@ -35,7 +37,7 @@ def heatmap(task: TaskView) -> Drawing | None:
     table = task["summary"].dropna(subset="mean")[["metric", "model", "modality", "mean", *_LIMITS]]
     if table.empty:
         return None
-    table, lots = task.in_lots(table)
+    table, lots = in_lots(task, table)
     # From chance to perfection, so that noise is pale in every metric.
     luck = table["metric"].map(task.outcome.by_luck(task.y))
     perfect = table["metric"].map(lambda metric: BY_NAME[metric].better > 0)
@@ -54,7 +56,7 @@ def heatmap(task: TaskView) -> Drawing | None:
 @exhibit("performance", "Scores with their intervals", needs=["summary"])
 def score_intervals(task: TaskView) -> Drawing:
     table = task["summary"][["metric", "model", "modality", "mean", *_LIMITS, "sd"]]
-    table, lots = task.in_lots(table.dropna(subset="mean"))
+    table, lots = in_lots(task, table.dropna(subset="mean"))
     caption = (
         "The dot is the mean test score, and the line its 95% interval for new subjects from the "
         "same population. The interval allows for the splits sharing their samples, so it is wider "
@@ -66,7 +68,7 @@ def score_intervals(task: TaskView) -> Drawing:
 
 def _dots(task: TaskView, x: Spec, y: str) -> Spec:
     at, size = banded(y, "modality", len(task.modalities))
-    return layers(*intervals(x, **at, color=task.modality_colour()), **size)
+    return layers(*intervals(x, **at, color=modality_colour(task)), **size)
 
 
 @exhibit("performance", "Paired differences", needs=["comparisons"])

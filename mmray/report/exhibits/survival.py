@@ -6,6 +6,7 @@ import pandas as pd
 from mmray.common.arrays import Array
 from mmray.outcomes import curves
 from mmray.outcomes.survival import Survival
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CASE, CONTROL, GREY
 from mmray.report.task import TaskView
@@ -94,7 +95,7 @@ def horizon_calibration(task: TaskView) -> Drawing:
     top = float(min(1, 1.1 * table[["predicted", "observed"]].max(axis=None)))
     x = number("predicted", "Predicted chance of the event", domain=[0, top], nice=False)
     y = number("observed", "Observed share (Kaplan-Meier)", domain=[0, top], nice=False)
-    line = mark("line", {"point": True}, x=x, y=y, color=task.modality_colour())
+    line = mark("line", {"point": True}, x=x, y=y, color=modality_colour(task))
     caption = (
         f"The chance of the event by {outcome.time} = {outcome.horizon:g}, for test predictions in "
         f"{bins} groups of about equal size. On the diagonal a chance means what it says. A "

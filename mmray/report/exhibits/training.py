@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import FAINT, INK, MUTED
 from mmray.report.task import TaskView
@@ -57,7 +58,7 @@ def epochs(task: TaskView) -> Drawing:
         for part, prefix in (("training", ""), ("validation", "val_"))
     )
     dashes = names("part") | {"scale": {"range": [[3, 3], [1, 0]]}}
-    x, y, colour = number("epoch", "Epoch", nice=False), number("value"), task.modality_colour()
+    x, y, colour = number("epoch", "Epoch", nice=False), number("value"), modality_colour(task)
     spec = mark("line", {"strokeWidth": 1.5}, x=x, y=y, color=colour, strokeDash=dashes)
     caption = (
         "Means over the splits. The validation samples are a part of the training set that the "
@@ -69,7 +70,7 @@ def epochs(task: TaskView) -> Drawing:
 
 
 def score_band(task: TaskView, x: Spec) -> list[Spec]:
-    y, colour = number(task.headline, f"Test {task.outcome.title}"), task.modality_colour()
+    y, colour = number(task.headline, f"Test {task.outcome.title}"), modality_colour(task)
     ends = {"y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}}
     return [
         mark("area", {"opacity": 0.12, "tooltip": None}, x=x, color=colour, **ends),

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from mmray.common.findings import BATCH_CONFOUNDED, GROUPS_PARTED
 from mmray.common.names import counted
+from mmray.report.describing import task_size
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 
 
 def data_text(task: TaskView) -> Iterator[str]:
-    yield f"We analysed {task.size}"
+    yield f"We analysed {task_size(task)}"
     if task.case:
         yield f"The case class was {task.case}."
     if "set_aside" in task:

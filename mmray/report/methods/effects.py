@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mmray.common.names import counted
+from mmray.report.describing import permuted_within, pls_name
 from mmray.report.differing import without_covariates
 from mmray.report.methods.preprocessing import steps_text
 from mmray.report.task import TaskView
@@ -109,7 +110,7 @@ def pls_text(task: TaskView) -> Iterator[str]:
     if task.outcome.kind != "classes":
         names = "PLS regression (Wold et al. 2001)"
     if task["pls_loadings"]["covariance"].notna().any():
-        names += f" and O{task.pls_name} (Trygg and Wold 2002)"
+        names += f" and O{pls_name(task)} (Trygg and Wold 2002)"
     blocks = (
         f"the {block} features, after "
         + steps_text(with_scaling(task.steps(block)), block in task.logged)
@@ -121,6 +122,6 @@ def pls_text(task: TaskView) -> Iterator[str]:
         f"Q2 and the plotted scores came from {FOLDS}-fold cross-validation, with the "
         "preprocessing and the model learned inside each fold. Components were added while Q2 "
         f"rose by {LEAST_GAIN:g}. Q2 was tested against {table['permutations'].max():,} "
-        f"permutations of the outcome{task.permuted_within}, each with its own choice of "
+        f"permutations of the outcome{permuted_within(task)}, each with its own choice of "
         "components."
     )

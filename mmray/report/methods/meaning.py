@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mmray.report.describing import permuted_within
 from mmray.report.replicates import replicates
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
@@ -39,7 +40,7 @@ def sets_text(task: TaskView) -> Iterator[str]:
         f"Each metabolite was scored by its correlation with the outcome{after}. A set was tested "
         "for any change by the sums of its members' scores and of their squares, without the "
         f"strongest member, against {SET_PERMUTATIONS} permutations of the "
-        f"outcome{task.permuted_within}, pooled over the sets. Its members' mean absolute score "
+        f"outcome{permuted_within(task)}, pooled over the sets. Its members' mean absolute score "
         "was also compared with that of random sets of the measured metabolites, with the noise of "
         "the permutations added. The false discovery rate was 5% (Benjamini and Hochberg 1995)."
     )

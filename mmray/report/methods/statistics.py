@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mmray.outcomes.survival import Survival
+from mmray.report.describing import permuted_within
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.stats.significance import SIGNAL
@@ -77,7 +78,7 @@ def statistics_text(task: TaskView) -> Iterator[str]:
 def _permutations(task: TaskView) -> Iterator[str]:
     tested = task.titled(task["permutation"].dropna(subset="p_value"))
     if len(signal := tested[tested["null_mean"].isna()]):
-        yield _SIGNAL_TEST.format(signal["permutations"].max(), task.permuted_within)
+        yield _SIGNAL_TEST.format(signal["permutations"].max(), permuted_within(task))
     counts = tested.drop(signal.index).groupby("permutations")["model"].unique()
     if each := "; ".join(f"{n:,} for {joined(models, 20)}" for n, models in counts.items()):
         yield f"Each permutation test repeated the whole procedure on permuted labels ({each})."
