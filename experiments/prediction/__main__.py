@@ -13,7 +13,7 @@ from mmray.final.predict import final_model
 from mmray.final.saving import save_final
 from tests.in_process import run_in_process
 
-NEW_SAMPLES = 2_000
+NEW_SAMPLES = 1_000
 PANEL = {"panel": 5, "sensitivity": 0.9}
 # Samples, features, the effect of each of six markers, the kind of outcome, and `final`.
 SETTINGS = {
@@ -56,7 +56,7 @@ def cohort(
 
 def trial(setting: str, seed: int) -> dict[str, float]:
     rows, width, effect, kind, final = SETTINGS[setting]
-    rng = np.random.default_rng([seed, 15])
+    rng = np.random.default_rng([seed, 1])
     train, new = (cohort(count, width, effect, kind, rng) for count in (rows, NEW_SAMPLES))
     target = TRUTH[kind] if kind == "classes" else {"outcome": TRUTH[kind]}
     study = {

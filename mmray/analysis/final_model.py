@@ -29,6 +29,8 @@ _NAMED = (
     "choice is not allowed for, and the figures lean high."
 )
 _CHOSEN = "The features were chosen anew inside every split, so the figures allow for that choice."
+_CHOICE_SPREAD = 1.2
+"""Widens a chosen panel's intervals. It is set by simulation: see experiments/prediction."""
 
 
 @analysis(
@@ -102,6 +104,8 @@ def _figures(run: TaskRun, results: list[Result], fits: list[Scored]) -> dict[st
     estimate = (
         run.estimates[series.modality, series.model] if unchanged else jackknife(fits, design)
     )
+    if series.recipe.panel and series.recipe.select and not series.recipe.select.features:
+        estimate = estimate._replace(influences=_CHOICE_SPREAD * estimate.influences)
     figures: dict[str, float] = {}
     for metric, *values in zip(run.outcome.metrics, *interval(estimate, design), strict=True):
         prefix = "ci" if metric == run.outcome.headline else metric

@@ -13,6 +13,7 @@ PARTS = {
     "Terms": "mmray.final.checks.reference.Terms",
     "BlockReference": "mmray.final.checks.reference.BlockReference",
     "Mixture": "mmray.final.checks.mixture.Mixture",
+    "CellLimits": "mmray.final.checks.cells.CellLimits",
     "Calls": "mmray.final.outputs.Calls",
     "Values": "mmray.final.outputs.Values",
     "Risks": "mmray.final.outputs.Risks",

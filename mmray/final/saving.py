@@ -128,11 +128,9 @@ def _output(task: Task, tested: pd.DataFrame, cutoff: float, usual_cutoff: float
 
 
 def _stated(final: pd.DataFrame, task: Task) -> dict[str, list[float]]:
-    row, headline = final.iloc[0], task.outcome.headline
+    row, headline = final.iloc[0].to_dict(), task.outcome.headline
     prefixes = {metric: "ci" if metric == headline else metric for metric in task.outcome.metrics}
-    return {
-        m: row[[m, f"{p}_low", f"{p}_high"]].astype(float).tolist() for m, p in prefixes.items()
-    }
+    return {m: [row[m], row[f"{p}_low"], row[f"{p}_high"]] for m, p in prefixes.items()}
 
 
 def _summarised(summary: pd.DataFrame, series: Series) -> dict[str, list[float]]:

@@ -1,5 +1,6 @@
 """The change in a model's answer that a fault in some values would cause."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -60,18 +61,19 @@ class Gauge:
         found, cells = np.zeros(len(X)), cells & self.needed
         if len(rows := np.flatnonzero(cells.any(axis=1))):
             X, cells = X[rows], cells[rows]
-            own = self.scores(X)
-            filled = (self.scores(np.where(cells, fill, X)) for fill in self.summary.medians)
-            found[rows] = np.max([np.abs(other - own).max(axis=1) for other in filled], axis=0)
+            own, *filled = self._filled(X, cells, self.scores)
+            found[rows] = np.abs(np.array(filled) - own).max(axis=(0, 2))
         return found
+
+    def weights(self, cells: Array) -> Array:
+        """Return a quick ranking of the rows by what their `cells` may put at stake."""
+        return cells @ (np.nan_to_num(self._apart, nan=1.0) ** 4 * self.needed + 1e-9)
 
     def could_change(self, X: Array, cells: Array) -> Array:
         """Return which rows get another answer if their `cells` hold some stratum's medians."""
         if not isinstance(self.output, Calls) or not len(X):
             return np.ones(len(X), bool)
-        tried = [X, *(np.where(cells, fill, X) for fill in self.summary.medians)]
-        answers = (self.pipeline.model.answers(self.pipeline.prepare(rows)) for rows in tried)
-        verdicts = np.array([self.output.verdicts(*own) for own in answers])
+        verdicts = np.array(self._filled(X, cells, self._verdicts))
         return (verdicts != verdicts[0]).any(axis=(0, 2))
 
     def named(self, weights: Array) -> str:
@@ -81,12 +83,24 @@ class Gauge:
         order = np.argsort(-effects, kind="stable")
         return listed(self.names[own[order[effects[order] >= _WORTH_NAMING * effects.max()]]], 8)
 
+    def _filled(self, X: Array, cells: Array, answer: Callable[[Array], Array]) -> list[Array]:
+        """Return the answers for `X`, and then with each stratum's medians in its `cells`."""
+        tried = (X, *(np.where(cells, fill, X) for fill in self.summary.medians))
+        return np.split(answer(np.vstack(tried)), len(tried))
+
+    def _verdicts(self, X: Array) -> Array:
+        return self.output.verdicts(*self.pipeline.model.answers(self.pipeline.prepare(X)))
+
+    @cached_property
+    def _apart(self) -> Array:
+        return np.ptp(self.summary.standard(self.summary.medians), axis=0)
+
     @cached_property
     def reliance(self) -> Array:
         """The change in score per standard deviation of each input. It is measured for those whose
         medians differ most between the strata, and is 0 for the rest."""
         summary, found = self.summary, np.zeros(len(self.names))
-        apart = np.nan_to_num(np.ptp(summary.standard(summary.medians), axis=0), nan=np.inf)
+        apart = np.nan_to_num(self._apart, nan=np.inf)
         probed = np.argsort(np.where(self.needed, -apart, np.inf), kind="stable")[:_MOST_PROBED]
         rows = summary.typical(_PROBE_ROWS)
         ends = summary.moved(rows, np.array(-1.0)), summary.moved(rows, np.array(1.0))

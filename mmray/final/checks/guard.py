@@ -10,16 +10,15 @@ from mmray.cohorts.new_samples.read import NewSamples
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.common.names import counted
+from mmray.final.checks.cells import CellLimits, row_limit
 from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.reference import BlockReference, Terms
 from mmray.final.checks.shift import find_shift
-from mmray.final.checks.summary import FAR, FAULTS, TrainingSummary
+from mmray.final.checks.summary import TrainingSummary
 from mmray.final.checks.twins import told_apart
 from mmray.outcomes.dataset import Dataset
 
-_ROW_NOISE = 0.5
-"""One sample's score may be this many standard deviations in doubt, whatever the tolerance."""
-_PROBED_ROWS, _CALIBRATING_ROWS, _MOST_ROWS = 40, 200, 2_000
+_PROBED_ROWS, _MOST_ROWS = 40, 2_000
 _OUTSIDE_RATE, _SURPRISE = 0.4, 1e-4
 _THROUGHOUT = ("empty", "below detection", "outside the training range, or in another unit,")
 
@@ -58,13 +57,12 @@ class Checked:
 
 @dataclass(frozen=True)
 class Guard:
-    """`limits` holds, for each fault, how much of a score it may put at stake in one sample: no
-    less than it did in 99% of the training samples."""
+    """All that a model keeps of its training samples in order to check new ones."""
 
     summary: TrainingSummary
     terms: Terms
     blocks: list[BlockReference]
-    limits: Array
+    cells: CellLimits
 
     @classmethod
     def of(cls, train: Dataset, batches: Array, logged: Array, gauge: Gauge) -> Self:
@@ -77,10 +75,9 @@ class Guard:
                 values = block.values(z, design[:, 1:])
                 block = block.with_classes(values, train.y, gauge.needed, terms.repeats)
             blocks.append(block)
-        X = train.X[:: -(-len(train.X) // _CALIBRATING_ROWS)]
-        seen = [np.quantile(gauge.at_stake(X, c), 0.99, method="higher") for c in summary.faults(X)]
-        limits = np.maximum(1.2 * np.array(seen), _row_limit(gauge))
-        return cls(summary, terms, [block for block in blocks if block], limits)
+        return cls(
+            summary, terms, [block for block in blocks if block], CellLimits.of(train.X, gauge)
+        )
 
     def check(self, samples: NewSamples, gauge: Gauge) -> Checked:
         """Look at each batch as a whole. The order of the rows changes nothing."""
@@ -113,14 +110,7 @@ class Guard:
                 own = (cells | (fault == _THROUGHOUT[-1])) & failed
                 withhold(rows & own.any(axis=1), f"{fault} in much of the batch", own)
             reasons[rows & (reasons == "")] = lot.reason
-        for fault, cells, limit in zip(FAULTS, faults, self.limits, strict=True):
-            mostly = cells.sum(axis=1) > self._most_gaps(gauge)
-            at_stake = gauge.at_stake(X, cells & (reasons == "")[:, None])
-            rows = at_stake > np.where(mostly, gauge.tolerance, limit)
-            if fault == FAULTS[-1]:
-                # Real values have long tails: short of the wildest, only a change of call counts.
-                wild = self.summary.faults(X[rows], 2 * FAR)[-1] & gauge.needed
-                rows[rows] = wild.any(axis=1) | gauge.could_change(X[rows], cells[rows])
+        for fault, rows, cells in self.cells.exceeded(X, gauge) if (reasons == "").any() else ():
             withhold(rows, fault, cells)
         z = self.summary.standard(X)
         for block in self.blocks:
@@ -128,7 +118,7 @@ class Guard:
             if len(odd := np.flatnonzero(((levels < low) | (levels > high)) & (reasons == ""))):
                 by = block.spread_out(levels[odd, None] * block.unit, X.shape[1])
                 changes = gauge.changes(X[odd], self.summary.moved(X[odd], -by))
-                for row in odd[changes > _row_limit(gauge)]:
+                for row in odd[changes > row_limit(gauge)]:
                     side = "high" if levels[row] > 0 else "low"
                     named = gauge.named(by[0])
                     reasons[row] = f"the {block.name} values are {side} throughout, as in {named}"
@@ -156,11 +146,6 @@ class Guard:
                 own[:] = False
         return Lot(shift, "; ".join(reasons), failed), [] if reasons else told
 
-    def _most_gaps(self, gauge: Gauge) -> float:
-        """Return the number of faulty inputs beyond which a row is mostly gaps."""
-        rates = self.summary.gap_rates[:, gauge.needed].max(axis=0)
-        return max(rates.sum() + 2 * np.sqrt(rates @ (1 - rates)), len(rates) / 2)
-
 
 def _along_the_classes(
     X: Array, batch_terms: Array, block: BlockReference, terms: Terms, gauge: Gauge
@@ -176,10 +161,6 @@ def _along_the_classes(
     if gauge.bias(gauge.summary.typical(_PROBED_ROWS), by) <= gauge.tolerance:
         return []
     return [f"shifted together, in a way that no mix of the classes explains: {gauge.named(by)}"]
-
-
-def _row_limit(gauge: Gauge) -> float:
-    return max(gauge.tolerance, _ROW_NOISE * gauge.output.noise)
 
 
 def _some(rows: Array) -> Array:
