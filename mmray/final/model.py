@@ -15,6 +15,7 @@ from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.common.imports import is_rays
+from mmray.common.threads import one_thread
 from mmray.final import archive
 from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.guard import Checked, Guard
@@ -132,7 +133,8 @@ class FinalModel:
         """Return what holds for whole batches: their shifts, and their columns that failed."""
         if isinstance(self.guard, UsualRange):
             return Checked(findings=[unchecked(self.cohort)])
-        return self.guard.check(samples, self._gauge)
+        with one_thread(samples.X.size):
+            return self.guard.check(samples, self._gauge)
 
     def scored(self, samples: NewSamples, checked: Checked, explain: int = 0) -> pd.DataFrame:
         """Return the table of `predict` for some or all of the samples that were `checked`."""

@@ -46,6 +46,11 @@ def test_named_batches_are_corrected_each_on_its_own_in_any_row_order(model):
     assert model.predict(new[::-1])["p_case"][::-1].tolist() == pytest.approx(found["p_case"])
 
 
+def test_batches_too_small_to_show_a_shift_are_looked_at_together(model):
+    found = model.predict(times(NEW, 1.2).assign(Batch=[f"day {k // 2}" for k in range(len(NEW))]))
+    assert agreement(found, model.predict(NEW)) > 0.97
+
+
 @pytest.mark.parametrize(
     ("new", "reason"),
     [

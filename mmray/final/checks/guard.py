@@ -72,8 +72,7 @@ class Guard:
         for name in dict.fromkeys(columns.blocks[(columns.kinds == "metabolomics") & gauge.needed]):
             block = BlockReference.of(name, z, columns.blocks == name, unit, terms, design)
             if block and train.outcome.kind == "classes" and train.n_classes == 2:
-                values = block.values(z, design[:, 1:])
-                block = block.with_classes(values, train.y, gauge.needed, terms.repeats)
+                block = block.with_classes(z, design[:, 1:], train.y, gauge.needed, terms.repeats)
             blocks.append(block)
         return cls(
             summary, terms, [block for block in blocks if block], CellLimits.of(train.X, gauge)
@@ -85,15 +84,24 @@ class Guard:
         X, batches = samples.X[ordered], samples.batches[ordered]
         order, doubt, findings = told_apart(_some(X), samples.twins, gauge)
         keys, lots = np.where(np.isin(batches, self.terms.batches), "", batches), {}
+        X = X[:, order]
+
+        def looked_at(rows: Array, which: str) -> Lot:
+            lot, told = self._lot(X[_some(rows)], batches[_some(rows)], gauge)
+            X[rows] = self.summary.moved(X[rows], -lot.shift)
+            messages = (f"In {which}, {text}. That was corrected." for text in told)
+            findings.extend(Finding("batch_corrected", which, message) for message in messages)
+            return lot._replace(reason=doubt or lot.reason)
+
         for key in sorted(set(keys)):
-            rows = _some(np.flatnonzero(keys == key))
-            lot, told = self._lot(X[rows][:, order], batches[rows], gauge)
-            lots[key] = lot._replace(reason=doubt or lot.reason)
-            which = f"batch {key!r}" if key else counted(int(np.sum(keys == key)), "new sample")
-            findings += [
-                Finding("batch_corrected", key, f"In {which}, {text}. That was corrected.")
-                for text in told
-            ]
+            rows = np.flatnonzero(keys == key)
+            lots[key] = looked_at(rows, f"batch {key!r}" if key else counted(len(rows), "sample"))
+        # Small batches may share a fault that none of them shows alone.
+        if len(passed := [key for key, lot in lots.items() if not lot.reason]) > 1:
+            shared = looked_at(np.flatnonzero(np.isin(keys, passed)), "all batches")
+            for key in passed:
+                shift, failed = lots[key].shift + shared.shift, lots[key].failed | shared.failed
+                lots[key] = Lot(shift, shared.reason, failed)
         return Checked(self.summary, order, lots, findings)
 
     def reasons(self, samples: NewSamples, X: Array, checked: Checked, gauge: Gauge) -> Array:

@@ -18,23 +18,31 @@ _CONTRADICTION, _WRONG_SPREAD = 12.0, 4.0
 
 @dataclass(frozen=True)
 class Mixture:
-    """Each class's mean, variance, kurtosis and number of subjects along the `direction`."""
+    """Each class's mean, variance, kurtosis and number of subjects along the `direction`.
+
+    `of_batches` is the variance that training's batches add, which a new table may or may not have.
+    """
 
     direction: Array
     means: Array
     variances: Array
     kurtoses: Array
     subjects: Array
+    of_batches: float
 
     @classmethod
-    def of(cls, values: Array, y: Array, direction: Array, repeats: float) -> Self | None:
+    def of(
+        cls, values: Array, y: Array, direction: Array, repeats: float, batch_effects: Array
+    ) -> Self | None:
         """None if the classes `y` are too small, or do not differ in the (rows, inputs) values."""
         places = along(values, direction)
         parts = [places[(y == k) & ~np.isnan(places)] for k in (0, 1)]
         if min(map(len, parts)) < _FEWEST_ROWS / 2:
             return None
         moments = [[p.mean(), p.var(ddof=1), _kurtosis(p), len(p) / repeats] for p in parts]
-        return cls(direction, *np.transpose(moments))
+        means, variances, kurtoses, subjects = np.transpose(moments)
+        of_batches = float(along(batch_effects, direction).var())
+        return cls(direction, means, variances, kurtoses, subjects, of_batches)
 
     def contradicts(self, values: Array, repeats: float) -> bool:
         """Return whether no mix of the classes has both the mean and the spread of the rows."""
@@ -48,7 +56,9 @@ class Mixture:
         tails = np.maximum(self.kurtoses, 3) - 1
         spread_error = (max(_kurtosis(places), 3) - 1) / subjects + shares @ (tails / self.subjects)
         of_mean = (places.mean() - shares @ self.means) ** 2 / mean_error
-        of_spread = np.log(places.var(ddof=1) / (within + between)) ** 2 / spread_error
+        spread = places.var(ddof=1)
+        nearest = np.clip(spread, within + between, within + between + self.of_batches)
+        of_spread = np.log(spread / nearest) ** 2 / spread_error
         best = np.argmin(of_mean + of_spread)
         return of_mean[best] + of_spread[best] > _CONTRADICTION and of_spread[best] > _WRONG_SPREAD
 

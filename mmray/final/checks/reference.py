@@ -117,10 +117,13 @@ class BlockReference:
         parts = slopes, clear, effects[targets:], unit, watched, correlation, bounds
         return cls(name, positions, noise, *parts)
 
-    def with_classes(self, values: Array, y: Array, needed: Array, repeats: float) -> Self:
+    def with_classes(
+        self, z: Array, batch_terms: Array, y: Array, needed: Array, repeats: float
+    ) -> Self:
         """Return the reference with two classes' `mixture`, along the inputs that are `needed`."""
         direction = self.clear_slopes[0] * needed[self.positions]
-        return replace(self, mixture=Mixture.of(values, y, direction, repeats))
+        values, effects = self.values(z, batch_terms), batch_terms @ self.batch_effects
+        return replace(self, mixture=Mixture.of(values, y, direction, repeats, effects))
 
     def values(self, z: Array, batch_terms: Array) -> Array:
         """Return the block's part of standardised rows, without the effects of known batches."""

@@ -55,7 +55,6 @@ def find_shift(
     if not present[block.watched].any():
         return None
     # A batch of scattered rows has a less certain mean.
-    width = float(np.median((batch.sd * block.noise)[present]))
     own = max(np.mean(batch.sd[present] ** 2), 1) * min(terms.repeats / len(X), 1)
     mix = batch_terms.mean(axis=0)
     chance = own + max(terms.variance(np.diag(end)[k], mix) for end, k in _corners(terms))
@@ -91,7 +90,7 @@ def find_shift(
         errors = np.minimum(np.where(errors > 0, errors, np.inf), np.ptp(terms.bounds, axis=0) / 2)
         doubts += [bias(trust * e * slopes) for e, slopes in zip(errors, block.slopes, strict=True)]
         doubts.append(min(np.sqrt(trust * error) * gauge.output.noise, bias(shift) + max(doubts)))
-    unlike = _unlike(block, z, width, scatter, factor)
+    unlike = _unlike(block, z, batch.sd[present], scatter, factor)
     if np.linalg.norm(doubts) > gauge.tolerance or (unlike and bias(shift) > gauge.tolerance):
         why = unlike or "which cannot be corrected safely"
         reason = f"the batch's {block.name} values {told}, {why}; most of all in {gauge.named(by)}"
@@ -146,11 +145,12 @@ def _scatter(residuals: Array, correlation: Array, chance: float, rows: int) -> 
 
 
 def _unlike(
-    block: BlockReference, z: Array, width: float, scatter: float, factor: float | None
+    block: BlockReference, z: Array, spreads: Array, scatter: float, factor: float | None
 ) -> str:
     """Return how the batch differs in a way that moving its means would not mend, or ""."""
     margin = _MOST_SPREAD + 2 / np.sqrt(len(z))
-    if scatter > _MOST_SCATTER**2 or not 1 / margin**2 < width < margin:
+    width = np.median(spreads)
+    if scatter > _MOST_SCATTER**2 or not 1 / margin**2 < width < margin / np.median(block.noise):
         return "and seem to be on another scale or platform"
     if factor is not None and max(factor, 1 / factor) > _MOST_FACTOR:
         return "and seem to be in another unit"
