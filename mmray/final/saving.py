@@ -6,6 +6,7 @@ import pandas as pd
 from mmray.cohorts.cohort import Block, Cohort
 from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array
+from mmray.common.threads import one_thread
 from mmray.design.final import final_series
 from mmray.design.plan import Planner, Series
 from mmray.design.set_modality import wants_set_scores, with_set_scores
@@ -48,7 +49,9 @@ def fit_final(
     planner = Planner(task, matrix)
     series = final_series(planner, study, [modality]) if as_asked else None
     series = series or planner.series(model, study.recipes, modality, study.seeds[0])
-    train, pipeline = task.dataset(matrix, modality), refit(series, task, matrix)
+    train = task.dataset(matrix, modality)
+    with one_thread(matrix.size):
+        pipeline = refit(series, task, matrix)
     needed = np.ones(len(train.columns), bool)
     if series.recipe.panel and isinstance(pipeline, Pipeline):
         needed = inputs_needed(pipeline, train.columns)
@@ -62,6 +65,11 @@ def fit_final(
     summary = TrainingSummary.of(train, logged := reading.features["logged"])
     gauge = Gauge.of(pipeline, output, summary, train.columns, needed)
     batches = own("samples").reindex(columns=["batch"])["batch"].astype(object).fillna("")
+    with one_thread(matrix.size):
+        guard = Guard.of(train, batches.to_numpy(), logged, gauge)
+    expected = (
+        _stated(own("final_model"), task) if as_asked else _summarised(own("summary"), series)
+    )
     return FinalModel(
         cohort=cohort,
         task=name,
@@ -73,10 +81,8 @@ def fit_final(
         reading=reading,
         pipeline=pipeline,
         output=output,
-        guard=Guard.of(train, batches.to_numpy(), logged, gauge),
-        expected=_stated(own("final_model"), task)
-        if as_asked
-        else _summarised(own("summary"), series),
+        guard=guard,
+        expected=expected,
     )
 
 

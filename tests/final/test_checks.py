@@ -112,6 +112,9 @@ def test_a_batch_is_brought_to_the_training_level_by_its_own_qc_rows(tmp_path):
     assert found["id"].tolist() == NEW["id"].tolist()
     assert model.predict(in_a_run(NEW, level))["p_case"].tolist() == pytest.approx(found["p_case"])
     assert model.predict(NEW)["reason"].str.contains("QC rows").all()
+    second = in_a_run(NEW, level).assign(id=lambda run: run["id"] + "b", Batch="two")
+    both = model.predict(pd.concat([in_a_run(NEW, 1).assign(Batch="one"), second]))
+    assert both["p_case"].tolist() == pytest.approx(found["p_case"].tolist() * 2)
 
 
 def with_isomers(table, path, swapped=False):

@@ -23,7 +23,7 @@ from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import fold, listed
-from mmray.study.cohort import CohortSpec, TableSpec
+from mmray.study.cohort import NONE, CohortSpec, TableSpec
 
 Source: TypeAlias = str | Path | pd.DataFrame | TableSpec
 
@@ -65,12 +65,9 @@ def read_new(
     """
     if not sources:
         raise InputError("Give a table of the samples to predict.")
-    attempts = [(sources, layouts) for layouts in reading.layouts(len(sources))]
-    if len(sources) == 1 < len(reading.tables) and all("sheet" in own for own in reading.tables):
-        sheets = list({own["sheet"]: own for own in reading.tables}.values())
-        attempts.insert(0, ([sources[0]] * len(sheets), sheets))  # A workbook like the first.
     errors = {}
-    for files, layouts in attempts:
+    for layouts in reading.layouts(len(sources)):
+        files = sources if len(sources) > 1 else [sources[0]] * len(layouts)
         specs = [_spec(*pair, reading) for pair in zip(files, layouts, strict=True)]
         try:
             return _read(specs, columns, reading, needed, label)
@@ -96,6 +93,10 @@ def _read(
     rows = [main.used, *(rows_of(owner, main)[main.used] for owner in owners[1:])]
     parts = [owner.table.rows(own) for owner, own in zip(owners, rows, strict=True)]
 
+    holder_of_batch, batch = _batch_column(parts, spec.batch)
+    batches = batches_of(holder_of_batch, batch)
+    if spec.batch != NONE:
+        spec = spec.model_copy(update={"batch": batch})
     is_batch = columns.kinds == "batch"
     holders, positions, twins = matched(parts, columns, reading.features, needed & ~is_batch)
     X = np.full((len(main.used), len(columns)), np.nan)
@@ -108,7 +109,6 @@ def _read(
             numbers, left = drift_corrected(numbers, reference, *place)
             faults[left & np.isfinite(reference[needed[own]]).any()] = WITHOUT_QC
         X[:, own] = above_blanks(numbers, reading.fact(BLANK_LEVEL, own))
-    batches = _batches(parts, spec.batch)
     for at in np.flatnonzero(columns.categorical & ((holders >= 0) | is_batch)):
         values = batches if is_batch[at] else parts[holders[at]].text(positions[at])
         codes = {fold(level): code for code, level in enumerate(columns.levels[at])}
@@ -144,10 +144,8 @@ def _numbers(table: Table, columns: Array, inputs: Array, reading: Reading, need
     return numbers
 
 
-def _batches(tables: Sequence[Table], name: str | None) -> Array:
-    """Return each row's value in the study's batch column, or else in one that is named as such."""
-    for table in tables:
-        if table.find(name) is not None:
-            return batches_of(table, name)
-    named = ((table, table.names[at]) for table in tables for at in table.with_role("batch"))
-    return batches_of(*next(named, (tables[0], None)))
+def _batch_column(tables: Sequence[Table], name: str | None) -> tuple[Table, str | None]:
+    """Return the table and name of the study's batch column, or else of one named as a batch."""
+    found = [(table, name) for table in tables if table.find(name) is not None]
+    found += [(table, table.names[at]) for table in tables for at in table.with_role("batch")]
+    return found[0] if found else (tables[0], None)

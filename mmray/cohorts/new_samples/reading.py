@@ -56,9 +56,13 @@ class Reading:
     def layouts(self, count: int) -> list[list[dict[str, Any]]]:
         """Return the settings to try on `count` new tables: the training tables', then none.
 
-        How a file is encoded is first left to the file, since it may come from another computer.
+        One workbook may stand for all of them, as it did in training. How a file is encoded is
+        first left to the file, since it may come from another computer.
         """
         whole = [self.tables] * (len(self.tables) == count) + [[t] * count for t in self.tables]
+        sheets = [t for at, t in enumerate(self.tables) if t not in self.tables[:at]]
+        if count == 1 and len(sheets) > 1 and any("sheet" in t for t in sheets):
+            whole.append(sheets)
         laid_out = [[{k: t[k] for k in t.keys() - _OF_THE_TEXT} for t in own] for own in whole]
         tried = [own for own in laid_out if any(own)] + [[{} for _ in range(count)]] + whole
         return [own for at, own in enumerate(tried) if own not in tried[:at]]
