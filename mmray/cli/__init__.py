@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from mmray.cli import folder, inspect, predict, run
+from mmray.cli import folder, inspect, practice, predict, run
 
 app = typer.Typer(
     help="Which data and which model tell patient groups apart, and how sure is that?",
@@ -29,6 +29,7 @@ def _set_up() -> None:
 
 for command in (
     run.demo,
+    practice.practice,
     inspect.inspect,
     run.run,
     run.sweep,

@@ -1,17 +1,14 @@
 """Whether a saved model does on new simulated batches what its run stated.
 
-python -m experiments.prediction [COHORTS] [SETTING...]
+python -m experiments.prediction.simulated [COHORTS] [SETTING...]
 """
 
 import sys
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from mmray.final.predict import final_model
-from mmray.final.saving import save_final
-from tests.in_process import run_in_process
+from experiments.prediction.training import trained
 
 NEW_SAMPLES = 1_000
 PANEL = {"panel": 5, "sensitivity": 0.9}
@@ -31,7 +28,6 @@ TRUTH = {
     "continuous": {"value": "value"},
     "survival": {"time": "time", "event": "event"},
 }
-BESIDE = {"classes": "plsda", "continuous": "pls", "survival": "ridge_cox"}
 SHOWN = ("auc", "r2", "c_index", "sensitivity", "specificity", "coverage", "calibration_slope")
 
 
@@ -59,20 +55,14 @@ def trial(setting: str, seed: int) -> dict[str, float]:
     rng = np.random.default_rng([seed, 1])
     train, new = (cohort(count, width, effect, kind, rng) for count in (rows, NEW_SAMPLES))
     target = TRUTH[kind] if kind == "classes" else {"outcome": TRUTH[kind]}
-    study = {
-        "cohorts": {"simulated": {"table": train, "id": "id"} | target},
-        "models": [BESIDE[kind] if "panel" in final else "ensemble"],
-        "final": final | ({} if "panel" in final else {"model": "ensemble"}),
-        **{"permutations": 0, "panels": False, "learning_curve": False, "analyses": []},
-    }
-    with TemporaryDirectory() as folder:
-        save_final(results := run_in_process(study, folder))
-        model = final_model(results)
+    model = trained({"table": train, "id": "id"} | target, kind, final)
     validation = model.validate(new, **TRUTH[kind])
     actual = validation.metrics.groupby("metric")["estimate"].last()
     stated, low, high = model.expected[headline := model.outcome.headline]
     found = actual.filter(SHOWN).to_dict() | {"stated less actual": stated - actual[headline]}
     found["interval covers"] = low <= actual[headline] <= high
+    if kind == "survival":
+        found["survival error"] = actual["survival_predicted"] - actual["survival_observed"]
     return found | {"withheld": validation.predictions["unusual"].mean()}
 
 
