@@ -4,11 +4,13 @@ import logging
 import os
 import secrets
 import signal
+import sys
 import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from mmray.common.errors import RunError
 from mmray.runtime.scratch import OWNER, scratch_folder
@@ -91,6 +93,8 @@ def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None
     from mmray.runtime.internals import guarded_head
 
     workers = _OF_WORKERS | {OWNER: scratch, "RAY_preload_python_modules": "mmray.runtime.preload"}
+    # Ray passes on the driver's path only after the preload, which could find another mmray.
+    workers["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     with environment(_NO_WEB), guarded_head(lambda: environment(workers), meanwhile):
         ray.init(
             "local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=scratch
