@@ -10,7 +10,12 @@ SKLEARN_TREES = (
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
 )
 """These run no code when loaded, but skops leaves them out: a forged tree can crash the process."""
-_XGBOOST = ("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier", "builtins.bytearray")
+_XGBOOST = (
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
+    "builtins.bytearray",
+)
 
 
 def dumped(estimator: Any) -> bytes:

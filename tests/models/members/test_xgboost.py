@@ -6,6 +6,7 @@ from mmray.api import checked_job
 from mmray.cohorts.simulate import simulate
 from mmray.common.errors import InputError
 from mmray.final import archive
+from mmray.models.continuous.foreign import ForeignRegressor
 from mmray.models.members.boosting_library import XGBoost
 from mmray.store.migrations import update_study
 from tests.models.members.test_members import cohort
@@ -57,6 +58,13 @@ def test_it_is_saved_in_the_librarys_own_format(tmp_path):
     archive.write(model, tmp_path / "model")
     assert b"skops" not in (tmp_path / "model").read_bytes()
     assert (archive.read(tmp_path / "model").probabilities(new) == model.probabilities(new)).all()
+
+
+def test_a_saved_regressor_opens_without_being_trusted(tmp_path):
+    train, new = cohort()
+    model = ForeignRegressor(xgboost.XGBRegressor(n_estimators=3)).fit(train.X, train.X[:, 0])
+    archive.write(model, tmp_path / "model")
+    assert (archive.read(tmp_path / "model").predict(new) == model.predict(new)).all()
 
 
 @pytest.mark.parametrize(
