@@ -115,7 +115,7 @@ def test_the_status_of_a_run_under_way_and_of_a_killed_one(tmp_path, monkeypatch
     monkeypatch.setattr("time.time", lambda: 1000.0)
     with claimed(tmp_path):
         assert status_text(tmp_path) == "Running: Starting\nFailed: 0"
-        Status("Fitting", "", 2, 1500, 6000, {"mlp: why": 3}, 48, 1090.0).save(tmp_path)
+        Status("Fitting", "", 2, 1500, 6000, "cells", {"mlp: why": 3}, 48, 1090.0).save(tmp_path)
         assert status_text(tmp_path).splitlines() == [
             "Running: Fitting",
             "Cells of stage 2: 1,500 of 6,000 (25%)",

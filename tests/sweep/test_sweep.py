@@ -9,8 +9,12 @@ from mmray.common.errors import InputError
 from mmray.design.plan import Planner, with_members
 from mmray.design.search import Tried
 from mmray.evaluation.serial import evaluate_serially
+from mmray.report.answers import answers
+from mmray.results import Results
+from mmray.store.provenance import provenance
 from mmray.sweep.run import SweepJob
 from tests.in_process import run_in_process
+from tests.simulated import measured_study, measured_table
 
 
 def study(effect=1.0, seed=0, **sweep):
@@ -36,7 +40,7 @@ def swept(given, reached=()):
             store[key] = max(cells, store.get(key, cells), key=len)
 
     def trials(settings, search):
-        planner = Planner(search.task, sweep.job.matrices["c"])
+        planner = Planner(search.task, sweep.job.matrices[search.task.cohort])
         for values, splits in zip(search.listed, reached, strict=True):
             evaluate(search.plan(planner, values, splits) if splits else [])
             yield Tried(values, splits, "" if splits else "Its worker died.")
@@ -84,6 +88,24 @@ def test_on_noise_the_winner_looks_good_and_its_honest_score_does_not():
     tables = [swept(study(0, seed, model="knn", space=space))[0] for seed in range(10)]
     observed, honest = np.mean([t["sweep_winner"][["observed", "honest"]] for t in tables], (0, 1))
     assert observed > 0.56 and honest == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("effect", [1, 0])
+@pytest.mark.parametrize(
+    ("kind", "sweep"),
+    [
+        ("continuous", {"model": "pls", "metric": "rmse"}),
+        ("survival", {"model": "ridge_cox"}),
+        ("survival", {"model": "ridge_cox", "halving": {}, "hold_out": 0.5}),
+    ],
+)
+def test_other_outcomes_are_swept_and_noise_reads_as_such(kind, sweep, effect, tmp_path):
+    settings = {"splits": {"repeats": 2}, "sweep": sweep | {"space": {"features": [1, 4]}}}
+    given = measured_study(kind, measured_table(kind, 160, effect=effect), **settings)
+    tables, _, job = swept(given, reached=[1, 2])
+    results = Results(tmp_path, tables, **provenance(job), values=None)
+    [[answer, _]] = answers(results).values()
+    assert answer.verdict == ("features: 4." if effect else "None is shown to beat chance.")
 
 
 @pytest.mark.parametrize(

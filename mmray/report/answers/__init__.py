@@ -9,8 +9,8 @@ from mmray.report.answers.features import features
 from mmray.report.answers.model import best_model
 from mmray.report.answers.replication import replication
 from mmray.report.answers.sets import sets
+from mmray.report.answers.sweep import best_settings
 from mmray.report.answers.told_apart import CANNOT_TELL, NOTHING, told_apart
-from mmray.report.exhibits.sweep import sweep_answer
 from mmray.report.task import TaskView, tasks
 from mmray.store.saved_run import SavedRun
 
@@ -44,7 +44,6 @@ def design(task: TaskView) -> str:
 
 
 def _unscored(task: TaskView) -> Answer:
-    if task.study["sweep"]:
-        words = sweep_answer(task)
-        return Answer("Which settings work best?", "", words)
+    if "sweep_winner" in task:
+        return best_settings(task)
     return Answer(task.outcome.question, "Unknown.", "No model was scored.", "caution")

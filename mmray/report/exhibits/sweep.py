@@ -1,4 +1,4 @@
-"""A sweep's answer, its leaderboard, and what each parameter did."""
+"""A sweep's leaderboard, and what each parameter did."""
 
 import pandas as pd
 
@@ -6,28 +6,10 @@ from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, WARM
 from mmray.report.task import TaskView
 from mmray.report.vega import coloured, layers, mark, names, number, only
-from mmray.report.wording import decimal, estimate, metric_title
+from mmray.report.wording import metric_title
 
 _SHOWN = 500
 _MOST_LEVELS = 8
-
-
-def sweep_answer(task: TaskView) -> str:
-    if "sweep_winner" not in task:
-        return ""
-    winner, board = task["sweep_winner"].iloc[0], task["leaderboard"]
-    honest = estimate(winner["honest"], winner["ci_low"], winner["ci_high"])
-    how = "corrected for having been picked"
-    if winner["method"] == "held_out":
-        how = f"on {winner['held_out']} samples that the sweep never used"
-    judged = winner["metric"] in (task.headline, "balanced_accuracy", "mcc")
-    lucky = judged and winner["ci_low"] <= task.outcome.by_luck(task.y)[winner["metric"]]
-    doubt = " That is no better than chance could give." * bool(lucky)
-    return (
-        f"The best of {len(board):,} configurations ({task['sweep_work']['fits'].sum():,} fitted "
-        f"models) is {winner['settings']}. {_metric(task)} to report: {honest}, {how}.{doubt} On "
-        f"the leaderboard it has {decimal(winner['observed'])}, which picking the best can inflate."
-    )
 
 
 @exhibit("sweep", "The winner among the configurations", needs=["sweep_winner"])
