@@ -15,7 +15,7 @@ from mmray.common.names import counted, fold, listed, match_name
 from mmray.design.plan import Planner, Series
 from mmray.design.task import Task
 from mmray.design.transfer import SHARED, Scaled, own_task, same_samples, transfer_task
-from mmray.sets.shared import shared_features
+from mmray.sets.shared import numbered_apart, shared_features
 from mmray.study.recipe import Recipe
 from mmray.study.schema import Study
 
@@ -80,7 +80,9 @@ def plan_replication(
         )
     shared = plan.matches.set_index("name").groupby("cohort")["feature"]
     for group in groups:
-        comparison = Comparison(group, findings=list(_checked_outcomes(group)))
+        comparison = Comparison(
+            group, findings=[*_checked_outcomes(group), *numbered_apart(plan.matches)]
+        )
         comparison.uncounted |= {name for name, task in group.items() if task.no_claim}
         scaled = {n: Scaled.of(t, matrices[n], shared.get_group(n)) for n, t in group.items()}
         for pair, (task, matrix) in _transfers(comparison, scaled):

@@ -21,7 +21,7 @@ _OTHER_FORMS = ("d", "r", "s", "e,e", "e,z", "z,e", "cis", "trans", "is", "istd"
 class Identity(NamedTuple):
     """`compound` is a number in the library or None, and `by` says what matched or why nothing
     did. Features with a key in common are one substance, whether or not the library has it. The
-    surest key comes first."""
+    surest key comes first, and that of the name's spelling last."""
 
     compound: int | None
     by: str

@@ -1,11 +1,13 @@
 """The match of features between cohorts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from mmray.cohorts.cohort import Cohort
+from mmray.common.findings import Finding
 from mmray.sets.identity import Identity, annotations, identify
 
 Feature = tuple[str, str]
@@ -13,6 +15,8 @@ Feature = tuple[str, str]
 _MATCHED_BY = {"feature": "same name", "compound": "compound", "name": "spelling"}
 _MATCHED_BY |= {"lipid": "lipid shorthand"}
 _ORDER = ("feature", "compound", "id", "lipid", "name")
+_RUNNING_NUMBER = re.compile(r"^(\D{0,12})(\d{1,6})$")
+_FEWEST_NUMBERED = 10
 
 
 def shared_features(
@@ -48,13 +52,32 @@ def shared_features(
     return pd.DataFrame(rows, columns=["cohort", "name", "feature", "matched_by"], dtype="str")
 
 
+def numbered_apart(matches: pd.DataFrame) -> Iterator[Finding]:
+    """Warn of matched codes such as `M12` that run without a gap to another end in each cohort."""
+    codes = matches.join(matches["name"].str.extract(_RUNNING_NUMBER)).dropna(subset=1)
+    for prefix, own in codes.groupby(0):
+        numbers = own[1].astype(int).groupby(own["cohort"])
+        ends = numbers.max()[numbers.size() >= numbers.max()]
+        ends = ends[ends >= _FEWEST_NUMBERED]
+        if ends.nunique() > 1 and (own["matched_by"] == _MATCHED_BY["feature"]).any():
+            runs = " and ".join(f"to {end:,} in {cohort}" for cohort, end in ends.items())
+            message = (
+                f"Features such as {own['name'].iloc[0]} were matched by their numbers, which run "
+                f"{runs}. If each cohort was numbered by itself, they are different metabolites "
+                "and the replication means nothing: give their ids as `descriptions`."
+            )
+            yield Finding("matched_by_number", str(prefix), message, "warning")
+
+
 def _alike(
     known: Mapping[Feature, Identity], gaps: Mapping[Feature, float]
 ) -> Iterator[tuple[str, list[Feature]]]:
     """Yield features of different cohorts that have a key in common, the surest keys first."""
     holders: dict[str, dict[str, list[Feature]]] = defaultdict(lambda: defaultdict(list))
+    renumbered = _renumbered(known)
     for feature, identity in known.items():
-        for key in (f"feature:{feature[1]}", *identity.keys) if identity.keys else ():
+        keys = (f"feature:{feature[1]}", *identity.keys) if identity.keys else ()
+        for key in keys[1:-1] if feature in renumbered else keys:
             holders[key][feature[0]].append(feature)
     kinds = {key: key.partition(":")[0] for key, own in holders.items() if len(own) > 1}
     place = {kind: at for at, kind in enumerate(_ORDER)}
@@ -64,6 +87,18 @@ def _alike(
         usable = [own for own in holders[key].values() if len(own) == 1 or kinds[key] == "compound"]
         how = _MATCHED_BY.get(kinds[key], f"{kinds[key]} id")
         yield how, [min(own, key=gaps.__getitem__) for own in usable]
+
+
+def _renumbered(known: Mapping[Feature, Identity]) -> set[Feature]:
+    """Return the features with codes such as `M12`, if ids show that most of those codes mean
+    something else in another cohort."""
+    coded = {feature for feature in known if _RUNNING_NUMBER.match(feature[1])}
+    meanings = defaultdict(list)
+    for feature in coded:
+        if ids := set(known[feature].keys[:-1]):
+            meanings[feature[1]].append(ids)
+    agree = [bool(set.intersection(*own)) for own in meanings.values() if len(own) > 1]
+    return coded if 2 * sum(agree) < len(agree) else set()
 
 
 def _shared_names(groups: list[list[Feature]], order: list[str]) -> dict[Feature, str]:

@@ -2,10 +2,11 @@
 
 import csv
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ class Sources:
     def _of_file(self, path: Path, source: str) -> Iterator[MetaboliteSet]:
         data = read_bytes(path)
         self.hashes[Path(source).as_posix()] = hashlib.sha256(data).hexdigest()
-        listed = read_gmt(data, path.name)
+        listed = read_gmt(data, path.name, {*map(fold, self.described.index)})
         names = sorted({name for members in listed.values() for name in members})
         found = {name: self._by_key.get(f"feature:{fold(name)}") for name in names}
         others = [name for name in names if not found[name]]
@@ -109,14 +110,18 @@ class Sources:
         return dict(found)
 
 
-def read_gmt(data: bytes, source: str) -> dict[str, set[str]]:
-    """Return each set's members. A line has a name, a description and the members, between tabs."""
+def read_gmt(data: bytes, source: str, features: Container[str]) -> dict[str, set[str]]:
+    """Return each set's members. A line has a name, a description and the members, between tabs.
+    A description that is one of the folded `features` is a member, as typed lists often lack one.
+    """
     lines = as_utf8(data, source)[0].decode().splitlines() if data.strip() else []
     if len(lines) > MOST_SETS:
         raise InputError(f"{source} has {len(lines):,} lines, and the limit is {MOST_SETS:,} sets.")
     found: dict[str, set[str]] = {}
     for line in lines:
         cells = [cell.strip() for cell in next(csv.reader([line], "excel-tab"), [])]
+        if len(cells) > 2 and fold(cells[1]) in features and cells[1] != cells[0]:
+            cells.insert(1, "")
         if members := set(filter(None, cells[2:])):
             found.setdefault(_title(*cells[:2]), set()).update(members)
     if not found:
@@ -134,10 +139,14 @@ def _title(name: str, description: str) -> str:
 
 
 def _grouped(values: Sequence[str], source: str) -> list[MetaboliteSet]:
-    """Return a set for each value. Semicolons and bars part the sets of a feature in several."""
+    """Return a set for each value. Semicolons and bars separate a feature's sets, unless the parts
+    only ever occur together, as in Metabolon's `Urea cycle; Arginine and Proline Metabolism`."""
+    parts = {value: value.replace("|", ";").split(";") for value in set(values)}
+    uses = Counter(chain(*{tuple(map(fold, own)) for own in parts.values()}))
     members, titles = defaultdict(set), {}
     for at, value in enumerate(values):
-        for name in value.replace("|", ";").split(";") if value else ():
+        several = any(uses[fold(name)] > 1 for name in parts[value])
+        for name in parts[value] if several else [value]:
             titles.setdefault(key := fold(name), name.strip())
             members[key].add(at)
     return [

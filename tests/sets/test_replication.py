@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -84,6 +85,26 @@ def test_a_few_samples_in_both_cohorts_are_not_tested():
     second["table"].iloc[10:14, 2:] = first["table"].iloc[20:24, 2:].to_numpy()
     transfer = run_in_process(of(first, second)).transfer
     assert list(transfer.query("trained_on != tested_on")["samples"]) == [76, 76]
+
+
+def test_running_numbers_that_end_apart_are_doubted():
+    def codes(second):
+        [comparison] = checked_job(of(cohort(), second)).replication.comparisons
+        return [one.code for one in comparison.findings]
+
+    assert codes(cohort(seed=1, ignore=["peak 32", "peak 33"])) == ["matched_by_number"]
+    assert codes(cohort(seed=1, ignore=["peak 3", "peak 7", "peak 33"])) == []
+
+
+def test_ids_overrule_running_numbers():
+    def described(first):
+        names = [f"peak {first + at}" for at in range(3)]
+        return pd.DataFrame({"name": names, "HMDB": [f"HMDB009999{at}" for at in range(3)]})
+
+    study = of(cohort(descriptions=described(1)), cohort(seed=1, descriptions=described(2)))
+    matches = checked_job(study).replication.matches.dropna().query("cohort == 'b'")
+    peaks = matches[matches["name"].str.startswith("peak")].set_index("name")["feature"]
+    assert dict(peaks) == {"peak 2": "peak 1", "peak 3": "peak 2", "peak 4": "peak 3"}
 
 
 def test_the_study_corrects_a_match():

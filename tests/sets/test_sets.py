@@ -72,10 +72,14 @@ def test_a_gmt_file_matches_by_name_spelling_and_id(tmp_path):
         "Mine\t\tPEAK 1\turate\tHMDB0000094\tnot measured\t\t",
         '"Nearly mine"\tno address\tpeak 1\tUric acid\tcitrate\tpeak 2\tx\ty\tz',
         "",
+        "No description\tpeak 5\tpeak 6\tpeak 7",
         "Too small\t\tpeak 3\tpeak 4",
     ]
     (file := tmp_path / "own.gmt").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    assert measured(cohort(), file) == {"Mine": {"peak 1", "Uric acid", "Citric acid"}}
+    assert measured(cohort(), file) == {
+        "Mine": {"peak 1", "Uric acid", "Citric acid"},
+        "No description": {"peak 5", "peak 6", "peak 7"},
+    }
     corrected = {"sources": [str(file)], "matches": {"Uric acid": None, "peak 9": "urate"}}
     assert measured(cohort(), corrected)["Mine"] == {"peak 1", "peak 9", "Citric acid"}
 
@@ -84,11 +88,11 @@ def test_annotations_are_sets():
     spec = cohort()
     table = spec["table"].set_index("id")
     wide = table.drop(columns="label").T.rename_axis("BIOCHEMICAL").reset_index()
-    wide.insert(1, "SUB_PATHWAY", ["Purines"] * 6 + ["Amino acids"] * 8 + [None] * 46)
+    wide.insert(1, "SUB_PATHWAY", ["Purines"] * 6 + ["Amino; acids"] * 8 + [None] * 46)
     wide.insert(2, "My module", ["red; blue"] * 3 + ["Red"] * 4 + ["unknown"] * 53)
     blocks = {"metabolomics": {"table": {"path": wide, "samples_in": "columns"}}}
     spec |= {"table": table[["label"]].reset_index(), "blocks": blocks}
-    assert measured(spec, "Sub pathway") == {"Purines": set(PURINES), "Amino acids": {*OTHERS[:8]}}
+    assert measured(spec, "Sub pathway") == {"Purines": set(PURINES), "Amino; acids": {*OTHERS[:8]}}
     assert [*map(len, measured(spec, "my module").values())] == [7, 3]
     assert {"Purines", "Phosphatidylcholines (PC)"} < set(measured(spec, True))
 
