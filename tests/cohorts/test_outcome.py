@@ -78,3 +78,11 @@ def test_the_outcome_is_never_a_feature_and_rows_without_one_are_set_aside(tmp_p
     )
     task = task_of(study_of([file], time="t1", event="e1")[0])
     assert not {"t1", "e1"} & set(task.columns.names) and len(task.y) == len(table) - 3
+
+
+def test_the_outcome_in_another_unit_is_no_feature():
+    years = (TIMED["days"] / 365.25).round(3)
+    task = task_of(survival(TIMED.assign(fu=years, ttd=years.where(TIMED["died"] == 1))))
+    assert not {"fu", "ttd"} & set(task.columns.names) and "metabolite_001" in task.columns.names
+    other_unit = VALUED.assign(x2=(VALUED["egfr"] / 60).round(2))
+    assert "x2" not in task_of(measured_study("continuous", other_unit)).columns.names

@@ -14,6 +14,7 @@ from mmray.common.findings import FACTOR_FOUND, GROUPS_FOUND, GROUPS_PARTED, Fin
 from mmray.common.names import counted, fold, listed
 from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.confounding import within_factors
+from mmray.design.detection.copies import outcome_copies
 from mmray.design.detection.dilution import beyond_dilution
 from mmray.design.detection.factors import Factor, find_factors
 from mmray.design.detection.groups import Grouping, find_groups
@@ -34,6 +35,7 @@ class Design:
 
     @classmethod
     def of(cls, cohort: Cohort, spec: CohortSpec) -> "Design":
+        cohort = _without(cohort, outcome_copies(cohort, spec), "repeat the outcome")
         clues, samples = Clues(cohort, spec), cohort.samples.copy()
         groups = numbered(samples.get("group"), len(samples))
         findings, taken = [], set()
@@ -51,7 +53,8 @@ class Design:
             taken |= {*(f.name for f in factors), *(finding.subject for finding in nesting)}
         spare = [c for c in clues.columns if c.name in taken and not c.listed]
         designed = replace(cohort, samples=samples, findings=[*cohort.findings, *findings])
-        return cls(_without(designed, {column.name for column in spare}), spec, factors)
+        designed = _without(designed, {column.name for column in spare}, "describe the design")
+        return cls(designed, spec, factors)
 
     def judged(self, task: Task, matrix: Array) -> tuple[Task, list[Finding]]:
         """Return the task as it is to be scored and tested, and the findings that say why."""
@@ -142,7 +145,7 @@ def _batch_first(
     return [*first, *others]
 
 
-def _without(cohort: Cohort, names: Collection[str]) -> Cohort:
+def _without(cohort: Cohort, names: Collection[str], why: str) -> Cohort:
     """Return the cohort with these columns moved from its blocks to the spare columns."""
     blocks, moved = dict(cohort.blocks), []
     for key, block in cohort.blocks.items():
@@ -162,7 +165,7 @@ def _without(cohort: Cohort, names: Collection[str]) -> Cohort:
         for finding in cohort.findings
         if finding.code != "doubtful_feature" or not set(finding.subject.split(", ")) <= set(gone)
     ]
-    message = f"Not used as features, since they describe the design: {listed(gone)}."
+    message = f"Not used as features, since they {why}: {listed(gone)}."
     findings.append(Finding("column_left_out", ", ".join(gone), message))
     annotations = pd.concat([cohort.annotations, *moved], axis=1)
     return replace(cohort, blocks=blocks, annotations=annotations, findings=findings)
