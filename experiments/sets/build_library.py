@@ -76,10 +76,16 @@ def build(folder: Path) -> dict:
     by_id = {one: number[own[0]] for one, own in owners.items() if len(own) == 1}
     return {
         "names": [compound.name for compound in compounds],
-        "by_id": by_id,
+        "by_id": by_id | dict.fromkeys(_class_ids(compounds), SEVERAL),
         "by_key": keys | dict.fromkeys(map(spelling_key, unclear), SEVERAL),
         "sets": _sets(folder, by_id, compounds),
     }
+
+
+def _class_ids(compounds: list[Compound]) -> list[str]:
+    """Return the KEGG ids of whole classes of lipids, which vendors give to each of the species."""
+    pools = (one for one in compounds if one.name.endswith(" pool"))
+    return [one for pool in pools for one in pool.ids if one.startswith("kegg")]
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -1,7 +1,7 @@
 """The match of each feature to a compound: from the study, by its ids, or by its name."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -86,7 +86,10 @@ def _given_ids(described: pd.DataFrame) -> dict[int, list[list[str]]]:
 def _identity(name: str, ids: list[list[str]], lipid: Lipid | None) -> Identity:
     bare = unmarked(name)
     key = spelling_key(bare)
-    compound, by = _by_id(ids) or _by_name(bare, key)
+    ids = [own for own in ids if library().by_id.get(own[0]) != SEVERAL]
+    named, by_ids = _by_name(bare, key), list(_by_ids(ids))
+    # Where two databases' ids disagree, the one that the name supports is taken.
+    compound, by = max(by_ids, key=lambda one: one[0] == named[0] is not None, default=named)
     keys = [] if compound is None else [f"compound:{compound}"]
     keys += [own[0] for own in ids if len(own) == 1]
     if lipid and lipid.species:
@@ -94,13 +97,12 @@ def _identity(name: str, ids: list[list[str]], lipid: Lipid | None) -> Identity:
     return Identity(compound, by, (*keys, f"name:{key or name}"), lipid)
 
 
-def _by_id(ids: list[list[str]]) -> tuple[int | None, str] | None:
+def _by_ids(ids: list[list[str]]) -> Iterator[tuple[int | None, str]]:
     by_id = library().by_id
     for own in ids:
         if numbers := {by_id[one] for one in own if one in by_id}:
             database = own[0].partition(":")[0]
-            return (numbers.pop(), f"{database} id") if len(numbers) == 1 else (None, ISOMERS)
-    return None
+            yield (numbers.pop(), f"{database} id") if len(numbers) == 1 else (None, ISOMERS)
 
 
 def _by_name(name: str, key: str) -> tuple[int | None, str]:

@@ -11,7 +11,7 @@ FILE = Path(__file__).parent / "data" / "library.json.gz"
 LIBRARIES = {"human_gem": "Human-GEM", "wikipathways": "WikiPathways"}
 ID_KINDS = ("hmdb", "chebi", "kegg", "lipid_maps", "pubchem", "inchikey")
 SEVERAL = -1
-"""In place of a compound's number, for a name or an id that several isomers share."""
+"""In place of a compound's number, for a name or an id that several compounds share."""
 
 _IDS = re.compile(
     r"\b(?:HMDB:?0*(?P<hmdb>\d+)|CHEBI[:_. ]?(?P<chebi>\d+)|(?P<kegg>C\d{5})|(?P<gem>MAM\d{5})"

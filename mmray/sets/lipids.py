@@ -17,7 +17,8 @@ _SILENT = {"aa", "a", "c", "x", "lyso"}
 _MARKS = {*_ETHERS, *_BASES, *_SILENT, "oh"}
 
 _METABOLON = re.compile(r"-(gp[ceisga])\b|^(?:[a-z-]+ )*?(sphingomyelin|ceramide)\b")
-_ONE_CHAIN = re.compile(r"[x_]?[12][\W_][a-z]+oyl\W?glycerophospho(cho|eth|ino|ser)")
+_WRITTEN_OUT = re.compile(r"oyl.*glycero\W?3?\W?phospho(cho|eth|ino|ser)")
+_TWO_CHAINS = re.compile(r"oyl.*oyl|\bdi[a-z]+oyl|acetyl|enyl")
 _CARNITINE = re.compile(r"yl\W?(?:d?l\W)?carnitine|carnitine\W?c[1-9]|c[1-9][\d:.]*\W?carnitine")
 _BIOCRATES = re.compile(r"C[1-9]\d?([:._]\d)?(\W?(OH|DC|M))*( \(.*\))?")
 _OTHER_HEADS = {
@@ -56,8 +57,11 @@ def lipids(names: Sequence[str]) -> list[Lipid | None]:
 def _read(name: str) -> Lipid | None:
     if _CARNITINE.search(name):
         return _lipid("car")
-    if found := _ONE_CHAIN.match(name):
-        return _lipid("lp" + found[1][0])
+    if found := _WRITTEN_OUT.search(name):
+        lyso = "" if _TWO_CHAINS.search(name) else "l"
+        return _lipid(f"{lyso}p{found[1][0]}", ether="enyl" in name)
+    if name.replace("_", " ").rstrip("*").endswith("oyl sphingomyelin"):
+        return _lipid("sm")
     if not (chains := _CHAIN.findall(name)):
         return None
     if found := _METABOLON.search(name):

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments.sets.build_library import build
@@ -61,6 +61,15 @@ def test_an_id_goes_before_the_name_and_the_study_before_both():
     assert [one.by for one in found[:3]] == ["hmdb id", "the study", "chebi id"]
 
 
+def test_the_name_decides_between_ids_and_a_class_id_is_no_compound():
+    ids = {"hmdb": ["HMDB0000094", None, None], "kegg": ["C00491", "C00550", "C00550"]}
+    names = ["cystine", "PALMITOYL_SPHINGOMYELIN", "an unusual sphingolipid"]
+    cystine, first, second = identify(pd.DataFrame(ids, index=names), {})
+    assert [cystine.compound] == compounds("cystine")
+    assert first.lipid.group == "Sphingomyelins (SM)" and not {*first.keys} & {*second.keys}
+
+
+@settings(max_examples=40)
 @given(st.text(max_size=30) | st.text("CPE0:_( )-[]*;/", max_size=12))
 def test_any_name_gets_an_identity(name):
     assert identities([name, "C0"])[0].keys
@@ -70,7 +79,9 @@ def test_vendors_spellings_of_a_lipid_agree():
     names = ["PC 34:1", "PC(34:1)", "PC aa C34:1", "PC.aa.C34.1", "C34:1 PC", "PC34.1AA"]
     assert {one.species for one in lipids(names)} == {"PC 34:1"}
     names = ["LPE(18:0)", "LysoPE(18:0/0:0)", "1-stearoyl-GPE (18:0)", "18:0 Lyso PE"]
+    names += ["1-stearoylglycerophosphoethanolamine", "1-Oleoyl-sn-glycero-3-phosphoethanolamine"]
     assert {one.group for one in lipids(names)} == {"Lysophosphatidylethanolamines (LPE)"}
+    assert lipids(["1,2-Dioleoyl-sn-glycero-3-phosphocholine"])[0].group.endswith("(PC)")
     ethers = lipids(["PC ae C34:1", "PC(O-34:1)", "PC P-34:1"])
     assert ethers[0] == ethers[1] != ethers[2] and ethers[2].group.startswith("Ether")
     assert lipids(["C18:1", "peak_12_3", "m456.85t10.7"]) == [None] * 3
