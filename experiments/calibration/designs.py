@@ -1,4 +1,5 @@
-"""Simulated cohorts as studies really are laid out. Each is one table with the label `Class`."""
+"""Simulated cohorts as studies really are laid out. Each is one table with the label `Class`, whose
+index numbers the people."""
 
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +50,8 @@ def repeats(rng, times, alike, name=None, column=None, effect=0.0, shared=0.0):
     lasting, passing = noise(rng, len(times), shared)[who], noise(rng, len(who), shared)
     scores = np.sqrt(alike) * lasting + np.sqrt(1 - alike) * passing + markers(y, effect)
     ids = [name(*pair) for pair in zip(who, visits, strict=True)] if name else None
-    return table(rng, y, scores, ids, **({column: [f"V{n}" for n in who]} if column else {}))
+    found = table(rng, y, scores, ids, **({column: [f"V{n}" for n in who]} if column else {}))
+    return found.set_index(who)
 
 
 def factor(rng, name, levels, words=None, effect=0.0):
@@ -88,9 +90,16 @@ def two_factors(rng):
     return table(rng, _HALVES, scores, Centro=site + 1, Instrument=np.array(["QE", "TOF"])[machine])
 
 
-def diluted(rng, effect=0.0, censored=False):
+def plate_in_ids(rng):
+    plates = (_ORDER - 1) // 25
+    ids = [f"Plate{plate + 1}_{n % 25:02}.raw" for n, plate in enumerate(plates)]
+    return table(rng, _HALVES, noise(rng, 100) + offsets(rng, plates), ids)
+
+
+def diluted(rng, effect=0.0, censored=False, shared=0.0):
     level = rng.normal(size=100) - 1.5 * _HALVES
-    found = table(rng, _HALVES, noise(rng, 100) + level[:, None] + markers(_HALVES, effect))
+    own = noise(rng, 100, shared) * (rng.uniform(0.5, 2, WIDTH) if shared else 1)
+    found = table(rng, _HALVES, own + level[:, None] + markers(_HALVES, effect))
     amounts = found.filter(like="met_")
     limits = np.diag(np.quantile(amounts, np.linspace(0, 0.4, WIDTH), axis=0))
     return found.assign(**amounts.where(amounts >= limits)) if censored else found
@@ -110,6 +119,12 @@ def reruns(rng):
     return repeats(rng, [2] * 30 + [1] * 50, 0.95, lambda p, v: f"K{p}" + "_rerun" * int(v))
 
 
+def consecutive(rng):
+    """One to six faintly alike visits, under ids that only count the rows."""
+    found = repeats(rng, rng.integers(1, 7, 34), 0.35)
+    return found.assign(Sample=[f"U{n:03}" for n in range(len(found))])
+
+
 _WITHIN_CLASS = [f"{name}_{n}" for name in ("Ctrl", "Case") for n in range(1, 51)]
 
 NO_BIOLOGY: dict[str, Draw] = {
@@ -126,9 +141,15 @@ NO_BIOLOGY: dict[str, Draw] = {
     "Some samples run again": reruns,
     "Unmarked repeats": partial(repeats, times=[3] * 40, alike=0.6),
     "Unmarked repeats, one to four": partial(repeats, times=[1, 2, 3, 4, 2] * 10, alike=0.8),
+    "Unmarked visits in consecutive rows": consecutive,
+    "Eight visits, in a column": partial(repeats, times=[8] * 16, alike=0.5, column="Proband"),
     "Matched sets": partial(matched, effect=0, controls=2),
     "The plate is the class": partial(factor, name="Plate", levels=_HALVES),
     "The batch is the class, one blank": blank_batch,
+    "The instrument is the class, as 0 or 1": partial(
+        factor, name="Instrument", levels=_HALVES, words=[0, 1]
+    ),
+    "The plate is in the ids": plate_in_ids,
     "Two plates a class, unknown name": partial(factor, name="Levy", levels=(_ORDER - 1) // 25),
     "Two dates a class, unknown name": dated,
     "Cases run last": partial(run, name="Injection order", places=_ORDER),
@@ -141,6 +162,7 @@ NO_BIOLOGY: dict[str, Draw] = {
     "Uneven sites and instruments": two_factors,
     "Dilution": diluted,
     "Dilution, with limits of detection": partial(diluted, censored=True),
+    "Dilution, correlated features": partial(diluted, shared=0.4),
 }
 REAL_EFFECT: dict[str, Draw] = {
     "Independent samples": partial(plain, effect=0.8),

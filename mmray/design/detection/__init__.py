@@ -49,7 +49,7 @@ class Design:
         if spec.batch != NONE:
             factors, nesting = find_factors(clues, groups)
             findings += [finding for finding in nesting if finding.subject not in taken]
-            factors = _batch_first(cohort, spec, samples, factors, findings)
+            factors = _batch_first(clues, samples, factors, findings)
             taken |= {*(f.name for f in factors), *(finding.subject for finding in nesting)}
         spare = [c for c in clues.columns if c.name in taken and not c.listed]
         designed = replace(cohort, samples=samples, findings=[*cohort.findings, *findings])
@@ -120,20 +120,19 @@ def _group_names(cohort: Cohort, clues: Clues, groups: Array, found: list[Groupi
 
 
 def _batch_first(
-    cohort: Cohort,
-    spec: CohortSpec,
-    samples: pd.DataFrame,
-    factors: list[Factor],
-    findings: list[Finding],
+    clues: Clues, samples: pd.DataFrame, factors: list[Factor], findings: list[Finding]
 ) -> list[Factor]:
     """Put the cohort's batch first. Without one, the first factor with large levels becomes it."""
-    assumed = [finding.subject for finding in cohort.findings if finding.code == "batch_assumed"]
-    name = spec.batch or next(iter(assumed), ORIGIN)
+    assumed = [
+        finding.subject for finding in clues.cohort.findings if finding.code == "batch_assumed"
+    ]
+    name = clues.spec.batch or next(iter(assumed), ORIGIN)
     if "batch" in samples:
         first = [Factor.of(Column(name, samples["batch"]))]
     else:
         most = max(len(samples) / 8, 3)
-        first = [f for f in factors if 0 < len(f.levels) - 1 <= most and not f.ignored][:1]
+        usable = {column.name for column in clues.columns if not column.ignored}
+        first = [f for f in factors if 0 < len(f.levels) - 1 <= most and f.name in usable][:1]
         for name, values, levels, _ in first:
             samples["batch"] = pd.array(np.array(levels)[values], str)
             message = f"{name!r} was taken as the batch. If wrongly, `ignore` it."

@@ -10,8 +10,10 @@ import pandas as pd
 from mmray.cohorts.cohort import Block, Cohort
 from mmray.common.arrays import Array
 from mmray.common.names import fold
-from mmray.design.detection.words import is_technical
-from mmray.stats.arrays import numbered
+from mmray.design.detection.words import is_technical, technical_part
+from mmray.design.targets import task_targets
+from mmray.outcomes.outcome import Outcome
+from mmray.stats.arrays import indicators, numbered
 from mmray.stats.likeness import profiles, well_measured
 from mmray.study.cohort import CohortSpec, Span
 
@@ -19,7 +21,7 @@ _MOST_CODES = 10
 _DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ](?:\d{4}|\d\d\b)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """A column that may describe the design. `block` is the block that holds it, if any, and
     `listed` says that the study names it there."""
@@ -62,12 +64,26 @@ class Column:
 
 @dataclass(frozen=True)
 class Clues:
+    """The views of a cohort that the searches for groups and technical factors share."""
+
     cohort: Cohort
     spec: CohortSpec
 
     @cached_property
     def classes(self) -> Array:
-        return numbered(self.cohort.samples["label"].to_numpy(str), 0)
+        """Each row's class, or the coarse group that stands in for one."""
+        if not self.spec.outcome:
+            return numbered(self.cohort.samples["label"].to_numpy(str), 0)
+        (target,) = task_targets(self.cohort, self.spec)
+        return coarse_classes(target.outcome, target.y)
+
+    @cached_property
+    def targets(self) -> Array:
+        """The outcome as (rows, contrasts) numbers."""
+        if not self.spec.outcome:
+            return indicators(self.classes)
+        (target,) = task_targets(self.cohort, self.spec)
+        return target.outcome.targets(target.y)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -85,6 +101,14 @@ class Clues:
         return [column for column in found if len(np.unique(column.codes)) > 1]
 
     @cached_property
+    def in_ids(self) -> list[Column]:
+        """The plate or date that the ids spell, as `Plate2_A01` and `20240304_S1` do."""
+        ids = self.cohort.samples.index
+        parts = pd.Series([technical_part(id) for id in ids], ids, dtype="category")
+        few = 1 < parts.nunique() <= len(ids) / 5 and parts.notna().all()
+        return [Column(f"{parts.iloc[0]} and the like in the ids", parts)] if few else []
+
+    @cached_property
     def measured(self) -> Array:
         """The metabolites' values without the codes, or else the clinical numbers."""
         blocks = list(self.cohort.blocks.values())
@@ -96,6 +120,14 @@ class Clues:
     @cached_property
     def profiles(self) -> Array:
         return profiles(well_measured(self.measured, 1000))
+
+
+def coarse_classes(outcome: Outcome, y: Array) -> Array:
+    """Return the outcome's strata, or its halves if it has one only, as when everyone has died."""
+    if (strata := outcome.strata(y)).any():
+        return strata
+    targets = outcome.targets(y)[:, 0]
+    return numbered(targets > np.median(targets), 0)
 
 
 def _codes(block: Block) -> Iterator[str]:

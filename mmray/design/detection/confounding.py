@@ -9,6 +9,7 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.common.findings import BATCH_CONFOUNDED, WHOLLY_CONFOUNDED, Finding
 from mmray.common.names import listed
+from mmray.design.detection.clues import coarse_classes
 from mmray.design.detection.factors import Factor
 from mmray.design.task import Task
 from mmray.stats.arrays import indicators, numbered, standardised
@@ -49,12 +50,16 @@ def within_factors(task: Task, factors: Sequence[Factor]) -> tuple[Task, list[Fi
     return replace(task, batches=levels, confounded=True), findings
 
 
+def _classes(task: Task) -> Array:
+    return coarse_classes(task.outcome, task.y)
+
+
 def _units(task: Task) -> Array:
     return numbered(task.groups, len(task.y))
 
 
 def _comparable(task: Task, levels: Array) -> int:
-    return comparable(task.strata, levels, _units(task))
+    return comparable(_classes(task), levels, _units(task))
 
 
 def _goes_with(task: Task, factor: Factor, given: Array) -> bool:
@@ -68,7 +73,7 @@ def _goes_with(task: Task, factor: Factor, given: Array) -> bool:
 
 def _p_value(task: Task, terms: Array, given: Array, levels: Array | None = None) -> float:
     """Return the p-value of the outcome against `terms`. A subject counts once in each level."""
-    cells = crossed(_units(task), task.strata, given, given if levels is None else levels)
+    cells = crossed(_units(task), _classes(task), given, given if levels is None else levels)
     rows = np.unique(cells, return_index=True)[1]
     return association_p(task.outcome.targets(task.y)[rows], terms[rows], given[rows])
 
@@ -99,7 +104,7 @@ def _stretches(task: Task, factor: Factor, given: Array) -> Iterator[Factor]:
 
 def _pairs_compared(task: Task, levels: Array) -> list[tuple[int, int]]:
     """Return the pairs of strata that enough subjects of one level can be compared in."""
-    strata, units, found = task.strata, _units(task), []
+    strata, units, found = _classes(task), _units(task), []
     for pair in combinations(np.unique(strata).tolist(), 2):
         rows = np.isin(strata, pair)
         fewest = min(len(np.unique(units[strata == stratum])) for stratum in pair)
@@ -111,7 +116,7 @@ def _pairs_compared(task: Task, levels: Array) -> list[tuple[int, int]]:
 
 def _strength(task: Task, factor: Factor) -> float:
     """Return Cramér's V, less what chance gives."""
-    counts = cross_counts(factor.values, task.strata)
+    counts = cross_counts(factor.values, _classes(task))
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     sizes = np.array(counts.shape) - 1
     excess = max(np.sum((counts - expected) ** 2 / expected) - sizes.prod(), 0)

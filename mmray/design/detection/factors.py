@@ -13,6 +13,7 @@ from mmray.common.findings import MAY_BE_TECHNICAL, NESTS_CLASSES, Finding
 from mmray.common.names import bare, fold
 from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.words import (
+    describes_patients,
     has_technical_values,
     is_biological,
     is_flag,
@@ -49,7 +50,7 @@ def find_factors(clues: Clues, groups: Array) -> tuple[list[Factor], list[Findin
     """Return the technical factors but the cohort's batch, and the columns that may be biology."""
     factors, findings = [], []
     rows = np.unique(crossed(groups, clues.classes), return_index=True)[1]
-    for column in clues.columns:
+    for column in (*clues.columns, *clues.in_ids):
         if column.name == ORIGIN or _repeats_labels(column, clues):
             continue
         if not _has_levels(column) and column.numbers is None:
@@ -79,7 +80,9 @@ def _is_named(column: Column, clues: Clues) -> bool:
     if clues.spec.order and fold(column.name) == fold(clues.spec.order):
         return True
     if is_technical(column.name):
-        return not is_flag(column.name, column.levels)
+        return not describes_patients(column.name, column.levels)
+    if column in clues.in_ids:
+        return True
     if is_biological(column.name) or not column.levels:
         return False
     if column.days is not None:  # Dates of birth span decades, and only some patients die.
@@ -107,14 +110,14 @@ def _shows_in_values(column: Column, clues: Clues, rows: Array) -> bool:
     batch or a drift does."""
     factor, classes = Factor.of(column), clues.classes[rows]
     values = factor.values[rows]
-    if is_biological(column.name, column.levels) or is_flag(column.name, column.levels):
+    if is_biological(column.name, column.levels) or is_flag(column.levels):
         return False
     if clues.profiles.shape[1] < 5 or len(factor.levels) > _MOST_UNNAMED_LEVELS:
         return False
     if not factor.levels and (_is_clinical(column) or not _counts_rows(column)):
         return False
     terms = indicators(values) if factor.levels else values[:, None]
-    if association_p(indicators(classes), terms, np.zeros(len(rows))) > 0.01:
+    if association_p(clues.targets[rows], terms, np.zeros(len(rows))) > 0.01:
         return False
     Z = clues.profiles[rows]
     # Metabolites rise with a score such as SOFA, but follow the plates' numbers in no order.
@@ -157,9 +160,9 @@ def _nesting(column: Column, classes: Array) -> Iterator[Finding]:
     patients_only = (np.bincount(numbered(classes, 0), column.codes >= 0) == 0).any()
     likely = is_biological(name, column.levels) or recoded or patients_only
     message = (
-        f"Each value of {name!r} holds one class only. If it is a plate, a site or a date, the "
-        "classes cannot be told from it: name it as the `batch` (--batch). If it is biology, such "
-        "as a stage or a subtype, put it under `ignore` (--ignore)."
+        f"Each value of {name!r} goes with one outcome only. If it is a plate, a site or a date, "
+        "any difference may be technical: name it as the `batch` (--batch). If it is biology, "
+        "such as a stage or a subtype, put it under `ignore` (--ignore)."
     )
     if not (likely and a_copy):
         yield Finding(NESTS_CLASSES if likely else MAY_BE_TECHNICAL, name, message, "warning")

@@ -12,10 +12,16 @@ from mmray.common.arrays import Array
 from mmray.common.names import file_stem, fold
 from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.words import is_biological, is_matching, is_technical
-from mmray.stats.arrays import numbered
+from mmray.stats.arrays import means_by, numbered
 from mmray.stats.confounding import cross_counts
 from mmray.stats.duplicates import duplicate_pairs
-from mmray.stats.likeness import alike_clusters, chance_spread, directions, likeness_within
+from mmray.stats.likeness import (
+    alike_clusters,
+    alike_runs,
+    chance_spread,
+    directions,
+    likeness_within,
+)
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _MOST_TOKENS = 8
@@ -62,6 +68,10 @@ def find_groups(clues: Clues, groups: Array) -> tuple[Array, list[Grouping]]:
         candidates = [c for z, c in sorted(scored, key=lambda pair: -pair[0]) if z > 0]
         if candidates:
             accept(candidates.pop(0))
+    if groups.max() + 1 == len(groups):  # The borders of runs are the least sure, so they go last.
+        for candidate in judge.consecutive():
+            if judge.evidence(candidate, groups):
+                accept(candidate)
     twins = np.arange(len(groups))
     for pair in duplicate_pairs(clues.measured[:, :: 1 + clues.measured.shape[1] // 300], groups):
         twins[twins == twins[pair[1]]] = twins[pair[0]]
@@ -130,7 +140,7 @@ class _Judge:
     """
 
     def __init__(self, clues: Clues, order: Array) -> None:
-        self._classes, self._order = clues.classes, order
+        self._targets, self._order = clues.targets, order
         self._damped, self._plain = (
             directions(clues.profiles, clues.classes, damped) for damped in (True, False)
         )
@@ -143,23 +153,35 @@ class _Judge:
         if clusters is not None:
             yield Grouping(clusters, "rows that are far more alike than the rest", weight=0.85)
 
+    def consecutive(self) -> Iterator[Grouping]:
+        if (runs := alike_runs(self._damped[self._order], _LARGEST_SET)) is not None:
+            runs = runs[self._order.argsort()]
+            if self._keeps_outcome(runs):  # Else they are batches that nobody recorded.
+                yield Grouping(runs, "rows with consecutive ids that are alike")
+
+    def _keeps_outcome(self, codes: Array) -> bool:
+        """Return whether at least a third of the outcome's variance lies between the groups."""
+        within = self._targets - means_by(self._targets, codes)[codes]
+        usual = self._targets.var(axis=0).sum() * (len(codes) - codes.max() - 1)
+        return bool(np.sum(within**2) <= 2 / 3 * usual)
+
     def evidence(self, candidate: Grouping, groups: Array) -> float:
         """Return how clearly the rows that a candidate would join are alike; 0 if they are not."""
-        counts = cross_counts(candidate.codes, self._classes)
-        sets = counts[counts.sum(axis=1) > 1]
+        counts = np.bincount(codes := numbered(candidate.codes, 0))
+        sets = counts[counts > 1]
         size = sets.sum() / max(len(sets), 1)
         if not size or size > _LARGEST_GROUP or len(counts) < (4 if size <= _LARGEST_SET else 6):
             return 0.0
-        pure, large = np.mean((sets > 0).sum(axis=1) == 1) >= 0.8, bool(size > 6)
+        pure, large = self._keeps_outcome(codes), bool(size > 6)
         if large and not pure:
             return 0.0
         D = self._plain if large else self._damped
         # The pairs between two groups that are known already say little more than one of them.
         spread = self._spreads[large] * len(D) / (groups.max() + 1)
-        mean, z = likeness_within(D, candidate.codes, groups, spread)
+        mean, z = likeness_within(D, codes, groups, spread)
         # Drift makes neighbours alike too, but also across the borders of the supposed groups.
         a, b = self._order[:-1], self._order[1:]
-        across = (candidate.codes[a] != candidate.codes[b]) & (groups[a] != groups[b])
+        across = (codes[a] != codes[b]) & (groups[a] != groups[b])
         neighbours = np.vecdot(D[a[across]], D[b[across]]).sum() / max(across.sum(), 1)
         least = 0.25 if large or len(counts) < _FEWEST_SETS else 0.08 if pure else 0.12
         holds = z >= _LEAST_Z and mean >= max(least, 2.5 * neighbours)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mmray.cohorts.columns.roles import column_role
 from mmray.common.names import bare
@@ -19,7 +19,8 @@ def _plain(name: str) -> str:
 
 _FACTOR = _words(
     """batch plate tray run lot kit site center centre hospital clinic biobank lab laboratory
-    instrument machine spectrometer analyzer analyser operator technician
+    instrument machine spectrometer analyzer analyser operator technician analyst device platform
+    institute institution rack box freezer chip
     charge platte platten zentrum standort klinik krankenhaus labor gerät messung
     lote lotto placa plaque plateau piastra bandeja vassoio plaat platta plade płytka partia partij
     centro centrum sitio sede hôpital ospedale ziekenhuis laboratorio laboratoire
@@ -29,6 +30,7 @@ _FACTOR = _words(
 )
 _TIME = _words(
     """order sequence seq injection inj date datetime timestamp year rundays runday storagetime
+    analysisday measurementday acquisitiontime acquiredtime messtag
     reihenfolge folge sequenz injektion datum jahr orden ordre ordine ordem volgorde ordning
     secuencia sequência sequenza kolejność fecha dato año année порядок дата
     顺序 日期 順序 順 日付 測定日 순서 날짜"""
@@ -37,7 +39,7 @@ _QUALIFIER = _words(
     """id no nr num number name code label barcode nummer numero numéro номер 号 编号 番号
     of de d di del da do der la el
     factorvalue parametervalue characteristics comment attribute clin clinical meta
-    sample sampling analysis analytical assay acquisition measurement measured collection draw
+    sample sampling analysis analytical assay acquisition acq measurement measured collection draw
     processing prep preparation extraction recruitment recruiting enrolment enrollment study trial
     storage lc ms lcms gcms nmr well reagent
     mess analyse analysen proben studien entnahme lauf injektions
@@ -49,6 +51,22 @@ _EXTRA = rf"(?:{_QUALIFIER}|{_FACTOR}|{_TIME})*"
 _TECHNICAL = re.compile(rf"{_EXTRA}(?:{_FACTOR}|{_TIME}){_EXTRA}\d?")
 _ORDERED = re.compile(rf"{_EXTRA}{_TIME}{_EXTRA}\d?")
 _TECHNICAL_VALUE = re.compile(rf"{_FACTOR}(?:\d+|[a-z])")
+_SURE_WORD = re.compile(r"(?<![a-z])(batch|plate|tray)(?![a-z])", re.IGNORECASE)
+_PLACE_IN_BATCH = re.compile("well|pos|row|col|correct|norm|adjust", re.IGNORECASE)
+_IN_ID = re.compile(
+    r"(?<![a-z])(batch|plate|platte|tray|site)[ _-]?(\d+|[a-z](?![a-z]))"
+    r"|(?<!\d)20[0-3]\d(-?)(0[1-9]|1[0-2])\3[0-3]\d(?!\d)",
+    re.IGNORECASE,
+)
+_ALSO_A_FLAG = re.compile(
+    _words("hosp hôpital ospedale kranken zieken clinic klinik 医院 plaque inj")
+)
+_ORGAN = re.compile(
+    _words(
+        """colon rectum rectal sigmoid cecum caecum ileum ileal stomach gastric antrum cardia lung
+        breast kidney pancrea bladder abdom urinary skin left right proximal distal none"""
+    )
+)
 _BIOLOGICAL = re.compile(
     _words(
         """stage stadi estadi stade grade grado type tipo typ histolog patholog diagnos disease
@@ -68,7 +86,8 @@ _LONGEST_NAME = 40
 
 def is_technical(name: str) -> bool:
     """Return whether a name means a plate, batch, site, instrument, date or run order."""
-    return len(name) <= _LONGEST_NAME and bool(_TECHNICAL.fullmatch(_plain(name)))
+    sure = _SURE_WORD.search(name) and not _PLACE_IN_BATCH.search(name)
+    return len(name) <= _LONGEST_NAME and bool(sure or _TECHNICAL.fullmatch(_plain(name)))
 
 
 def is_ordered(name: str) -> bool:
@@ -90,10 +109,22 @@ def is_biological(name: str, levels: Iterable[object] = ()) -> bool:
     return bool(named or len(words & _ANSWERS) > 1 or any(map(_STATE.search, words)))
 
 
-def is_flag(name: str, levels: Iterable[object]) -> bool:
-    """Return whether a column says yes or no of a patient, as `Hospital` or `Plaque` may."""
-    words = {_plain(str(level)) for level in levels}
-    return words <= {"0", "1", *_ANSWERS} and not re.search("batch|plate|site|cent", _plain(name))
+def is_flag(levels: Iterable[object]) -> bool:
+    """Return whether a column only says yes or no."""
+    return {_plain(str(level)) for level in levels} <= {"0", "1", *_ANSWERS}
+
+
+def describes_patients(name: str, levels: Collection[object]) -> bool:
+    """Return whether a technical name has another meaning here, as in a `Hospital` that says yes
+    or no, or a `Site` of `colon` and `rectum`."""
+    organs = sum(bool(_ORGAN.search(_plain(str(level)))) for level in levels)
+    return organs > len(levels) / 2 or (is_flag(levels) and bool(_ALSO_A_FLAG.search(_plain(name))))
+
+
+def technical_part(sample_id: str) -> str | None:
+    """Return the plate, batch or date that a sample's id spells, if any."""
+    found = _IN_ID.search(sample_id)
+    return found[0] if found else None
 
 
 def is_matching(name: str) -> bool:
