@@ -9,6 +9,7 @@ from mmray.common.errors import InputError
 from tests.in_process import run_in_process
 
 FRAME = simulate(40, 8, metabolite_effect=1.5)
+RELABELLED = {"id": "again", "label": "control"}
 BLOCKS = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
 NAMES = ["PC(34:1)", "2,3-DPG", "[M+H]+", "β-alanine", "<b>x</b>", "=SUM(A1)"]
 PROTOCOLS = ["standard", "multimodal"]
@@ -136,8 +137,11 @@ def test_a_subject_s_rows_are_tested_together_without_being_named():
     [
         (FRAME.assign(dose=(FRAME["label"] == "case") * 50 + FRAME["bmi"]), "label_leak"),
         (FRAME.assign(dose=FRAME["bmi"].where(FRAME["label"] == "case")), "gap_leak"),
-        (FRAME.assign(Batch=FRAME["label"].str[:2]), "batch_confounded"),
-        (pd.concat([FRAME, FRAME[:1].assign(id="again")]), "duplicate_samples"),
+        (FRAME.assign(Batch=FRAME["label"].str[:2]), "wholly_confounded"),
+        (
+            pd.concat([FRAME, FRAME.query("label == 'case'")[:1].assign(**RELABELLED)]),
+            "groups_found",
+        ),
     ],
 )
 def test_what_would_flatter_the_scores_is_a_warning(frame, code):

@@ -51,7 +51,7 @@ def repeats(rng, times, alike, name=None, column=None, effect=0.0, shared=0.0):
     scores = np.sqrt(alike) * lasting + np.sqrt(1 - alike) * passing + markers(y, effect)
     ids = [name(*pair) for pair in zip(who, visits, strict=True)] if name else None
     found = table(rng, y, scores, ids, **({column: [f"V{n}" for n in who]} if column else {}))
-    return found.set_index(who)
+    return found.set_axis(who)
 
 
 def factor(rng, name, levels, words=None, effect=0.0):

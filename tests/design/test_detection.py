@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
 
 from experiments.calibration import designs
+from experiments.calibration.verdicts import with_outcome
 from mmray.api import checked_job
 from mmray.cli.terminal import plan_text
 from mmray.common.errors import InputError
@@ -21,6 +23,8 @@ def draw(name, seed=3):
 
 
 def study(table, **cohort):
+    if "outcome" in cohort:
+        return {"cohorts": {"c": {"table": table, **cohort}}}
     cohorts = {"c": {"table": table, "label": "Class", **cohort}}
     return {"protocol": "rules", "models": ["lda"], "cohorts": cohorts}
 
@@ -57,6 +61,7 @@ def test_a_persons_rows_are_found_from_the_ids(name):
         ("Some samples run again", 80),
         ("Unmarked repeats, one to four", 50),
         ("Matched sets", 33),
+        ("Eight visits, in a column", 16),
     ],
 )
 def test_groups_are_found_and_are_no_feature(name, groups):
@@ -64,6 +69,40 @@ def test_groups_are_found_and_are_no_feature(name, groups):
     assert len(set(task.groups)) == groups
     assert len(task.features) == designs.WIDTH
     assert found(draw(name), group="none")[0].groups is None
+
+
+def test_faint_visits_in_consecutive_rows_are_found():
+    table = draw("Unmarked visits in consecutive rows")
+    task, _ = found(table)
+    groups = pd.Series(task.groups, task.ids)[table["Sample"]]
+    assert adjusted_rand_score(table.index, groups) > 0.9
+
+
+@pytest.mark.parametrize("kind", ["continuous", "survival"])
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("80% from one site, unknown name", "batch_confounded"),
+        ("Eight visits, in a column", "group_assumed"),
+        ("Dilution", "dilution_only"),
+    ],
+)
+def test_the_design_is_found_under_any_outcome(kind, name, code):
+    table, outcome = with_outcome(draw(name), kind, np.random.default_rng(0))
+    assert code in found(table, outcome=outcome)[1]
+
+
+def test_a_site_is_judged_within_where_everyone_has_died():
+    table = draw("90% from one site").drop(columns="Class").assign(Died=1, Arm=ROWS % 3 * 7)
+    table["Years"] = np.random.default_rng(0).exponential(np.where(table["Site"] == "N", 1, 4))
+    task, codes = found(table, outcome={"time": "Years", "event": "Died"})
+    assert (task.no_claim, codes["batch_confounded"]) == (None, "Site")
+    assert "may_be_technical" not in codes
+
+
+def test_the_site_of_a_tumour_is_not_technical():
+    organs = np.where(CASES, np.array(["Left colon", "Rectum"])[ROWS % 2], "none")
+    assert found(designs.plain(np.random.default_rng(0), 1, Site=organs))[0].no_claim is None
 
 
 def test_matched_sets_need_no_likeness_and_a_copied_row_is_grouped():
@@ -88,6 +127,8 @@ def test_numbering_within_classes_and_drift_are_not_repeats(seed, size, shared):
     [
         ("The plate is the class", "Plate"),
         ("The batch is the class, one blank", "Batch"),
+        ("The instrument is the class, as 0 or 1", "Instrument"),
+        ("The plate is in the ids", "Plate1 and the like in the ids"),
         ("Two plates a class, unknown name", "Levy"),
         ("Two dates a class, unknown name", "Mitattu"),
         ("Cases run last", "Injection order"),
@@ -178,6 +219,8 @@ def test_the_plan_prints_the_design():
 
 def test_technical_names():
     names = "Plate ID, Platten-Nr., Numéro de plaque, fecha de análisis, RUN DAY, 批次, Messdatum"
+    names += ", Acq. date, Batch (Metabolon)"
     assert all(map(is_technical, [*names.split(", "), "Parameter Value[Instrument]", "clin_site"]))
     others = "Platelets, Tumor site, Date of birth, Hospital stay, Birth order, Disorder, Age, Day"
+    others += ", Position in plate"
     assert not any(map(is_technical, others.split(", ")))

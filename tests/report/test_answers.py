@@ -26,7 +26,8 @@ def run(table, clinical=CLINICAL, **study):
 
 def said(results):
     (found,) = answers(results).values()
-    return dict(zip(["apart", "adds", "model", "features", "distrust"], found, strict=True))
+    first = zip(["apart", "adds", "model", "features"], found, strict=False)
+    return dict(first) | {"distrust": found[-1]}
 
 
 @pytest.fixture(scope="module")
