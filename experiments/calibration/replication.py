@@ -50,7 +50,7 @@ def study(shifts, seed):
 
 
 if __name__ == "__main__":
-    studies = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    studies = int(sys.argv[1]) if len(sys.argv) > 1 else 300
     print("| Effects | FDR | Found | FDR, pooled test | Found, pooled test |\n" + "|---" * 5 + "|")
     for name, shifts in SHIFTS.items():
         shares = np.mean([study(shifts, seed) for seed in range(studies)], axis=0)

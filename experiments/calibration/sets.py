@@ -78,11 +78,14 @@ def claims(logs, targets, covariates, exchange, rng):
     permuted = PermutedTargets(targets, *exchange.units(), SET_PERMUTATIONS, rng)
     tests = set_tests(logs, targets, covariates, permuted, sets)
     moves = fdr(tests.moves) <= LEVEL
-    # The usual test: a hypergeometric one on the metabolites with p < 0.05, here adjusted alike.
-    listed = 2 * stdtr(ROWS - 2, -np.abs(tests.z[-1])) < LEVEL
+    return moves, moves & (fdr(tests.exceeds) <= LEVEL), over_represented(tests.z[-1], sets, ROWS)
+
+
+def over_represented(z, sets, rows):
+    """Return the sets that the usual hypergeometric test finds among metabolites with p < 0.05."""
+    listed = 2 * stdtr(rows - 2, -np.abs(z)) < LEVEL
     hits, sizes = np.array([(listed[own].sum(), len(own)) for own in sets]).T
-    usual = fdr(hypergeom.sf(hits - 1, FEATURES, listed.sum(), sizes)) <= LEVEL
-    return moves, moves & (fdr(tests.exceeds) <= LEVEL), usual
+    return fdr(hypergeom.sf(hits - 1, len(z), listed.sum(), sizes)) <= LEVEL
 
 
 def trial(design, seed, shifts=0.0):
@@ -101,27 +104,27 @@ def shifted(features, by):
 def main(cohorts):
     print("| Noise | Any set moves | Any stands out | Over-representation |\n" + "|---" * 4 + "|")
     for design in DESIGNS:
-        _row(design, [trial(design, seed).any(axis=1) for seed in range(cohorts)])
+        print_row(design, [trial(design, seed).any(axis=1) for seed in range(cohorts)])
     print("\n| Planted | Found to move | To stand out | Over-representation |\n" + "|---" * 4 + "|")
     members, few = np.concatenate([BLOCKS[at] for at in PLANTED]), range(cohorts // 5)
     for design, by in (("two classes", 0.5), *((design, 0.8) for design in DESIGNS)):
         found = [trial(design, s, shifted(members, by))[:, PLANTED].mean(axis=1) for s in few]
-        _row(f"{design}, {by} SD", found)
+        print_row(f"{design}, {by} SD", found)
     alone = shifted(BLOCKS[2][:1], 2)
-    _row("one member, 2 SD: its set", [trial(DESIGNS[0], s, alone)[:, 2] for s in few])
+    print_row("one member, 2 SD: its set", [trial(DESIGNS[0], s, alone)[:, 2] for s in few])
     scattered = {
         "every metabolite": lambda rng: rng.normal(0, 0.6, FEATURES),
         "one in ten": lambda rng: 1.0 * (rng.random(FEATURES) < 0.1),
     }
     for name, shifts in scattered.items():
         found = [trial(DESIGNS[0], seed, shifts).any(axis=1) for seed in range(cohorts)]
-        _row(f"{name}, whatever its set: any set", found)
+        print_row(f"{name}, whatever its set: any set", found)
 
 
-def _row(name, results):
+def print_row(name, results):
     shares = " | ".join(f"{share:.1%}" for share in np.mean(results, axis=0))
     print(f"| {name} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 400)

@@ -32,6 +32,8 @@ _COFACTORS = {
     "CoA": ("Pantothenate and CoA metabolism",),
 }
 """Human-GEM lists these wherever a reaction uses them. They stay in these subsystems only."""
+_PHOSPHATE_PARTNERS = ("glucose", "fructose", "mannose", "glucosamine", "pyruvate", "PEP")
+"""Human-GEM lists these under nucleotides, with which kinases only trade a phosphate."""
 
 
 @dataclass(eq=False)
@@ -193,10 +195,17 @@ def _sets(folder: Path, by_id: dict[str, int], compounds: list[Compound]) -> dic
             name = spellings.setdefault(name.lower(), name)
             members = {by_id[one] for one in ids_in(" ".join(cells[2:])) if one in by_id}
             if source == "human_gem":
-                members = {m for m in members if name in _COFACTORS.get(compounds[m].name, [name])}
+                members = {m for m in members if _belongs(compounds[m].name, name)}
             if name and not _NO_PATHWAY.search(name) and len(members) > 1:
                 found[source][name] = sorted({*found[source].get(name, ()), *members})
     return found
+
+
+def _belongs(compound: str, subsystem: str) -> bool:
+    partner = compound.removesuffix("-6-phosphate") in _PHOSPHATE_PARTNERS
+    if partner and subsystem.startswith(("Purine", "Pyrimidine", "Nucleotide metabolism")):
+        return False
+    return subsystem in _COFACTORS.get(compound, [subsystem])
 
 
 if __name__ == "__main__":

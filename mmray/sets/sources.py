@@ -24,6 +24,11 @@ ANNOTATED = ("pathway", "super_pathway", "chemical_class")
 """The columns of annotations that are sets by default."""
 MOST_SETS = 50_000
 _NO_SET = {"", "unknown", "unknowns", "unnamed", "unclassified", "other", "others", "na", "none"}
+_CONDITION = (
+    r"(?i)disease|disorder|cancer|inborn|inflammation|\baging|stress|immune|nutrition|dystrophy"
+    "|obesity|-related|(?:liver|kidney) function"
+)
+"""Biocrates gives its sums and ratios of metabolites such conditions in place of a class."""
 _FEWEST_MATCHED, _ENOUGH_MATCHED, _ENOUGH_SHARE = 10, 30, 0.2
 
 
@@ -63,6 +68,8 @@ class Sources:
         for column in sorted(self.described, key=lambda column: bare(column) != key):
             if bare(column) == key or column == standard:
                 values = self.described[column].astype(object).fillna("").map(str)
+                if column == "chemical_class":
+                    values = values.mask(values.str.contains(_CONDITION), "")
                 return _grouped(values.tolist(), column.replace("_", " "))
         path = self.folder / Path(source).expanduser()
         if path.suffix.lower() == ".gmt" or "/" in source or path.is_file():

@@ -90,10 +90,12 @@ def test_annotations_are_sets():
     wide = table.drop(columns="label").T.rename_axis("BIOCHEMICAL").reset_index()
     wide.insert(1, "SUB_PATHWAY", ["Purines"] * 6 + ["Amino; acids"] * 8 + [None] * 46)
     wide.insert(2, "My module", ["red; blue"] * 3 + ["Red"] * 4 + ["unknown"] * 53)
+    wide.insert(3, "Class", [None] * 50 + ["Cancer, Inflammation"] * 5 + ["Indoles"] * 5)
     blocks = {"metabolomics": {"table": {"path": wide, "samples_in": "columns"}}}
     spec |= {"table": table[["label"]].reset_index(), "blocks": blocks}
     assert measured(spec, "Sub pathway") == {"Purines": set(PURINES), "Amino; acids": {*OTHERS[:8]}}
     assert [*map(len, measured(spec, "my module").values())] == [7, 3]
+    assert list(measured(spec, "class")) == ["Indoles"]
     assert {"Purines", "Phosphatidylcholines (PC)"} < set(measured(spec, True))
 
 
