@@ -99,7 +99,7 @@ class Evaluator:
             self._trainers = {series.key: Trainer(series.recipe, train.columns)}
         trainer, count = self._trainers[series.key], len(self._task.modalities[series.modality])
         trainer.fits = 0
-        pipeline, held_out = trainer.fit_member(train, seed)
+        pipeline, held_out, X = trainer.fit_member(train, seed)
         if len(held_out):
             cell.arrays["out_of_fold"] = held_out
         cell.fits = trainer.fits
@@ -107,7 +107,7 @@ class Evaluator:
             cell.evidence = pipeline.by_feature(pipeline.model.evidence())[:count]
         test = replace(test, X=pipeline.prepare(test.X))
         if not cell.permutation:
-            train = replace(train, X=pipeline.prepare(train.X))
+            train = replace(train, X=X)
             cell.arrays["choice"] = np.array(pipeline.choice)
             cell.tables |= pipeline.tables
             if series.recipe.explain:

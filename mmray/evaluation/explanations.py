@@ -15,7 +15,7 @@ ATTRIBUTED_FEATURES = 30
 def keep_predictions(cell: Cell, model: Model, train: Dataset, X_test: Array) -> None:
     """Adds `train_scores`, `train_predictions` and the model's tables. Rows are as the model
     sees them. `predictions` and `verdicts` for the test rows are there already."""
-    predictions = model.predictions(train.X)
+    predictions = model.in_sample(train.X)
     cell.arrays["train_predictions"] = predictions
     cell.arrays["train_scores"] = train.outcome.scores(
         train.y, predictions, model.verdicts(train.X, predictions)

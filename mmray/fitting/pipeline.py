@@ -45,6 +45,8 @@ class Pipeline:
         features of a pair take half each."""
         summed = np.zeros((*values.shape[:-1], self.n_features))
         sources = self.preprocessor.columns.sources
+        if self.view is None and np.array_equal(sources, np.arange(self.n_features)):
+            return summed + values
         if self.view is None:
             np.add.at(summed.T, sources, values.T)
             return summed

@@ -42,6 +42,15 @@ class _Prepared(NamedTuple):
     tables: dict[str, Table]
 
 
+class MemberFit(NamedTuple):
+    """`held_out` is the out-of-fold predictions, if the recipe asks for them, and `X` the training
+    rows as the model sees them."""
+
+    pipeline: Pipeline
+    held_out: Array
+    X: Array
+
+
 class Trainer:
     """A recipe laid out over some columns once, to be fitted many times.
 
@@ -90,18 +99,21 @@ class Trainer:
         choice = json.dumps([chosen, genome]) if genome else f"[{chosen}, null]"
         return Pipeline(preprocessor, view, model, len(train.columns), tables, choice), seen
 
-    def fit_member(self, train: Dataset, seed: int) -> tuple[Pipeline, Array]:
-        """Return the fit, and the out-of-fold predictions if the recipe asks for them."""
+    def fit_member(self, train: Dataset, seed: int) -> MemberFit:
+        """Fit as `fit` does, and keep what an ensemble and a cell need beside the pipeline."""
         pipeline, seen = self._fit(train, seed, "", True)
+        X = pipeline.prepare(train.X) if self.recipe.smote else seen.X
+        return MemberFit(pipeline, self._held_out(pipeline, train, seen, seed), X)
+
+    def _held_out(self, pipeline: Pipeline, train: Dataset, seen: Dataset, seed: int) -> Array:
         if not (recipe := self.recipe).out_of_fold:
-            return pipeline, np.empty(0)
+            return np.empty(0)
         if recipe.select or recipe.smote or recipe.genetic or "candidates" in pipeline.tables:
-            return pipeline, self.out_of_fold(train, seed)
+            return self.out_of_fold(train, seed)
         # Only the model reads the outcome, so the rows need not be prepared again.
-        left_out = pipeline.model.left_out() if train.groups is None else None
-        if left_out is None:
-            left_out = self._by_folds(seen, seed, partial(self._learned, seed=seed))
-        return pipeline, left_out
+        if train.groups is None and (left_out := pipeline.model.left_out()) is not None:
+            return left_out
+        return self._by_folds(seen, seed, partial(self._learned, seed=seed))
 
     def out_of_fold(self, train: Dataset, seed: int) -> Array:
         """Return each row's prediction by a whole fit, searches too, that never saw it."""

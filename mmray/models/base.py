@@ -48,7 +48,7 @@ class Classifier(ClassifierMixin, Model):
         """Put the cut-off at the mean probabilities of the training rows `X`, unless the model
         has a rule of its own. Shrunken probabilities would else all call the largest class."""
         if type(self).decide is Classifier.decide:
-            self.usual_ = self.probabilities(X).mean(axis=0)
+            self.usual_ = self.in_sample(X).mean(axis=0)
         return self
 
     def verdicts(self, X: Array, probabilities: Array) -> Array:

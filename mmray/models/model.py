@@ -54,6 +54,11 @@ class Model(BaseEstimator, ABC):
         """Return `importance` with its magnitude kept, to compare with fits on permuted labels."""
         return self.importance()
 
+    def in_sample(self, X: Array) -> Array:
+        """Return the predictions for the training rows `X`, which a fit may have already. Rows that
+        were synthesised for the fit may be missing from `X`."""
+        return self.predictions(X)
+
     def left_out(self) -> Array | None:
         """Return each training row's prediction by a fit to other rows, or None unless the model
         has them without refitting. An ensemble takes them in place of inner folds."""

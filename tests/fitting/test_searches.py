@@ -133,7 +133,7 @@ def test_a_fit_stands_in_for_folds_only_where_its_rows_left_out_are_unseen(setti
     data = replace(cohort(), groups=np.arange(60) // 2 if grouped else None)
     process = "mmray.models.bayesian.gaussian_process.GaussianProcess"
     member = Trainer(Recipe(estimator=process, out_of_fold=3, **settings), data.columns)
-    _, held_out = member.fit_member(data, 0)
+    held_out = member.fit_member(data, 0).held_out
     assert member.fits == fits
     assert auc(held_out[:, 1], data.y == 1) > 0.55
 
@@ -142,4 +142,4 @@ def test_folds_of_prepared_rows_match_whole_refits_where_scaling_changes_nothing
     data = cohort()
     steps = {"preprocess": {data.columns.blocks[0]: ["autoscale"]}}
     member = trainer(data, out_of_fold=3, params={"var_smoothing": 1e-12}, **steps)
-    np.testing.assert_allclose(member.fit_member(data, 0)[1], member.out_of_fold(data, 0))
+    np.testing.assert_allclose(member.fit_member(data, 0).held_out, member.out_of_fold(data, 0))

@@ -87,6 +87,6 @@ def fit_ensemble(
     fitted, held_out = dict[str, Any](), {}
     for name, recipe in members.items():
         own = train.narrowed(inputs[name]) if inputs else train
-        pipeline, held_out[name] = Trainer(recipe, own.columns).fit_member(own, seed)
+        pipeline, held_out[name], _ = Trainer(recipe, own.columns).fit_member(own, seed)
         fitted[name] = OnColumns(inputs[name], pipeline) if inputs else pipeline
     return EnsemblePipeline(fitted, fit_combiner(combiner, held_out, train, seed), train.n_classes)

@@ -4,13 +4,15 @@ import numpy as np
 from scipy.linalg import eigh
 
 from mmray.common.arrays import Array
-from mmray.models.bayesian.kernel_ridge import averaged_fit
+from mmray.models.bayesian.kernel_ridge import LOT_ROWS, averaged_fit
 from mmray.models.bayesian.regression import IndicatorRegression
 from mmray.stats.kernels import gaussian_kernel
 
 # The exact fit is cubic in the rows, so more than these are dealt into parts, whose fits are
 # averaged (Zhang, Duchi and Wainwright, 2015).
 MOST_ROWS = 1_000
+_FLAT = 0.02
+"""The squared distance from the centre below which most rows have about the same kernel."""
 
 
 class GaussianProcess(IndicatorRegression):
@@ -22,6 +24,7 @@ class GaussianProcess(IndicatorRegression):
     """
 
     leaves_rows_out = True
+    slopes_: Array | None = None
 
     def __init__(self, curvature: float = 0.25, weigh_blocks: bool = True) -> None:
         self.curvature = curvature
@@ -31,48 +34,73 @@ class GaussianProcess(IndicatorRegression):
         self._require(self.curvature > 0, "curvature", "above 0")
         self.blocks_ = blocks
         self.centre_ = X.mean(axis=0)
-        self.metrics_ = [_metric(X[:, b] - self.centre_[b], self.curvature) for b in blocks]
-        self.points_ = self._embedded(X)
+        parts = -(-len(X) // MOST_ROWS)
+        centred = self._by_block(X)
+        self.metrics_ = [_metric(_thinned(block, parts), self.curvature) for block in centred]
+        self.points_ = self._embedded(centred)
         self.duals_ = np.zeros((len(blocks), *targets.shape))
         self.intercept_ = np.zeros(targets.shape[1])
-        left_out = np.zeros_like(targets)
+        self.in_sample_, self.slopes_ = np.zeros_like(targets), None
+        optimism, every = np.zeros_like(targets), self._working_points()
         by_class = np.lexsort(targets.T)
-        parts = -(-len(X) // MOST_ROWS)
         for start in range(parts):
             rows, others = by_class[start::parts], np.delete(by_class, slice(start, None, parts))
-            own = [points[rows] for points in self.points_]
+            own = [points[rows] for points in every]
             kernels = [gaussian_kernel(points, points) for points in own]
             duals, residuals = averaged_fit(kernels, targets[rows])
-            level = np.tensordot([kernel.mean(axis=0) for kernel in kernels], duals)
-            intercept = targets[rows].mean(axis=0) - level
+            fitted, unseen = np.empty_like(targets), (points[others] for points in every)
+            fitted[rows] = sum(map(np.matmul, kernels, duals.astype(own[0].dtype)))
+            fitted[others] = sum(map(_weighted_kernel, unseen, own, duals.astype(own[0].dtype)))
+            intercept = (targets[rows] - fitted[rows]).mean(axis=0)
             self.duals_[:, rows] = duals / parts
             self.intercept_ += intercept / parts
-            left_out[rows] += targets[rows] - residuals
-            if len(others):
-                unseen = (points[others] for points in self.points_)
-                left_out[others] += sum(map(_weighted_kernel, unseen, own, duals), intercept)
-        return targets - left_out / parts
+            self.in_sample_ += (fitted + intercept) / parts
+            optimism[rows] = (fitted[rows] + intercept - (targets[rows] - residuals)) / parts
+        return targets - (self.in_sample_ - optimism)
 
     def fitted(self, X: Array) -> Array:
-        pairs = zip(self._embedded(X), self.points_, self.duals_, strict=True)
+        pairs = zip(self._embedded(self._by_block(X)), self.points_, self.duals_, strict=True)
         return sum((_weighted_kernel(*pair) for pair in pairs), self.intercept_)
 
+    def in_sample(self, X: Array) -> Array:
+        if self.blind_ or len(X) != len(self.in_sample_):
+            return self.predictions(X)
+        return self._from_fitted(self.in_sample_)
+
     def slopes(self) -> Array:
+        if self.slopes_ is not None:
+            return self.slopes_
         slopes = np.zeros((self.n_features_in_, len(self.intercept_)))
         for block, metric, points, duals in zip(
-            self.blocks_, self.metrics_, self.points_, self.duals_, strict=True
+            self.blocks_, self.metrics_, self._working_points(), self.duals_, strict=True
         ):
             at = points[:: -(-len(points) // MOST_ROWS)]
             kernel = gaussian_kernel(at, points)
-            for target, dual in enumerate(duals.T):
+            for target, dual in enumerate(duals.T.astype(points.dtype)):
                 pull = kernel * dual
                 gradients = _mapped(2 * (pull @ points - pull.sum(axis=1)[:, None] * at), *metric)
                 slopes[block, target] = np.sqrt((gradients**2).mean(axis=0))
+        self.slopes_ = slopes
         return slopes
 
-    def _embedded(self, X: Array) -> list[Array]:
-        pairs = zip(self.blocks_, self.metrics_, strict=True)
-        return [_mapped(X.take(b, axis=1) - self.centre_[b], *metric) for b, metric in pairs]
+    def _working_points(self) -> list[Array]:
+        """Return the training rows for fitting. Many rows are in single precision, which halves
+        the time, unless the kernel is so flat that its rounding would count."""
+        single = all(len(p) > LOT_ROWS and np.median(np.vecdot(p, p)) > _FLAT for p in self.points_)
+        return [points.astype(np.float32) if single else points for points in self.points_]
+
+    def _by_block(self, X: Array) -> list[Array]:
+        """Return each block's centred columns."""
+        return [X.take(block, axis=1) - self.centre_[block] for block in self.blocks_]
+
+    def _embedded(self, blocks: list[Array]) -> list[Array]:
+        return [_mapped(X, *metric) for X, metric in zip(blocks, self.metrics_, strict=True)]
+
+
+def _thinned(centred: Array, step: int) -> Array:
+    """Return every `step`-th row, or all rows where those would miss much of the variance."""
+    some = centred[::step]
+    return some if 2 * step * np.vdot(some, some) > np.vdot(centred, centred) else centred
 
 
 def _metric(centred: Array, curvature: float) -> tuple[Array, Array, float]:

@@ -53,10 +53,13 @@ class IndicatorRegression(Member):
     def left_out(self) -> Array | None:
         if self.blind_ or self.left_out_ is None:
             return None
-        return self._of_every_class(from_logits(self.left_out_ @ self.directions_ + self.offsets_))
+        return self._from_fitted(self.left_out_)
+
+    def _from_fitted(self, fitted: Array) -> Array:
+        return self._of_every_class(from_logits(fitted @ self.directions_ + self.offsets_))
 
     def _probabilities(self, X: Array) -> Array:
-        return from_logits(self.fitted(X) @ self.directions_ + self.offsets_)
+        return self._from_fitted(self.fitted(X))
 
     def _importance(self) -> Array:
         return np.sqrt((self.slopes() ** 2).mean(axis=1))

@@ -60,7 +60,7 @@ def accuracy_lost(forest: Forest, X: Array, y: Array, key: np.uint64, out_of_bag
 
     With `out_of_bag`, `X` is the training set and a tree sees the rows that it did not draw. The
     rows are shuffled once per tree, and each feature's values are turned round that circle by a
-    random step. A row is sent again only from where its path first reads the feature.
+    random step. A row is sent again only from where the other value first turns it aside.
     """
     classes = forest.shares.shape[1]
     lost, seen = np.zeros((1 + classes, X.shape[1])), np.zeros(X.shape[1], np.int64)
@@ -88,14 +88,14 @@ def accuracy_lost(forest: Forest, X: Array, y: Array, key: np.uint64, out_of_bag
             visit += 1
             while forest.child[node]:
                 feature = forest.feature[node]
-                if seen[feature] != visit:
+                donor = i + below(turn_key, feature, count)
+                value = X[rows[donor - count * (donor >= count)], feature]
+                aside, node = _next(forest, node, value), _next(forest, node, values[feature])
+                if aside != node and seen[feature] != visit:
                     seen[feature] = visit
-                    donor = i + below(turn_key, feature, count)
-                    value = X[rows[donor - count * (donor >= count)], feature]
-                    change = right - (_verdict(forest, node, values, feature, value) == label)
+                    change = right - (_verdict(forest, aside, values, feature, value) == label)
                     lost[0, feature] += change / sizes[0]
                     lost[1 + label, feature] += change / sizes[1 + label]
-                node = _next(forest, node, values[feature])
     for k in range(1 + classes):
         for feature in range(X.shape[1]):
             lost[k, feature] /= max(trees_used[k], 1)

@@ -61,7 +61,8 @@ def test_the_ridge_path_matches_refitting_without_each_row():
         misfit = seen @ np.linalg.solve(within, seen)
         expected.append(-6.5 * np.log(misfit) - np.linalg.slogdet(within)[1] / 2)
         np.testing.assert_allclose(covariance @ duals[at, :, 0], targets, atol=1e-9)
-        residuals = kernel_ridge.left_out_residuals(kernel.copy(), targets[:, None], ratio)
+        solved, residuals = kernel_ridge.ridge_fit(kernel.copy(), targets[:, None], ratio)
+        np.testing.assert_allclose(solved, duals[at], atol=1e-8)
         for row in (0, 9):
             rest = np.arange(14) != row
             flat = covariance + 1e6  # A flat prior on the intercept.
@@ -97,6 +98,41 @@ def test_rows_left_out_are_predicted_as_well_as_new_ones(classes, most_rows, mon
     unseen = log_loss(labels, model.predict_proba(new))
     assert log_loss(y, model.left_out()) == pytest.approx(unseen, abs=0.05)
     assert log_loss(y, model.predict_proba(X)) < unseen - 0.05
+
+
+@pytest.mark.parametrize("width", [1, 4, 400])
+@pytest.mark.parametrize("noise", [0.0, 1.0])
+def test_single_precision_and_the_kept_fit_change_no_prediction(width, noise, monkeypatch):
+    monkeypatch.setattr(gaussian_process, "MOST_ROWS", 350)
+    X, y = shifted(500, width)
+    y = y if noise else 1 * (X[:, 0] > 0.5)
+    tolerance = 2e-3 if noise else 0.01  # Without noise the probabilities are steep.
+    single = GaussianProcess(0.1).fit(X, y)
+    np.testing.assert_allclose(single.in_sample(X), single.probabilities(X), atol=tolerance)
+    importances = single.importance()
+    monkeypatch.setattr(gaussian_process, "LOT_ROWS", 500)
+    double = GaussianProcess(0.1).fit(X, y)
+    np.testing.assert_allclose(double.in_sample(X), double.probabilities(X), atol=1e-9)
+    np.testing.assert_allclose(single.probabilities(X), double.probabilities(X), atol=tolerance)
+    np.testing.assert_allclose(single.left_out(), double.left_out(), atol=tolerance)
+    np.testing.assert_allclose(importances, double.importance(), atol=tolerance)
+
+
+@pytest.mark.parametrize("width", [4, 300])
+def test_a_likelihood_taken_in_lots_predicts_as_well_as_the_whole(width, monkeypatch):
+    (X, y), (new, labels) = shifted(700, width), shifted(2_000, width, seed=1)
+    in_lots = GaussianProcess().fit(X, y).predict_proba(new)
+    monkeypatch.setattr(kernel_ridge, "LOT_ROWS", 700)
+    whole = GaussianProcess().fit(X, y).predict_proba(new)
+    assert log_loss(labels, in_lots) == pytest.approx(log_loss(labels, whole), abs=0.005)
+
+
+def test_one_far_row_among_many_leaves_the_process_finite():
+    X = np.random.default_rng(0).normal(size=(1_100, 1))
+    X[1] = 1e4
+    model = GaussianProcess().fit(X, X[:, 0] > 0)
+    assert roc_auc_score(X[:, 0] > 0, model.left_out()[:, 1]) > 0.5
+    assert np.isfinite(model.predict_proba(X)).all()
 
 
 def test_the_sampler_matches_the_posterior_summed_over_every_subset():
