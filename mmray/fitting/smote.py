@@ -1,14 +1,15 @@
-"""Synthetic training rows by SMOTE (Chawla et al. 2002), from imbalanced-learn."""
+"""Synthetic training rows by SMOTE (Chawla et al. 2002), as imbalanced-learn makes them."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 from sklearn import config_context
 
-from mmray.common.arrays import Table
+from mmray.common.arrays import Array, Table
 from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Smote
+
+_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +32,44 @@ def oversample(train: Dataset, smote: Smote, seed: int) -> Oversampled:
     X, y, groups, neighbours = train.X, train.y, train.groups, 0
     if targets and np.count_nonzero(sizes) > 1:
         neighbours = int(min(smote.neighbours, sizes[list(targets)].min() - 1))
-        settings = {"sampling_strategy": targets, "k_neighbors": neighbours, "random_state": seed}
-        categorical = train.columns.categorical
-        if categorical.all():
-            sampler = SMOTEN(**settings)
-        elif categorical.any():
-            sampler = SMOTENC(categorical.tolist(), **settings)
-        else:
-            sampler = SMOTE(**settings)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            X, y = sampler.fit_resample(X, y)
+        grow = _with_categories if train.columns.categorical.any() else _of_numbers
+        X, y = grow(train, targets, neighbours, seed)
     if groups is not None:
         groups = np.concatenate([groups, groups.max() + 1 + np.arange(len(y) - len(groups))])
     X = np.ascontiguousarray(X, np.float64)
     return Oversampled(X, y, train.outcome, train.columns, groups, len(train.y), neighbours)
+
+
+def _with_categories(
+    train: Dataset, targets: dict[int, int], neighbours: int, seed: int
+) -> tuple[Array, Array]:
+    from imblearn.over_sampling import SMOTEN, SMOTENC
+
+    settings = {"sampling_strategy": targets, "k_neighbors": neighbours, "random_state": seed}
+    categorical = train.columns.categorical
+    sampler = SMOTEN(**settings) if categorical.all() else SMOTENC(categorical.tolist(), **settings)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return sampler.fit_resample(train.X, train.y)
+
+
+def _of_numbers(
+    train: Dataset, targets: dict[int, int], neighbours: int, seed: int
+) -> tuple[Array, Array]:
+    """Return the rows of imbalanced-learn's `SMOTE`, whose checks cost more than a small fit."""
+    rows, labels = [train.X], [train.y]
+    for k, wanted in targets.items():
+        own, rng = train.X[train.y == k], np.random.RandomState(seed)
+        drawn = rng.randint(len(own) * neighbours, size=wanted - len(own))
+        start, nth = np.divmod(drawn, neighbours)
+        end = _nearest(own, neighbours)[start, nth]
+        rows.append(own[start] + rng.uniform(size=(len(drawn), 1)) * (own[end] - own[start]))
+        labels.append(np.full(len(drawn), k))
+    return np.vstack(rows), np.concatenate(labels)
+
+
+def _nearest(X: Array, count: int) -> Array:
+    """Return the positions of each row's `count` nearest other rows, nearest first."""
+    half_norms = np.einsum("ij,ij->i", X, X) / 2
+    blocks = (X[first : first + _ROWS_AT_ONCE] for first in range(0, len(X), _ROWS_AT_ONCE))
+    ranked = ((half_norms - block @ X.T).argsort(axis=1) for block in blocks)
+    return np.vstack([order[:, 1 : count + 1].copy() for order in ranked])

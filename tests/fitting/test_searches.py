@@ -52,6 +52,17 @@ def test_selection_and_smote_equal_a_pipeline_built_by_hand():
     assert ours.tables["selection"]["feature"][0] == "m1"
 
 
+@pytest.mark.parametrize(("rows", "width"), [(24, 300), (1800, 4)])
+def test_smote_gives_the_rows_of_imbalanced_learn(rows, width):
+    y = np.arange(rows) % 4 % 3
+    data = replace(cohort(rows=rows, width=width), y=y, outcome=Classes(("a", "b", "c")))
+    ours = oversample(data, Smote(rows=3 * rows, neighbours=3), 5)
+    theirs = SMOTE(sampling_strategy=dict.fromkeys(range(3), rows), k_neighbors=3, random_state=5)
+    X, y = theirs.fit_resample(data.X, data.y)
+    np.testing.assert_allclose(ours.X, X)
+    np.testing.assert_array_equal(ours.y, y)
+
+
 def test_smote_reduces_its_neighbours_and_keeps_categories_whole():
     data = cohort(rows=9, width=3)
     data.X[:, 0] = np.arange(9) % 2 * 2
