@@ -22,7 +22,7 @@ from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.files import check_size
 from mmray.common.findings import Finding
-from mmray.common.names import counted, fold, fold_level
+from mmray.common.names import counted, fold, fold_level, unify
 
 _MOST_COLUMNS = 100
 _SAMPLES = ("sample(id|name)?|replicatename", "(data|raw)?file(name)?|run")
@@ -33,7 +33,9 @@ _FEATURES = (
 )
 _VALUES = (
     "npx|quantified(value)?|(calculated|final)?conc(entration)?(um|µm|μm|mm|nm)?|quantification",
-    "totalarea|(peak)?area|intensity|abundance|values?|amount|normali[sz]edarea",
+    "totalarea",
+    "(peak)?area|intensity|abundance|values?|amount",
+    "normali[sz]edarea",
     "height|response|level|result|measurement|signal",
 )
 # What tells apart two features of one name, and two samples of one id.
@@ -170,6 +172,11 @@ def _keys(table: Table, columns: _Columns) -> tuple[Array, Array, list[str]]:
         return np.asarray(values != values[np.unique(pairs, return_index=True)[1]][pairs])
 
     clashing = clashes(keys)
+    for kind in keys:  # `Urea` is `urea`, unless a sample has both.
+        codes, spellings = pd.factorize(keys[kind])
+        if len(set(map(fold_level, spellings))) < len(spellings):
+            unified = keys | {kind: np.array(unify(spellings[codes].tolist()), object)}
+            keys = unified if clashes(unified).sum() == clashing.sum() else keys
     for kind, patterns in (("feature", _FEATURE_PARTS), ("sample", _SAMPLE_PARTS)):
         for at in (at for at in matching(table.headers, *patterns) if at not in columns):
             if clashing.any():
