@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.values import TEXT
+from mmray.cohorts.decoding.values import NUMBER, TEXT
 from mmray.cohorts.table import GIVEN_NAME, Table
 from mmray.common.arrays import Array
 from mmray.common.names import bare
@@ -46,7 +47,11 @@ STANDARD = (GIVEN_NAME, *_HEADERS, *LEVELS)
 """The columns that descriptions can have. All but `mz`, `retention_time` and `LEVELS` are text."""
 
 _MIXED_IDS = re.compile("(database|compound|other)(identifier|ids?)|acceptedcompoundid")
-_ID_FORMS = {"hmdb": r"HMDB\d+", "chebi": r"CHEBI:\d+", "kegg": r"\bC\d{5}\b"}
+_ID_FORMS = {
+    "hmdb": re.compile(r"HMDB\d+"),
+    "chebi": re.compile(r"CHEBI:\d+"),
+    "kegg": re.compile(r"\bC\d{5}\b"),
+}
 
 
 @lru_cache(4096)
@@ -76,25 +81,24 @@ def describe(facts: Table) -> pd.DataFrame:
     standard = {
         at: found for at, name in enumerate(facts.headers) if (found := standard_column(name))
     }
-    worded = (facts.grid.kinds == TEXT).any(axis=0)
+    kinds = facts.grid.kinds
+    filled, worded = np.isin(kinds, (NUMBER, TEXT)).any(axis=0), (kinds == TEXT).any(axis=0)
     columns: dict[str, Array | pd.Series] = {}
-    for at in sorted(standard, key=standard.__getitem__):
-        if (column := standard[at][0]) not in columns:
-            values = facts.grid[ALL, [at]].numbers[:, 0] if column in _NUMERIC else _text(facts, at)
-            if pd.notna(values).any():
-                columns[column] = values
+    for at in sorted(filter(filled.__getitem__, standard), key=standard.__getitem__):
+        if (column := standard[at][0]) not in _NUMERIC:
+            columns.setdefault(column, _series(facts.text(at)))
+        elif (kinds[:, at] == NUMBER).any():
+            columns.setdefault(column, facts.grid[ALL, [at]].numbers[:, 0])
     others = {}
     for at in np.flatnonzero(worded).tolist():
-        name, text = facts.headers[at], _text(facts, at)
+        name, text = facts.headers[at], facts.text(at)
         if _MIXED_IDS.fullmatch(bare(name)):
             for column, form in _ID_FORMS.items():
-                if (
-                    column not in columns
-                    and (ids := text.str.extract(f"({form})")[0]).notna().any()
-                ):
-                    columns[column] = ids
-        elif name and name not in STANDARD and text.nunique() < text.count():
-            others[name] = text
+                if column not in columns and form.search(" ".join(text)):
+                    ids = [found[0] if found else "" for found in map(form.search, text)]
+                    columns[column] = _series(np.array(ids, object))
+        elif name and name not in STANDARD and len(set(text) - {""}) < np.count_nonzero(text):
+            others[name] = _series(text)
     ordered = {name: columns[name] for name in STANDARD if name in columns}
     return pd.DataFrame(ordered | others, pd.RangeIndex(len(facts)))
 
@@ -112,6 +116,5 @@ def in_order(descriptions: pd.DataFrame) -> pd.DataFrame:
     return descriptions[[name for name in STANDARD if filled.get(name)]]
 
 
-def _text(facts: Table, column: int) -> pd.Series:
-    text = facts.text(column)
-    return pd.Series(np.where(text == "", np.nan, text), dtype=str)
+def _series(text: Array) -> pd.Series:
+    return pd.Series(pa.array(text, pa.string(), mask=text == ""), dtype=str)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -49,6 +50,7 @@ _ROWS = {
 }
 
 
+@lru_cache(1 << 13)
 def column_role(name: str) -> str | None:
     """Return the role that a column's name tells, if any."""
     folded = name.casefold()

@@ -146,9 +146,9 @@ def _orientation(whole: Grid, source: Source) -> str:
 def _describes_features(header: list[str]) -> bool:
     """Return whether a header has a mass and a retention time, or a database's ids."""
     known = set(standard_positions(header[:30]))
-    if {"clinical", "subject"} & set(map(column_role, header[:30])):
+    if not ({"mz", "retention_time"} <= known or known & {"hmdb", "kegg", "inchikey"}):
         return False
-    return {"mz", "retention_time"} <= known or bool(known & {"hmdb", "kegg", "inchikey"})
+    return not {"clinical", "subject"} & set(map(column_role, header[:30]))
 
 
 def _repeats(names: list[str]) -> bool:
