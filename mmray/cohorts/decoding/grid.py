@@ -133,18 +133,27 @@ class Grid:
 
     def text(self, numbers: bool = True) -> Array:
         """Return the entries as typed, trimmed. Without `numbers`, numbers are left empty."""
+        codes, words = self.coded(numbers)
+        return words[codes]
+
+    def coded(self, numbers: bool = True) -> tuple[Array, Array]:
+        """Return `text` as a position for each entry in a list of words, in which some repeat."""
         places = self._own_places()
         if not numbers:
             places[self.kinds == NUMBER] = -1
-        text = np.full(places.shape, "", object)
+        codes, words, count = np.zeros(places.shape, np.int32), [np.array([""], object)], 1
         starts = _starts(self._pieces)
-        owners = np.searchsorted(starts, places, side="right") - 1
-        for owner in np.unique(owners[owners >= 0]):
-            own = owners == owner
-            text[own] = self._pieces[owner].spell(places[own] - starts[owner])
-        if (stored := np.equal(text, np.array(None))).any():
-            text[stored] = list(map(spell_number, self.numbers[stored].tolist()))
-        return text
+        owners = np.searchsorted(starts, places, side="right")
+        for owner in np.flatnonzero(np.bincount(owners.ravel())[1:]):
+            own = owners == owner + 1
+            found, spelt = self._pieces[owner].spell(places[own] - starts[owner])
+            codes[own] = np.where(found < 0, -1, found + count)
+            words, count = [*words, spelt], count + len(spelt)
+        if (stored := codes < 0).any():
+            distinct, found = np.unique(self.numbers[stored], return_inverse=True)
+            codes[stored] = found + count
+            words.append(np.array(list(map(spell_number, distinct.tolist())), object))
+        return codes, np.concatenate(words)
 
     def row(self, position: int) -> list[str]:
         return self[[position], ALL].text()[0].tolist()

@@ -37,20 +37,23 @@ class Piece:
     def __len__(self) -> int:
         return len(self.rows) * len(self.columns)
 
-    def spell(self, positions: Array) -> Array:
-        """Return some entries as typed, and None for those that are not held as text."""
-        text = np.full(len(positions), None, object)
+    def spell(self, positions: Array) -> tuple[Array, Array]:
+        """Return each of some entries' position in a list of words as typed, and that list.
+
+        The position is -1 for an entry that is not held as text.
+        """
+        codes = np.full(len(positions), -1)
         if self.text is None:
-            return text
+            return codes, np.array([], object)
         held: Array | slice = slice(None)
         if self.spelt is not None:
             found = np.searchsorted(self.spelt, positions.astype(self.spelt.dtype))
             held = self.spelt.take(found, mode="clip") == positions
             positions = found[held]
-        words = self.text.take(positions).dictionary_encode(null_encoding="encode")
+        words = self.text.take(positions).dictionary_encode()
+        codes[held] = words.indices.fill_null(-1).to_numpy()
         typed = pc.utf8_trim_whitespace(pc.utf8_normalize(words.dictionary, "NFC"))
-        text[held] = typed.to_numpy(zero_copy_only=False)[words.indices.to_numpy()]
-        return text
+        return codes, typed.to_numpy(zero_copy_only=False)
 
 
 def spell_number(number: float) -> str:

@@ -32,6 +32,7 @@ class Source:
         self.spec, self.folder, self.hashes = spec, folder, hashes
         self.wanted = {fold(name) for name in (*wanted, spec.names_column) if name}
         self.ids = list(ids)
+        self.encodings: dict[str, str] = {}  # Of the text files that were read, by name.
         self.file = open_file(spec, folder)
         self.path, self.name = self.file.path, self.file.name
 
@@ -39,7 +40,9 @@ class Source:
         """Return another file of the same data set."""
         spec = self.spec.model_copy(update={"header": None, "names": None, "sheet": None})
         path = Path(self.spec.path).with_name(name)
-        return Source(spec.model_copy(update={"path": path}), self.folder, self.hashes)
+        other = Source(spec.model_copy(update={"path": path}), self.folder, self.hashes)
+        other.encodings = self.encodings
+        return other
 
     def on_sheet(self, sheet: str) -> "Source":
         """Return a sheet of the same workbook."""
@@ -61,7 +64,7 @@ class Source:
     @property
     def text(self) -> str:
         text = self.file.utf8.decode()
-        self._note_hash()
+        self._note_reading()
         return text
 
     @cached_property
@@ -70,7 +73,7 @@ class Source:
         if self.spec.sheet and not self.file.book:
             raise InputError(f"{self.name} is not a workbook, so it has no sheets: remove `sheet`.")
         grid = self.file.sheet(self.sheet) if self.file.book else self.file.grid
-        self._note_hash()
+        self._note_reading()
         return grid
 
     @cached_property
@@ -111,6 +114,8 @@ class Source:
         head = self.file.sheet(sheet)[:HEAD_ROWS, :500].text().ravel()
         return self.wanted <= set(map(fold, set(head)))
 
-    def _note_hash(self) -> None:
+    def _note_reading(self) -> None:
+        if self.file.encoding:
+            self.encodings[self.name] = self.file.encoding
         if self.path:
             self.hashes[as_written(Path(self.spec.path))] = self.file.digest

@@ -1,6 +1,6 @@
 """The layouts that tables come in. A new one is a description or a module, and a line here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from mmray.cohorts.decoding.source import Source
@@ -12,6 +12,7 @@ from mmray.common.findings import Finding
 from mmray.common.names import fold, listed, match_name
 
 MAX_SAMPLES = 500_000
+_ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB 18030 (GBK)", "utf_16": "UTF-16"}
 Format = tuple[Callable[[Source], bool], Callable[[Source], Table]]
 
 
@@ -79,7 +80,7 @@ def read_table(source: Source) -> Table:
         format=name,
         label=None if table.find(table.label) is None else table.label,
         explained={fold(new) for new in source.spec.replace.values() if new},
-        findings=[*_encoding(source, table), *table.findings],
+        findings=[*_encodings(source, table), *table.findings],
     )
 
 
@@ -92,12 +93,12 @@ def table_sheets(source: Source) -> list[str]:
     return list(filter(source.is_table, sheets)) or sheets[:1]
 
 
-def _encoding(source: Source, table: Table) -> list[Finding]:
-    if source.file.encoding in ("", "utf_8") or source.spec.encoding:
-        return []
-    names = {"cp1252": "Windows-1252", "gb18030": "GB 18030 (GBK)", "utf_16": "UTF-16"}
-    message = f"{source.name} was read as {names[source.file.encoding]} text."
-    words = {*table.headers, *table.grid[:200, :20].text(numbers=False).ravel()}
-    if examples := sorted(word for word in words if not word.isascii()):
-        message += f" If {listed(examples[:1])} is garbled, save it as UTF-8 or give `encoding`."
-    return [Finding("encoding", source.name, message)]
+def _encodings(source: Source, table: Table) -> Iterator[Finding]:
+    """Yield a finding for each text file that is not UTF-8, with a name to check it by."""
+    for file, encoding in source.encodings.items():
+        if encoding != "utf_8":
+            message = f"{file} was read as {_ENCODINGS.get(encoding, encoding)} text."
+            words = {*table.headers, *table.grid[:200, :20].text(numbers=False).ravel()}
+            if example := sorted(word for word in words if not word.isascii())[:1]:
+                message += f" If {listed(example)} is garbled, save it as UTF-8 or give `encoding`."
+            yield Finding("encoding", file, message)

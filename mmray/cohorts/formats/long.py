@@ -115,7 +115,7 @@ def _rows(source: Source) -> Table:
 
 def _find_columns(source: Source, whole: Table) -> _Columns | None:
     """Return the columns of a long table. Unless all three are named as such, it must be full."""
-    spec, table = source.spec, whole.rows(slice(0, 200_000))
+    spec, table = source.spec, whole.rows(slice(0, 100_000))
     numbers = table.grid[:2000, ALL].numbers
     counts = np.count_nonzero(np.diff(np.sort(numbers, axis=0), axis=0) > 0, axis=0) + 1
     varied = np.flatnonzero(counts > max(2, len(numbers) / 5)).tolist()
@@ -125,6 +125,7 @@ def _find_columns(source: Source, whole: Table) -> _Columns | None:
     def text(column: int) -> Array:
         return table.text(column)
 
+    @cache
     def levels(column: int) -> set[str]:
         return set(text(column)) - {""}
 
@@ -206,13 +207,8 @@ def _first_filled(table: Table, column: int, samples: Array) -> tuple[Array, boo
     firsts = np.full(samples.max(initial=-1) + 1, -1)
     firsts[samples[filled[::-1]]] = filled[::-1]
     for rows in (filled[:5000], filled):  # Most columns that differ do so early.
-        if (_entries(grid, rows) != _entries(grid, firsts[samples[rows]])).any():
+        codes, words = grid[: rows.max(initial=-1) + 1, ALL].coded()
+        levels = pd.factorize(np.array(list(map(fold_level, words)), object))[0][codes[:, 0]]
+        if (levels[rows] != levels[firsts[samples[rows]]]).any():
             return firsts, False
     return firsts, True
-
-
-def _entries(grid: Grid, rows: Array) -> Array:
-    distinct, inverse = np.unique(rows, return_inverse=True)
-    text = grid[distinct, ALL].text()[:, 0]
-    codes, levels = pd.factorize(text)
-    return np.array([fold_level(level) for level in levels], object)[codes][inverse]
