@@ -11,8 +11,8 @@ MAX_BYTES = 1_500_000_000
 MAX_ENTRIES = 60_000_000
 MAX_COLUMNS = 200_000
 MAX_ROWS = 5_000_000
-# Each encoding with its handicap. Most Windows-1252 is also valid, but wrong, as GB 18030.
-_ENCODINGS = {"utf_8": -10.0, "utf_16": 0.0, "cp1252": 0.0, "gb18030": 0.1}
+# Chinese is GB 2312, the core of GBK: most Windows-1252 text is also valid as the whole of GBK.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312"]
 
 
 def is_address(path: Path) -> bool:
@@ -43,18 +43,17 @@ def read_bytes(path: Path, check: Callable[[Path], None] = lambda _: None) -> by
 
 def as_utf8(data: bytes, source: str, encoding: str | None = None) -> tuple[bytes, str]:
     """Return some text as UTF-8, and the name of the encoding that it was in."""
-    allowed = [encoding] if encoding else list(_ENCODINGS)
-    matches = from_bytes(data, cp_isolation=allowed, threshold=10.0)
-    match = min(
-        matches, key=lambda own: own.chaos + _ENCODINGS.get(own.encoding, 0.0), default=None
-    )
-    is_utf8 = match is not None and match.encoding == "utf_8" and not match.bom
-    text = data if is_utf8 else str(match).encode()
-    if match is None or text[:200].count(0) > 8:
+    allowed = [encoding] if encoding else _ENCODINGS
+    # A table is no prose, so it is neither refused for its symbols nor judged by its language.
+    match = from_bytes(
+        data, threshold=10, language_threshold=1, cp_isolation=allowed, preemptive_behaviour=False
+    ).best()
+    if match is None or str(match).count("\0", 0, 200) > 8:
         raise InputError(
-            f"{source} is not text in {' or '.join(allowed)}. Save it as UTF-8, or give `encoding`."
+            f"{source} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8, or give "
+            "`encoding`."
         )
-    return text, match.encoding
+    return str(match).encode(), match.encoding
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

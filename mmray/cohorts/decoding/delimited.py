@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -97,13 +98,12 @@ def _layout(data: bytes, separators: str) -> tuple[str, int]:
         if size > 100_000 and len(lines) > 4:
             break
     best = (0, False, 1), separators[0]
-    for separator in separators:
-        # Without the separator, a wide line would be one field, too long for the csv module.
-        rows = csv.reader((line for line in lines if separator in line), delimiter=separator)
-        try:
-            widths = Counter(len(row) for row in rows if len(row) > 1)
-        except csv.Error:
-            continue
+    for separator in (own for own in separators if any(own in line for line in lines)):
+        widths = Counter[int]()
+        # A wrong separator or an unclosed quote may give a cell that is too long for `csv`.
+        with suppress(csv.Error):
+            widths.update(len(row) for row in csv.reader(lines, delimiter=separator))
+        del widths[1]
         for width, count in widths.items():
             best = max(best, ((count, separator == "\t", width), separator))
     return best[1], best[0][2]

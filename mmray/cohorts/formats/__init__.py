@@ -12,7 +12,7 @@ from mmray.common.findings import Finding
 from mmray.common.names import fold, listed, match_name
 
 MAX_SAMPLES = 500_000
-_ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB 18030 (GBK)", "utf_16": "UTF-16"}
+_ENCODINGS = {"cp1252": "Windows-1252", "gb2312": "GBK", "utf_16": "UTF-16"}
 Format = tuple[Callable[[Source], bool], Callable[[Source], Table]]
 
 
@@ -96,7 +96,7 @@ def table_sheets(source: Source) -> list[str]:
 def _encodings(source: Source, table: Table) -> Iterator[Finding]:
     """Yield a finding for each text file that is not UTF-8, with a name to check it by."""
     for file, encoding in source.encodings.items():
-        if encoding != "utf_8":
+        if encoding not in ("ascii", "utf_8"):
             message = f"{file} was read as {_ENCODINGS.get(encoding, encoding)} text."
             words = {*table.headers, *table.grid[:200, :20].text(numbers=False).ravel()}
             if example := sorted(word for word in words if not word.isascii())[:1]:
