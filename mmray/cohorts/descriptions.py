@@ -17,11 +17,11 @@ from mmray.common.names import bare
 # Each standard column's headers, as `bare` spells them, the best first.
 _HEADERS = {
     "mz": (
-        "(row|average|precursor|measured|exp)?(mz(med)?|masstocharge)|moverz(quant)?",
-        "(quant|exact|monoisotopic|theoreticalneutral|neutral)?mass(da)?|(calc)?mw|molecularweight",
+        "(row|average|precursor|measured|exp|med|calc)?(mz(med)?|masstocharge)|moverz(quant)?",
+        "(quant|exact|monoisotopic|(theoretical)?neutral|pep)?mass(da)?|(calc)?mw|molecularweight",
     ),
     "retention_time": (
-        "(row|average|best|peptide|molecule)?(rt(med)?|ret(ention)?time|retention)"
+        "(row|average|best|peptide|molecule|med)?(rt(med|ime)?|ret(ention)?time|retention)"
         "(in)?(min|minutes|s|sec|seconds)?",
     ),
     "hmdb": ("[a-z]*hmdb(ids?|accession)?",),

@@ -87,6 +87,10 @@ class Table:
             typed = match_name(typed, self._positions, "column", self.source)
         return self._positions[typed]
 
+    def called(self, column: int) -> str:
+        """Return how a message refers to a column."""
+        return f"column {self.names[column]!r}" if self.headers[column] else "unnamed column"
+
     def find(self, typed: str | None) -> int | None:
         if typed is None:
             return None

@@ -179,6 +179,21 @@ UNLABELLED = {
         ["", "name", "mzmed", "mzmin", "rtmed", "npeaks", "KO", "WT", *IN_R, "isotopes", "pcgroup"],
         *[[at, name, mz, mz, rt, 12, 6, 5, *own, "", at] for at, name, mz, rt, _, own in FEATURES],
     ),
+    "masshunter, without an internal standard's results": tabbed(
+        ["Sample", "", *[own for name in [*NAMES, "d4 (ISTD)"] for own in (f"{name} Results", "")]],
+        ["Name", "Type", *["RT", "Final Conc."] * 6],
+        *[[id, "Sample", *with_heights([*own, 50])] for id, _, own in SAMPLES],
+    ),
+    "metaboscape, with each run's well": tabbed(
+        ["FEATURE_ID", "RT", "PEPMASS", "NAME_METABOSCAPE", "MaxIntensity"]
+        + [f"{id}_P1-{'ABC'[at % 3]}-{at}_{900 + at}" for at, id in enumerate(IDS)],
+        *[[at, rt, mz, name, max(own), *own] for at, name, mz, rt, _, own in FEATURES],
+    ),
+    "skyline, with QC runs of one name": tabbed(
+        ["Molecule", "Replicate", "Precursor Mz", "Area"],
+        *[[own[1], id, own[2], value] for id, _, own, value in _LONG],
+        *[[own[1], "QC", own[2], value] for own in FEATURES for value in (70.5, 71.5)],
+    ),
     "compound discoverer": tabbed(
         [
             "Checked",

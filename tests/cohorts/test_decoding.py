@@ -20,6 +20,9 @@ EUROPEAN = FRAME.to_csv(index=False, sep=";", decimal=",")
 SAVED = {
     "semicolons and decimal commas": EUROPEAN,
     "Excel's separator line": "sep=;\n" + EUROPEAN,
+    "a line break in a cell": FRAME.assign(Notes=["haemolysed\nagain", *[""] * 13]).to_csv(
+        index=False, sep=";", decimal=","
+    ),
     "tabs": FRAME.to_csv(index=False, sep="\t"),
     "quotes": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -108,6 +111,9 @@ def test_a_stray_cell_in_a_far_corner_is_refused(load):
     ("words", "encoding", "named"),
     [
         ("Größe,Harnsäure (µM),témoin,não", "cp1252", "Windows-1252"),
+        ("Größe,urea,a,b", "cp1252", "Windows-1252"),
+        ("urea,serine,témoin,cas", "cp1252", "Windows-1252"),
+        ("肌酐,urea,a,b", "gbk", "GBK"),
         ("丙氨酸,葡萄糖,对照,病例", "gbk", "GBK"),
     ],
 )

@@ -134,6 +134,13 @@ def test_run_refuses_a_file_that_it_cannot_join(tmp_path):
         study_of([tmp_path / "a.csv", tmp_path / "b.csv"], label="label")
 
 
+def test_the_laboratorys_codes_may_be_a_column_of_the_patients_table(tmp_path):
+    codes = [f"vial {number}x" for number in range(30, 0, -1)]
+    files = {"clin.csv": csv(CLINIC.assign(Aliquot=codes)), "lab.csv": csv(LAB.assign(id=codes))}
+    _, cohort = inspected(tmp_path, files)
+    assert cohort.samples["label"].to_dict() == dict(zip(codes, FRAME["label"], strict=True))
+
+
 def test_blocks_are_named_after_their_files(tmp_path):
     other = simulate(30, 8, seed=5).drop(columns=list(CLINICAL)).assign(label=FRAME["label"])
     _, cohort = inspected(tmp_path, {"Urine NMR.csv": csv(other), "serum.csv": csv(LAB)})
@@ -160,6 +167,12 @@ def test_a_code_for_a_gap_is_written_into_the_study(tmp_path):
             {"OS_months": range(30), "OS_status": [0, 1] * 15},
             "{time: OS_months, event: OS_status}",
             "age",
+        ),
+        (
+            {"futime": range(30), "fustat": [0, 1] * 15, "PFI.time": range(30, 0, -1)}
+            | {"28-day mortality": [0, 0, 1] * 10, "eGFR (mL/min/1.73m2)": np.linspace(9, 99, 30)},
+            "{time: futime, event: fustat}",
+            "eGFR (mL/min/1.73m2)",
         ),
         ({"y": np.linspace(1, 9, 30)}, "outcome: {value: y}", "crp"),
         ({"Diabetes": [0, 1, 1] * 10, "Class": [0, 1] * 15}, "label: Class", "bmi"),

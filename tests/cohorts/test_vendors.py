@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,9 +23,7 @@ def test_each_export_gives_the_same_cohort(tmp_path, name):
     assert cohort.samples["label"].to_dict() == dict(zip(IDS, LABELS, strict=True))
     pd.testing.assert_frame_equal(block.features, FRAME, check_names=False)
     assert block.logged == name.startswith("olink")
-    if not any(
-        word in name for word in ("olink", "night", "biocr", "R's", "Germ", "sheets", "JSON")
-    ):
+    if not re.search("olink|nightingale|biocrates|masshunter|R's|German|sheets|JSON", name):
         assert block.descriptions["mz"].tolist() == MZ
 
 
@@ -69,6 +69,13 @@ def test_each_plate_has_its_own_limit_of_detection(load):
 def long_table():
     wide = FRAME.assign(label=LABELS).rename_axis("SampleID").reset_index()
     return wide.melt(["SampleID", "label"], var_name="Assay", value_name="Value")
+
+
+def test_healthy_controls_are_not_the_controls_of_olinks_kit(tmp_path):
+    long = long_table().rename(columns={"Value": "NPX", "label": "Type"})
+    long["Type"] = long["Type"].map({"ill": "Case", "well": "Control"})
+    _, cohort = inspected(tmp_path, {"a.csv": long.to_csv(index=False)})
+    assert cohort.samples["label"].tolist() == ["Case", "Control"] * 6
 
 
 def test_an_assay_on_two_panels_is_two_features(load):

@@ -8,7 +8,7 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.names import fold_level
 
-LABEL_COPY = "a copy of the label"
+LABEL_COPY, OUTCOME = "a copy of the label", "another outcome"
 _NEVER_FEATURES = {
     "sample id": "an id",
     "subject": "an id",
@@ -19,7 +19,11 @@ _NEVER_FEATURES = {
     "sample type": "bookkeeping",
     "bookkeeping": "bookkeeping",
 }
-_NEVER_METABOLITES = _NEVER_FEATURES | dict.fromkeys(("clinical", "label", "follow-up"), "clinical")
+_NEVER_METABOLITES = _NEVER_FEATURES | {
+    "clinical": "clinical",
+    "label": OUTCOME,
+    "follow-up": OUTCOME,
+}
 
 
 def doubts_by_name(table: Table, clinical: bool) -> dict[int, str]:

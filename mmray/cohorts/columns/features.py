@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.columns.doubts import LABEL_COPY, doubts_by_name, number_doubts, word_doubts
+from mmray.cohorts.columns.doubts import (
+    LABEL_COPY,
+    OUTCOME,
+    doubts_by_name,
+    number_doubts,
+    word_doubts,
+)
 from mmray.cohorts.columns.limits import fill_limits
 from mmray.cohorts.columns.scale import looks_logged, not_logarithms, zeros_are_gaps
 from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
@@ -105,7 +111,8 @@ class Features:
         for why in sorted(set(doubts.values())):
             alike = [at for at in doubts if doubts[at] == why]
             if names := [self.table.names[at] for at in alike if at not in named]:
-                advice = "a clinical block's" if why in ("text", "clinical", _NOT_LOGGED) else "its"
+                clinical = why in ("text", "clinical", OUTCOME, _NOT_LOGGED)
+                advice = "a clinical block's" if clinical else "its"
                 message = (
                     f"Not used in {self.name!r}, as {why}: {listed(names, 12)}. To use a column, "
                     f"list it in {advice} `columns`."
@@ -115,7 +122,7 @@ class Features:
                     found._replace(level="warning") if why == LABEL_COPY else found
                 )
             for name in (self.table.names[at] for at in alike if at in named):
-                if why not in ("clinical", "the same in every row"):
+                if why not in ("clinical", OUTCOME, "the same in every row"):
                     message = f"{name!r} is used as the study asks, but it looks like {why}."
                     self.findings.append(Finding("doubtful_feature", name, message, "warning"))
 

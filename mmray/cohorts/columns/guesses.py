@@ -109,7 +109,7 @@ def likely_labels(table: Table) -> list[int]:
     plain = [at for at in others if at not in table.roles]
     likely = []
     named = sorted(table.with_role("label"), key=lambda at: label_rank(table.names[at]))
-    for column in dict.fromkeys([*named, *plain, *table.with_role("clinical")]):
+    for column in dict.fromkeys([*named, *plain, *table.with_role("sample type", "clinical")]):
         values = [fold(value) for value in table.text(column) if value]
         sizes = Counter(np.array(values, object)[row_roles(values) == ""])
         repeated = sum(size for size in sizes.values() if size > 1)

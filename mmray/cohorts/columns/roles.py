@@ -10,6 +10,14 @@ from mmray.common.arrays import Array
 from mmray.common.names import bare, file_stem
 
 _CODE = "(ids?|names?|no|nr|num|number|code|identifier|identification|key)"
+_ENDPOINT = "(os|pfs|dfs|rfs|efs|pfi|dfi|surv|survival|overallsurvival)"
+_STATUS = "(status|stat|event|censor(ed)?|ind(icator)?)"
+EVENT = (
+    f"{_ENDPOINT}{_STATUS}?|(dss|vital|fu|followup){_STATUS}|.*mortality.*"
+    f"|(event|death|dead|died|deceased|alive|relapse|recurrence|progression){_STATUS}?"
+    r"|cens(or|ored)?|cnsr|(death|dead|died)(at|by|within)?\d+(d|days?|m|months?|y|years?)"
+)
+"""The names of a column that says whether an event happened, as `bare` spells them."""
 _COLUMNS = {
     "sample id": f"((client|parent)?samples?|samp|specimen|file){_CODE}?|clientidentifier"
     "|id|name|uid|uuid",
@@ -21,18 +29,19 @@ _COLUMNS = {
     "batch": f"(analytical|run)?batch{_CODE}?",
     "sample type": "(sample|file)type|type|qc|isqc",
     "label": "(class|group|diagnosis|disease|status|outcome|label|condition|phenotype|diabetes"
-    "|event|death|response|target|classe|klasse|gruppe|groupe|grupo|diagnose|分组|组别)"
-    "(name)?|(study|sample|disease)(group|status|class)|casecontrol",
+    "|response|target|classe|klasse|gruppe|groupe|grupo|diagnose|分组|组别)(name)?"
+    f"|(study|sample|disease)(group|status|class)|casecontrol|{EVENT}",
     "bookkeeping": f"(plate|well|box|rack|vial|tube|lab|site|cent(er|re)|cohort|visit){_CODE}?"
     "|.*barcode|(well)?position|(run|collection|sample|sampling|analysis|birth)?(date|day|year)"
     "|time(point)?|(sample)?(volume|amount)|notes?|comments?|remarks?|replicate"
     "|(grand)?totals?|sum|mean|average|(qc|assay)warning|(sample|assay)qc",
-    "follow-up": "(os|pfs|dfs|rfs|surv|survival|overallsurvival|followup)(time)?(in)?"
-    "(days?|weeks|months?|years?)|(os|pfs|dfs|rfs|surv|survival|fu|event)time|followup(time)?"
-    "|(time|days|months|years)to.+|time(in)?(days|months|years)|days|months",
+    "follow-up": f"({_ENDPOINT}|followup|(fu|event|dss)time)(time)?(in)?"
+    "(days?|weeks|months?|years?)?|(time|days|months|years)to.+"
+    "|(time|fu)(in)?(days|months|years)|days|months",
     "clinical": "(age|sex|gender|bmi|weight|height)(gr|group|code|years?|yrs?|y|kg|cm|m|kgm2)?"
     "|(fe)?male|age(at|in).+|race|ethnicity|smok(er|ing)(status)?|stage|grade|egfr|crp|hba1c"
-    "|[sd]bp",
+    "|[sd]bp|(systolic|diastolic)(bp|bloodpressure)?|waist(circumference)?(cm)?|hypertension"
+    "|(sofa|apache(ii)?|mmse|meld)(score)?",
 }
 _COLUMN = re.compile("|".join(f"(?P<r{at}>{rule})" for at, rule in enumerate(_COLUMNS.values())))
 _WRAPPED = re.compile(
@@ -41,6 +50,8 @@ _WRAPPED = re.compile(
 _CLINICAL_PREFIXES = ("clin_", "clinical_", "clin.", "clinical.")
 _ID_ENDING = re.compile(r".*([ ._-](id|ID|Id)|[a-z](ID|Id))")
 _NUMBERED = re.compile(r"\d\d")
+_MAY_BE_NUMBERED = re.compile("mortality|dea[dt]|died|egfr|d$")
+_UNIT = re.compile(r"(?<=\w) ?[(\[][^()\[\]]*[/%=][^()\[\]]*[)\]]$")
 
 QC, BLANK, STANDARD = "pooled QC", "blank", "standard"
 _ROWS = {
@@ -57,11 +68,11 @@ def column_role(name: str) -> str | None:
     # Nightingale's `Clinical_LDL_C` is measured by NMR with the rest.
     prefixed = folded.startswith(_CLINICAL_PREFIXES) and folded != "clinical_ldl_c"
     otherwise = "clinical" if prefixed else None
-    if _NUMBERED.search(name) and not folded.endswith("d"):
+    if _NUMBERED.search(name) and not _MAY_BE_NUMBERED.search(folded):
         return otherwise  # A short cut for the thousands of features with numbers in their names.
     wrapped = _WRAPPED.fullmatch(folded)
-    found = _COLUMN.fullmatch(bare(wrapped[1] or wrapped[2] or "" if wrapped else name))
-    if found:
+    core = wrapped[1] or wrapped[2] or "" if wrapped else name
+    if found := _COLUMN.fullmatch(bare(_UNIT.sub("", core))):
         return list(_COLUMNS)[int(str(found.lastgroup)[1:])]
     return "id" if _ID_ENDING.fullmatch(name) else otherwise
 

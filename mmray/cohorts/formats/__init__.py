@@ -1,7 +1,8 @@
 """The layouts that tables come in. A new one is a description or a module, and a line here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Protocol
 
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats import isatab, long, mztab, plain, vendors, w4m, workbench
@@ -13,59 +14,50 @@ from mmray.common.names import fold, listed, match_name
 
 MAX_SAMPLES = 500_000
 _ENCODINGS = {"cp1252": "Windows-1252", "gb2312": "GBK", "utf_16": "UTF-16"}
-Format = tuple[Callable[[Source], bool], Callable[[Source], Table]]
 
 
-def _is_metabolon(source: Source) -> bool:
-    return vendors.METABOLON_BOOK.recognises(source) or vendors.METABOLON.recognises(source)
+class Format(Protocol):
+    """A module or a vendor's description."""
+
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Table: ...
 
 
-def _read_metabolon(source: Source) -> Table:
-    book = vendors.METABOLON_BOOK
-    return book.read(source) if book.recognises(source) else vendors.METABOLON.read(source)
-
-
-def _is_nightingale(source: Source) -> bool:
-    in_book = vendors.NIGHTINGALE_BOOK.recognises(source)
-    return vendors.NIGHTINGALE.recognises(source, known=in_book)
-
-
-FORMATS: dict[str, Format] = {
-    "mwtab": (workbench.recognises, workbench.read),
-    "mztab": (mztab.recognises, mztab.read),
-    "isatab": (isatab.recognises, isatab.read),
-    "w4m": (w4m.recognises, w4m.read),
-    "cimcb": (vendors.CIMCB_BOOK.recognises, vendors.CIMCB_BOOK.read),
-    "biocrates": (vendors.BIOCRATES.recognises, vendors.BIOCRATES.read),
-    "nightingale": (_is_nightingale, vendors.NIGHTINGALE.read),
-    "olink": (vendors.OLINK.recognises, vendors.OLINK.read),
-    "long": (long.recognises, long.read),
-    "metabolon": (_is_metabolon, _read_metabolon),
-    "msdial": (vendors.MSDIAL.recognises, vendors.MSDIAL.read),
-    "mzmine": (vendors.MZMINE.recognises, vendors.MZMINE.read),
-    "compound_discoverer": (
-        vendors.COMPOUND_DISCOVERER.recognises,
-        vendors.COMPOUND_DISCOVERER.read,
-    ),
-    "skyline": (vendors.SKYLINE.recognises, vendors.SKYLINE.read),
-    "progenesis": (vendors.PROGENESIS.recognises, vendors.PROGENESIS.read),
-    "xcms": (vendors.XCMS.recognises, vendors.XCMS.read),
-    "plain": (plain.recognises, plain.read),
-}
-"""Each format's test and reader. The first that recognises a file reads it."""
+FORMATS: list[tuple[str, Format]] = [
+    ("mwtab", workbench),
+    ("mztab", mztab),
+    ("isatab", isatab),
+    ("w4m", w4m),
+    ("cimcb", vendors.CIMCB_BOOK),
+    ("biocrates", vendors.BIOCRATES),
+    ("nightingale", vendors.NIGHTINGALE),
+    ("olink", vendors.OLINK),
+    ("long", long),
+    ("metabolon", vendors.METABOLON_BOOK),
+    ("metabolon", vendors.METABOLON),
+    ("msdial", vendors.MSDIAL),
+    ("mzmine", vendors.MZMINE),
+    ("compound_discoverer", vendors.COMPOUND_DISCOVERER),
+    ("skyline", vendors.SKYLINE),
+    ("progenesis", vendors.PROGENESIS),
+    ("xcms", vendors.XCMS),
+    ("plain", plain),
+]
+"""The first that recognises a file reads it."""
 
 
 def read_table(source: Source) -> Table:
     if not source.spec.sheet:
         sheets = (book.values_sheet(source) for book in vendors.WORKBOOKS)
         source = next((source.on_sheet(sheet) for sheet in sheets if sheet), source)
-    if source.spec.format:
-        name = match_name(source.spec.format, FORMATS, "format")
-        if not FORMATS[name][0](source):
-            raise InputError(f"{source.title} is not laid out as {name} is. Remove `format`.")
+    asked = source.spec.format and match_name(source.spec.format, dict(FORMATS), "format")
+    for name, format in FORMATS:
+        if (not asked or name == asked) and format.recognises(source):
+            break
     else:
-        name = next(name for name, (recognises, _) in FORMATS.items() if recognises(source))
-    table = FORMATS[name][1](source)
+        raise InputError(f"{source.title} is not laid out as {asked} is. Remove `format`.")
+    table = format.read(source)
     if len(table) > MAX_SAMPLES:
         raise InputError(
             f"{table.source} has {len(table):,} samples. The limit is {MAX_SAMPLES:,}."

@@ -15,16 +15,25 @@ from mmray.common.names import bare
 NAMES = (
     "(metabolite|compound|analyte|molecule|chemical|biochemical|lipid|protein|feature)s?name"
     "|metabolite|biochemical|analyte",
-    "metabolites|compounds?|molecule|lipid(species|molec|ion)?|name|annotation|identification",
+    "metabolites|compounds?|molecule|lipid(species|molec|ion)?|name(metaboscape)?|annotation"
+    "|identification",
 )
 """The headers of columns that name features, the best first."""
+VALUES = (
+    "npx|quantified(value)?|(calc(ulated)?|final)?conc(entration)?(um|µm|μm|mm|nm)?|quantification",
+    "totalarea",
+    "(peak)?area|intensity|abundance|values?|amount",
+    "normali[sz]edarea",
+    "height|resp(onse)?|level|result|measurement|signal",
+)
+"""The headers of columns that hold measurements, the best first."""
 
 _ANNOTATION = re.compile(
     "|".join(NAMES) + "|(feature|comp|compound|chem|chemical|peak|row|alignment|metabolite)?idx?"
     "|(mz|rt)(min|max)|npeaks|mslevel|isotopes?|pcgroup|adducts?(type)?|charge|polarity|(ion)?mode"
     "|(log2|max)?fold(change)?|fc|tstat|anovap?|[pq]value|fdr|vip|maxint|(mean|sd)\\d?|cv|rsd|ri"
     "|retentionindex|ccs|.*score|units?|lod|[lu]loq|platform|chemspider|pathwaysortorder|fill"
-    "|identifications|masserrorppm|isotopesimilarity|msmsspectrum"
+    "|identifications|masserrorppm|isotopesimilarity|msmsspectrum|.*(mean|max)intensity"
 )
 _UNNAMED = re.compile(r"(unknown|null|no ?results?|w/o ms2:?)?", re.IGNORECASE)
 _LONG_DECIMALS = re.compile(r"(?<=\.\d{5})\d+$")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.common.findings import Finding
-from mmray.common.names import bare, counted, listed
+from mmray.common.names import bare, counted, listed, match_name
 
 _CONTROL_SAMPLES = (
     r"controlsample(as|us|cs)?\d*|(neg|plate)ctrl.*|(sample|plate|negative)control\d*"
@@ -39,6 +40,20 @@ def find_header(source: Source, *marks: str) -> int | None:
     rules = [re.compile(f"^({mark})$", re.MULTILINE) for mark in marks]
     rows = (at for at, words in enumerate(source.words) if all(r.search(words) for r in rules))
     return next(rows, None)
+
+
+def spread(row: Sequence[str]) -> list[str]:
+    """Return a row with each entry repeated over the gaps after it."""
+    return list(accumulate(row, lambda last, entry: entry or last))
+
+
+def chosen_quantity(source: Source, offered: Sequence[str]) -> tuple[str, Finding]:
+    """Return the quantity that `values` names, or else the first, and a finding that says so."""
+    quantity = match_name(source.spec.values or offered[0], offered, "quantity", source.title)
+    message = f"The values of {source.title} are each sample's {quantity}"
+    if others := [name for name in offered if name != quantity]:
+        message += f"; `values` can pick {listed(others)}"
+    return quantity, Finding("values_chosen", source.name, f"{message}.")
 
 
 def first_complete(table: Table, patterns: Sequence[str], distinct: bool = True) -> str | None:
@@ -148,7 +163,7 @@ def without_controls(table: Table) -> Table:
     controls = np.zeros(len(table), bool)
     ids = table.text(table.position(str(table.id)))
     controls[matching(ids.tolist(), _CONTROL_SAMPLES)] = True
-    for column in table.with_role("sample type"):
+    for column in matching(table.headers[: table.facts], "sampletype"):
         controls[matching(table.text(column).tolist(), ".*control|.*ctrl")] = True
     assays = matching(table.headers, _CONTROL_ASSAYS)
     findings = list(table.findings)

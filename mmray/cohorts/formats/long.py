@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mmray.cohorts.columns.roles import row_roles
 from mmray.cohorts.decoding.grid import ALL, Grid
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.decoding.values import TEXT
 from mmray.cohorts.descriptions import describe
-from mmray.cohorts.formats.annotations import NAMES
+from mmray.cohorts.formats.annotations import NAMES, VALUES
 from mmray.cohorts.formats.layouts import matching, without_controls
 from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.table import Table
@@ -30,13 +31,6 @@ _FEATURES = (
     "assay(name)?",
     *NAMES,
     "componentname|peptide(sequence)?|protein|features?(id)?|variable|(bio)?marker|olinkid",
-)
-_VALUES = (
-    "npx|quantified(value)?|(calculated|final)?conc(entration)?(um|µm|μm|mm|nm)?|quantification",
-    "totalarea",
-    "(peak)?area|intensity|abundance|values?|amount",
-    "normali[sz]edarea",
-    "height|response|level|result|measurement|signal",
 )
 # What tells apart two features of one name, and two samples of one id.
 _FEATURE_PARTS = (
@@ -102,9 +96,9 @@ def read(source: Source) -> Table:
     if matching(table.headers, "npx|olinkid"):
         return without_controls(wide)
     # The same subject at several visits is several samples, which are named after their contents.
-    return (
-        wide if len(set(wide.text(wide.position(sample)))) == len(wide) else replace(wide, id=None)
-    )
+    ids = wide.text(wide.position(sample))
+    ids = ids[row_roles(ids) == ""]
+    return wide if len(set(ids)) == len(ids) else replace(wide, id=None)
 
 
 def _rows(source: Source) -> Table:
@@ -132,10 +126,11 @@ def _find_columns(source: Source, whole: Table) -> _Columns | None:
     def given(name: str | None) -> list[int]:
         return [] if (column := table.find(name)) is None else [column]
 
-    values = given(spec.values) or [at for at in matching(table.headers, *_VALUES) if at in varied]
+    values = given(spec.values) or [at for at in matching(table.headers, *VALUES) if at in varied]
     features = given(spec.names_column) or matching(table.headers, *_FEATURES)
     samples = given(spec.id) or matching(table.headers, *_SAMPLES)
     samples = samples or table.with_role("sample id", "subject", "id")
+    samples = samples or matching(table.headers, "replicate")  # Skyline's word for a sample
     named = bool(values and features and samples)
     if not named and len(fractional) == 1:
         worded = np.flatnonzero((table.grid[:50, ALL].kinds == TEXT).mean(axis=0) > 0.8).tolist()
@@ -172,6 +167,9 @@ def _keys(table: Table, columns: _Columns) -> tuple[Array, Array, list[str]]:
         pairs = pd.factorize(samples * (features.max(initial=0) + 1) + features)[0]
         return np.asarray(values != values[np.unique(pairs, return_index=True)[1]][pairs])
 
+    if (controls := row_roles(keys["sample"]) != "").any():  # Each `QC` is a run of its own.
+        own = pd.DataFrame(keys)[controls]
+        keys["sample"][controls] += " " + own.groupby(list(keys)).cumcount().to_numpy(str)
     clashing = clashes(keys)
     for kind in keys:  # `Urea` is `urea`, unless a sample has both.
         codes, spellings = pd.factorize(keys[kind])

@@ -18,6 +18,7 @@ from mmray.cohorts.formats.layouts import (
     trimmed,
     without_controls,
 )
+from mmray.cohorts.formats.workbooks import Workbook
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
@@ -31,17 +32,22 @@ _PLATE = re.compile(r"(\d+)[-/](\d+)")
 class Panel:
     """A vendor's export. Patterns match entries as `bare` spells them.
 
-    Its header has the `marks`, and a row soon after it has `under`. `ids` are the columns that can
-    be the id, the best first. Rows that are named as in `about` describe the features. The features
-    are the columns after `last_fact`, or those that are filled in the row `coded_by`. A header that
-    ends in `status` holds a feature's flags. `limits` name the rows with limits of detection, the
-    best first. The values are logarithms if `logged`, or if the title has `logged_by`.
+    Attributes:
+        marks: Entries of its header.
+        ids: The columns that can be the id, the best first. `id_name` renames the first.
+        about: The names of the rows that describe the features.
+        under: An entry soon after the header, unless the vendor is known by its `book`.
+        last_fact: The column before the features, unless they fill the row `coded_by`.
+        status: The end of a header over a feature's flags.
+        limits: The names of the rows with limits of detection, the best first.
+        logged: Whether the values are logarithms. They are if the title has `logged_by`.
     """
 
     marks: tuple[str, ...]
     ids: tuple[str, ...]
     about: str
     under: str | None = None
+    book: Workbook | None = None
     id_name: str | None = None
     last_fact: str = "(?!)"
     coded_by: str | None = None
@@ -50,10 +56,9 @@ class Panel:
     logged: bool | None = None
     logged_by: str | None = None
 
-    def recognises(self, source: Source, known: bool = False) -> bool:
-        """`known` says that the workbook has told the vendor already."""
+    def recognises(self, source: Source) -> bool:
         header = find_header(source, *self.marks)
-        if header is None or known or not self.under:
+        if header is None or not self.under or (self.book and self.book.recognises(source)):
             return header is not None
         return header < (find_header(source, self.under) or 0) <= header + 6
 

@@ -13,15 +13,16 @@ from mmray.cohorts.formats.annotations import feature_names, sample_columns
 from mmray.cohorts.formats.layouts import (
     by_columns,
     by_rows,
+    chosen_quantity,
     find_header,
     first_complete,
     matching,
+    spread,
     trimmed,
     with_facts_above,
 )
 from mmray.cohorts.table import Table
-from mmray.common.findings import Finding
-from mmray.common.names import file_stem, fold, listed, match_name
+from mmray.common.names import file_stem, fold
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,8 @@ class PeakTable:
         grid = source.grid[body.rows, ALL] if header else body
         headers, id_name = grid.row(0), self.id_name
         if offered := self._offered(source, header, grid):
-            quantity = match_name(source.spec.values or next(iter(offered)), offered, "quantity")
-            samples = list(offered[quantity])
-            message = f"The values of {source.title} are each sample's {quantity}"
-            if others := [name for name in offered if name != quantity]:
-                message += f"; `values` can pick {listed(others)}"
-            findings.append(Finding("values_chosen", source.name, f"{message}."))
+            quantity, finding = chosen_quantity(source, list(offered))
+            samples, findings = list(offered[quantity]), [*findings, finding]
         elif self.rows_above and (samples := _under_named_rows(above, body)):
             if self.ids:  # One entry heads both a column and the header's row: `Group HMDB_ID`.
                 words = headers[samples[0] - 1].split()
@@ -108,7 +105,7 @@ class PeakTable:
             found = [re.fullmatch(pattern, own, re.IGNORECASE) for own in headers]
             offered[name] = {at: file_stem(own[1]) for at, own in enumerate(found) if own}
         for row in range(max(0, header - 2), header if self.bands else 0):
-            bands, measured = _spread(source.grid.row(row)), set(sample_columns(grid))
+            bands, measured = spread(source.grid.row(row)), set(sample_columns(grid))
             for name, pattern in self.bands.items():
                 columns = [at for at in matching(bands, pattern) if at in measured]
                 offered[name] = offered.get(name) or {at: headers[at] for at in columns}
@@ -116,7 +113,7 @@ class PeakTable:
 
     def _classes(self, source: Source, above: Grid, samples: Sequence[int]) -> Table:
         """Return the classes, each of which stands over the first of its samples."""
-        classes = _spread(above.row(-1))
+        classes = spread(above.row(-1))
         rows = [[str(self.label)], *([classes[at]] for at in samples)]
         return by_rows(Grid.of_rows(source.title, rows, source.spec), source.title)
 
@@ -140,11 +137,3 @@ def _under_named_rows(above: Grid, body: Grid) -> list[int]:
     numbers = np.isfinite(body[1:300, ALL].numbers).any(axis=0)
     columns = [at for at in columns if last[at] or at in body.columns[numbers]]
     return [at for at in columns if fold(last[at]) not in ("average", "stdev")]
-
-
-def _spread(row: Sequence[str]) -> list[str]:
-    """Return a row with each entry repeated over the gaps after it."""
-    spread = list(row)
-    for at in range(1, len(spread)):
-        spread[at] = spread[at] or spread[at - 1]
-    return spread

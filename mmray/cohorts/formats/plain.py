@@ -1,5 +1,6 @@
 """Any table with one header, with a sample in each row or in each column."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,22 @@ from mmray.cohorts.decoding.grid import ALL, Grid
 from mmray.cohorts.decoding.source import HEAD_ROWS, Source
 from mmray.cohorts.decoding.values import NUMBER, TEXT
 from mmray.cohorts.descriptions import standard_positions
-from mmray.cohorts.formats.annotations import NAMES, feature_names, numbers_rows, sample_columns
-from mmray.cohorts.formats.layouts import by_columns, by_rows, matching, trimmed, with_facts_above
+from mmray.cohorts.formats.annotations import (
+    NAMES,
+    VALUES,
+    feature_names,
+    numbers_rows,
+    sample_columns,
+)
+from mmray.cohorts.formats.layouts import (
+    by_columns,
+    by_rows,
+    chosen_quantity,
+    matching,
+    spread,
+    trimmed,
+    with_facts_above,
+)
 from mmray.cohorts.samples.ids import count_shared
 from mmray.cohorts.table import Table
 from mmray.common.errors import InputError
@@ -28,6 +43,9 @@ def read(source: Source) -> Table:
     skipped = source.grid[:header, ALL].filled.any() and not source.spec.header
     if (source.spec.samples_in or _orientation(grid, source)) == "rows":
         table = by_rows(grid, source.title)
+        if header:
+            table = _by_bands(table, source, source.grid[[header - 1], grid.columns].row(0))
+        skipped &= not table.facts
     else:
         table = _read_columns(source, grid, source.grid[:header, grid.columns])
         skipped &= table.facts == 1
@@ -66,6 +84,27 @@ def header_row(source: Source) -> int:
         and not (row > full[0] and source.grid[[row], :1].kinds == NUMBER)
     ]
     return next((row for row in naming if row in full), naming[0] if naming else int(full[0]))
+
+
+def _by_bands(table: Table, source: Source, bands: list[str]) -> Table:
+    """Return one quantity of each compound, where the `bands` above the header name compounds.
+
+    MassHunter writes `Alanine Results` over that compound's `RT`, `Area` and `Final Conc.`.
+    """
+    counts, bands = Counter(table.headers), spread(bands)
+    offered = [table.headers[at] for at in matching(table.headers[:200], *VALUES)]
+    if not (offered := [name for name in dict.fromkeys(offered) if counts[name] > 1]):
+        return table
+    quantity, finding = chosen_quantity(source, offered)
+    values = [at for at, name in enumerate(table.headers) if name == quantity]
+    values = [at for at in values if not matching([bands[at]], ".*istd(results)?")]
+    names = [bands[at].removesuffix(" Results") for at in values]
+    if len(set(names)) < 2:
+        return table
+    facts = [at for at, name in enumerate(table.headers) if counts[name] == 1]
+    headers = [*(table.headers[at] for at in facts), *names]
+    table = table.columns([*facts, *values])
+    return replace(table, headers=headers, facts=len(facts), findings=[finding])
 
 
 def _read_columns(source: Source, grid: Grid, above: Grid) -> Table:

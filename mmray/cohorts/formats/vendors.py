@@ -7,6 +7,36 @@ from mmray.cohorts.formats.panels import Panel
 from mmray.cohorts.formats.peaks import PeakTable
 from mmray.cohorts.formats.workbooks import Workbook
 
+CIMCB_BOOK = Workbook(
+    needs="peak",
+    values=("data",),
+    features="peak",
+    feature_names=("name", "label"),
+    ids=("sampleid",),
+    label="Class",
+)
+METABOLON_BOOK = Workbook(
+    needs="chemicalannotation",
+    values=("batchnormali[sz]eddata", "peakareadata", "batchnormimputeddata", "logtransformeddata"),
+    others="datakey.*|.*norm.*data.*|.*imputed.*|qcmetrics",
+    logged="logtransformeddata",
+    features="chemicalannotation",
+    feature_names=("chemid", "chemicalname|plotname"),
+    samples="samplemetadata",
+    ids=("client(sampleid|identifier)", "parentsamplename"),
+)
+OLDER_METABOLON_BOOK = Workbook(
+    needs="origscale.*",
+    values=("origscale.*",),
+    others="explanation|.*(norm|scaled)?impdata.*|.*heatmap.*",
+)
+NIGHTINGALE_BOOK = Workbook(
+    needs="tagsperbiomarker|qualitycontroltags.*|biomarkerannotations",
+    values=("results",),
+    others="tagannotations",
+)
+WORKBOOKS = (CIMCB_BOOK, METABOLON_BOOK, OLDER_METABOLON_BOOK, NIGHTINGALE_BOOK)
+
 BIOCRATES = Panel(
     marks=("sampletype", "measurementtime|platebarcode", "sample(identification|barcode|descr.*)"),
     ids=("sampleidentification", "sampledescription", "samplebarcode"),
@@ -18,6 +48,7 @@ BIOCRATES = Panel(
 NIGHTINGALE = Panel(
     marks=("sampleid",),
     under="success|subgroup",
+    book=NIGHTINGALE_BOOK,
     ids=("sampleid",),
     about="success|units?|(sub)?group|(biomarker|excelcolumn|csvcolumn)name|biomarker",
     last_fact="sampleid",
@@ -77,34 +108,8 @@ PROGENESIS = PeakTable(
     bands={"normalised abundance": "normali[sz]edabundance", "raw abundance": "rawabundance"},
     label="Class",
 )
-XCMS = PeakTable(marks=("mz(med)?", "npeaks"), names=("metabolite(name)?|name", ""), total="npeaks")
-
-CIMCB_BOOK = Workbook(
-    needs="peak",
-    values=("data",),
-    features="peak",
-    feature_names=("name", "label"),
-    ids=("sampleid",),
-    label="Class",
+XCMS = PeakTable(
+    marks=("mz(med)?", "npeaks"),
+    names=("metabolite(name)?|name", "rownames|feature(id)?|"),
+    total="npeaks",
 )
-METABOLON_BOOK = Workbook(
-    needs="chemicalannotation",
-    values=("batchnormali[sz]eddata", "peakareadata", "batchnormimputeddata", "logtransformeddata"),
-    others="datakey.*|.*norm.*data.*|.*imputed.*|qcmetrics",
-    logged="logtransformeddata",
-    features="chemicalannotation",
-    feature_names=("chemid", "chemicalname|plotname"),
-    samples="samplemetadata",
-    ids=("client(sampleid|identifier)", "parentsamplename"),
-)
-OLDER_METABOLON_BOOK = Workbook(
-    needs="origscale.*",
-    values=("origscale.*",),
-    others="explanation|.*(norm|scaled)?impdata.*|.*heatmap.*",
-)
-NIGHTINGALE_BOOK = Workbook(
-    needs="tagsperbiomarker|qualitycontroltags.*|biomarkerannotations",
-    values=("results",),
-    others="tagannotations",
-)
-WORKBOOKS = (CIMCB_BOOK, METABOLON_BOOK, OLDER_METABOLON_BOOK, NIGHTINGALE_BOOK)

@@ -75,7 +75,7 @@ class Blocks:
             unnamed = columns[(columns >= table.facts) & ~np.isin(columns, list(table.roles))]
             words = unnamed[worded(table, unnamed, table.grid[:200, unnamed].kinds)]
             answers = [at for at in words[:200].tolist() if _is_answer(table.text(at))]
-            columns = columns[np.isin(columns, [*table.with_role("clinical"), *answers])]
+            columns = columns[np.isin(columns, [*table.with_role("clinical", "label"), *answers])]
         if not columns.size or not len(table):
             return []
         reader = Features("clinical", BlockSpec(kind="clinical"), table, labels, len(table))

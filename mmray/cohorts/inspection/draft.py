@@ -122,6 +122,8 @@ class Draft:
                 section["outcome"] = {"value": values[0]}
             elif labels:
                 section["label"] = labels[0]
+            elif values:
+                section["outcome"] = {"value": values[0]}
             self.comments["outcome" if "outcome" in section else "label"] = "a guess: check it"
         self.other_labels = [name for name in labels if name != section.get("label")]
         offers = [survival, *({"value": name} for name in values[: _MOST_OFFERS + value_named])]

@@ -5,28 +5,23 @@ import re
 import numpy as np
 
 from mmray.cohorts.columns.labels import MAX_NUMBERED_CLASSES
+from mmray.cohorts.columns.roles import EVENT
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.formats.layouts import matching
 from mmray.cohorts.table import Table
 from mmray.common.names import bare
 
-_EVENT = re.compile(
-    ".*(event|status|death|dead|died|mortality|relapse|recurrence|progression|cens(or|ored)?).*"
-    "|os|pfs|dfs|rfs|outcome"
-)
+_EVENT = f"{EVENT}|.*(event|status|death|relapse|recurrence).*|outcome"
 _TARGET = re.compile("y|(outcome|target|response|label)(value)?|value")
-_MEASURED_OUTCOME = re.compile(".*(score|hba1c|egfr|bmi|crp|homa(ir)?|mmse|sofa|fev1|ldl)")
+_MEASURED_OUTCOME = re.compile(".*(score|hba1c|egfr|bmi|crp|homa|mmse|sofa|fev1|ldl).*")
 
 
 def survival_columns(table: Table) -> dict[str, str] | None:
     """Return the `time` and `event` columns, if the table has a pair."""
     named = [*table.with_role("follow-up"), *matching(table.headers[:300], "time|os|pfs|survival")]
     times = [at for at in named if _is_quantity(table, at)]
-    events = [
-        at
-        for at, name in enumerate(table.headers[:300])
-        if _EVENT.fullmatch(bare(name)) and len(set(map(bare, table.text(at))) - {""}) == 2
-    ]
+    events = matching(table.headers[:300], _EVENT)
+    events = [at for at in events if len(set(map(bare, table.text(at))) - {""}) == 2]
     if not times or not events:
         return None
     start = bare(table.names[times[0]])[:2]  # `OS_months` goes with `OS_status`.

@@ -9,6 +9,7 @@ import numpy as np
 from mmray.cohorts.annotating import key_column
 from mmray.cohorts.columns.guesses import id_candidates
 from mmray.cohorts.decoding.source import Source
+from mmray.cohorts.decoding.values import TEXT
 from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.inspection.blocks import plain_name
 from mmray.cohorts.inspection.tables import Found
@@ -73,12 +74,16 @@ class Placing:
         """Return a table as it is read beside the main one, or refuse it if few ids match."""
         main = self.main
         usual = np.concatenate([part.ids for part in self.stacks[0]])
-        named = [at for at in id_candidates(main.table) if at in main.table.roles]
-        free = self.id is None and len(self.stacks[0]) == 1
-        for column in dict.fromkeys([main.id_column or 0, *named * free]):
+        others = []  # A patients' table may have the laboratory's codes beside its own ids.
+        if self.id is None and len(self.stacks[0]) == 1:
+            others = [at for at in id_candidates(main.table) if at in main.table.roles]
+            others += np.flatnonzero(main.table.grid[:1, :50].kinds[0] == TEXT).tolist()
+        for column in dict.fromkeys([main.id_column or 0, *others]):
             ids = usual if column == main.id_column else main.table.text(column)
+            if ids is not usual and len(set(ids)) < len(ids):
+                continue
             own, name = Found.read(entry, [], ids.tolist()), main.table.names[column]
-            if (ids is usual or len(set(ids)) == len(ids)) and own.join_on(ids, name):
+            if own.join_on(ids, name):
                 main.id_column, self.id = column, self.id or name
                 return own
         raise InputError(

@@ -121,9 +121,11 @@ def with_label(found: Sequence[Found], label: str | None) -> Found:
         likely = likely_labels(table)
         named = bool(table.label) or any(table.roles.get(at) == "label" for at in likely)
         lacks = label is not None and table.find(label) is None
-        return lacks, _lists_features(table), not named, not likely, own.stem != "Data"
+        of_patients = bool(table.with_role("clinical", "follow-up"))
+        signs = not _lists_features(table), named, bool(likely), of_patients, own.stem == "Data"
+        return not lacks, *signs
 
-    return min(found, key=rank) if len(found) > 1 else found[0]
+    return max(found, key=rank) if len(found) > 1 else found[0]
 
 
 def _lists_features(table: Table) -> bool:

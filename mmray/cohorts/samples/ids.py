@@ -23,6 +23,7 @@ _QUANTITY = re.compile(
 )
 _SAFE_IN_R = re.compile(r"[\w.]+")
 _NUMBER = re.compile(r"[\d.,eE+-]+")
+_POSITION = re.compile(r"[A-Z]{0,2}\d+|(?<![A-Za-z])[A-Z](?![A-Za-z])")  # As of a run or a well
 _WORD_EDGE = re.compile(r"[\W_]+")
 
 
@@ -63,7 +64,7 @@ def respelt(names: Array, ids: Array) -> Array:
         for start in (0, *(edge.end() for edge in edges)):
             for stop in (*(edge.start() for edge in edges), len(name)):
                 if start < stop and fold(core := name[start:stop]) in known:
-                    affixes = re.sub(r"\d+", "0", name[:start]), re.sub(r"\d+", "0", name[stop:])
+                    affixes = _POSITION.sub("0", name[:start]), _POSITION.sub("0", name[stop:])
                     by_affixes.setdefault(affixes, {})[row] = core
     least = min(len(known), len(names)) / 2
     fitting = [cores for cores in by_affixes.values() if len(set(cores.values())) > least]

@@ -34,7 +34,7 @@ def join(
     if not any(own.id for own in specs) or (column := table.find(table.id)) is None:
         column = column_with_ids(table, main.ids, name)[0]
         if column not in (table.find(name), table.find(table.id)):
-            message = f"{table.source} was joined on its column {table.names[column]!r}."
+            message = f"{table.source} was joined on its {table.called(column)}."
             other.findings.append(Finding("id_assumed", table.names[column], message))
     other.identify(spec, specs, column, None, patients=main.ids[main.used])
     typed = other.ids

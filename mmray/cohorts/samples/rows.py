@@ -115,8 +115,7 @@ class Samples:
                 )
                 self.findings.append(Finding("no_id", table.source, message))
                 return
-            name = repr(table.names[column]) if table.headers[column] else "The unnamed column"
-            message = f"{name} of {table.source} was taken as the id."
+            message = f"The {table.called(column)} of {table.source} was taken as the id."
             self.findings.append(Finding("id_assumed", table.names[column], message))
         self.id_column = column
         self.ids = table.grid[ALL, [column]].text()[:, 0]
