@@ -60,14 +60,20 @@ def measured(model: FinalModel, new: pd.DataFrame) -> dict[str, float]:
     return {"samples": len(new), **shares, "stated": stated, **found}
 
 
-def trial(file: Path, final: dict, thirds: int) -> pd.Series:
-    table = pd.read_csv(file, dtype={"id": str})
+def cohort_files() -> dict[str, Path]:
+    return {f.stem: f for f in sorted(SHARED.glob("tidy/*/*.csv")) if not f.stem.endswith("_ids")}
+
+
+def thirds_of(table: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Return the training rows and the new rows, for each third of the subjects."""
     subjects = table.get("clin_subject", table["id"])
-    folds = list(GroupKFold(3, shuffle=True, random_state=0).split(table, groups=subjects))
-    found = pd.DataFrame(
-        measured(model_of(table.iloc[train], final), table.iloc[new])
-        for train, new in folds[:thirds]
-    )
+    folds = GroupKFold(3, shuffle=True, random_state=0).split(table, groups=subjects)
+    return [(table.iloc[train], table.iloc[new]) for train, new in folds]
+
+
+def trial(file: Path, final: dict, thirds: int) -> pd.Series:
+    parts = thirds_of(pd.read_csv(file, dtype={"id": str}))[:thirds]
+    found = pd.DataFrame(measured(model_of(train, final), new) for train, new in parts)
     return found.agg({name: "sum" if name == "samples" else "mean" for name in found})
 
 
@@ -77,7 +83,7 @@ def main() -> None:
     parser.add_argument("--panel", type=int)
     parser.add_argument("--thirds", type=int, default=3, help="How many are predicted in turn.")
     options = parser.parse_args()
-    files = {f.stem: f for f in sorted(SHARED.glob("tidy/*/*.csv")) if not f.stem.endswith("_ids")}
+    files = cohort_files()
     final = {"panel": options.panel} if options.panel else {}
     rows = {name: trial(files[name], final, options.thirds) for name in options.cohorts or files}
     table = pd.DataFrame(rows).T

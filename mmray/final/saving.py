@@ -59,14 +59,16 @@ def fit_final(
     tested = own("final_predictions") if as_asked else pd.DataFrame()
     tested = tested if len(tested) else _rows_of(own("predictions"), series)
     cutoff = own("final_model")["cutoff"].item() if as_asked else np.nan
-    output = _output(task, tested, cutoff, own_cutoff(pipeline.model, task.outcome))
+    rows, held_out = _held_out(task, tested)
+    output = _output(task, rows, held_out, cutoff, own_cutoff(pipeline.model, task.outcome))
+    scores = pd.DataFrame(output.scores(held_out)).groupby(rows).mean().reindex(range(len(task.y)))
     described = own("feature_list").set_index("feature")
     reading = Reading.of(study.cohorts[cohort], train.columns, train.X, described)
     summary = TrainingSummary.of(train, logged := reading.features["logged"])
     gauge = Gauge.of(pipeline, output, summary, train.columns, needed)
     batches = own("samples").reindex(columns=["batch"])["batch"].astype(object).fillna("")
     with one_thread(matrix.size):
-        guard = Guard.of(train, batches.to_numpy(), logged, gauge)
+        guard = Guard.of(train, batches.to_numpy(), logged, scores.to_numpy(), gauge)
     expected = (
         _stated(own("final_model"), task) if as_asked else _summarised(own("summary"), series)
     )
@@ -121,16 +123,20 @@ def _rows_of(table: pd.DataFrame, series: Series) -> pd.DataFrame:
     return table[(named["modality"] == series.modality) & (named["model"] == series.model)]
 
 
-def _output(task: Task, tested: pd.DataFrame, cutoff: float, usual_cutoff: float) -> Output:
-    """`tested` holds the model's test predictions, as the run's tables list them."""
-    rows = pd.Index(task.ids).get_indexer(tested["id"])
+def _held_out(task: Task, tested: pd.DataFrame) -> tuple[Array, Array]:
+    """Return the rows of the task and the predictions that a table of test predictions lists."""
+    of_classes = [f"p_{name}" for name in task.outcome.outputs]
+    columns = {"continuous": ["predicted"], "survival": ["risk"]}.get(task.outcome.kind, of_classes)
+    return pd.Index(task.ids).get_indexer(tested["id"]), tested[columns].to_numpy(float)
+
+
+def _output(task: Task, rows: Array, held_out: Array, cutoff: float, usual_cutoff: float) -> Output:
     if task.outcome.kind == "classes":
-        held_out = tested[[f"p_{name}" for name in task.outcome.outputs]].to_numpy(float)
         return Calls.of(task.y[rows], held_out, cutoff, usual_cutoff)
     if task.outcome.kind == "survival":
         return Risks()
     subjects = len(np.unique(rows if task.groups is None else task.groups[rows]))
-    return Values.of(task.y[rows], tested["predicted"].to_numpy(float), subjects)
+    return Values.of(task.y[rows], held_out[:, 0], subjects)
 
 
 def _stated(final: pd.DataFrame, task: Task) -> dict[str, list[float]]:

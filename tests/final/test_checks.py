@@ -98,6 +98,21 @@ def test_a_batch_that_adjust_never_saw_is_corrected(tmp_path):
     assert agreement(model.predict(times(NEW, 0.7).assign(plate="C")), seen) > 0.95
 
 
+def test_a_batch_that_differs_as_the_training_batches_did_keeps_its_calls(tmp_path):
+    def on_plates(table, rows, seed):
+        plates = np.arange(len(table)) // rows
+        factors = np.random.default_rng(seed).lognormal(0, 0.2, (plates[-1] + 1, len(NAMES)))
+        return times(table, factors[plates]).assign(plate=plates)
+
+    new, final = on_plates(NEW, 40, 1).assign(plate=lambda t: t["plate"] + 99), {"panel": 4}
+    model = saved(on_plates(batch(480, 2), 15, 2), tmp_path, {"batch": "plate"}, final=final)[1]
+    found = model.predict(new)
+    assert found["unusual"].mean() < 0.2
+    right = (found["predicted"] == NEW["label"])[~found["unusual"]].mean()
+    assert right == pytest.approx(model.expected["accuracy"][0], abs=0.06)
+    assert saved(TRAIN, tmp_path, final=final)[1].predict(new)["unusual"].mean() > 0.8
+
+
 def test_a_batch_is_brought_to_the_training_level_by_its_own_qc_rows(tmp_path):
     def in_a_run(table, level):
         pooled = pd.DataFrame([TRAIN[NAMES].median()] * 8).assign(label="QC")

@@ -65,9 +65,12 @@ class Guard:
     cells: CellLimits
 
     @classmethod
-    def of(cls, train: Dataset, batches: Array, logged: Array, gauge: Gauge) -> Self:
+    def of(
+        cls, train: Dataset, batches: Array, logged: Array, held_out: Array, gauge: Gauge
+    ) -> Self:
+        """`logged` marks the inputs that are logarithms. `held_out` has each row's test scores."""
         summary, columns = gauge.summary, train.columns
-        z, (terms, design) = summary.standard(train.X), Terms.of(train, batches)
+        z, (terms, design) = summary.standard(train.X), Terms.of(train, batches, held_out)
         unit, blocks = np.where(summary.amounts | logged, 1 / summary.spread, 0), []
         for name in dict.fromkeys(columns.blocks[(columns.kinds == "metabolomics") & gauge.needed]):
             block = BlockReference.of(name, z, columns.blocks == name, unit, terms, design)

@@ -21,7 +21,8 @@ class Terms:
     """The terms of the linear model: the outcome's targets, then the batches, all centred.
 
     A batch's mean targets lie within `bounds`, which reach to a batch of a single class. `inverse`
-    gives the error of the fitted means. A subject has `repeats` rows on average.
+    gives the error of the fitted means. A subject has `repeats` rows on average. `batch_spread` is
+    the standard deviation of the bias that a training batch gave the model's test scores.
     """
 
     bounds: Array
@@ -30,10 +31,14 @@ class Terms:
     inverse: Array
     rows: int
     repeats: float
+    batch_spread: float
 
     @classmethod
-    def of(cls, train: Dataset, batches: Array) -> tuple[Self, Array]:
-        """Return the terms, and their (rows, terms) values in training."""
+    def of(cls, train: Dataset, batches: Array, held_out: Array) -> tuple[Self, Array]:
+        """Return the terms, and their (rows, terms) values in training.
+
+        `held_out` has each row's mean test scores, or NaN if it was never tested.
+        """
         targets, strata = train.outcome.targets(train.y), train.strata
         targets = targets - targets.mean(axis=0)
         means = [targets[strata == stratum].mean(axis=0) for stratum in np.unique(strata)]
@@ -45,7 +50,8 @@ class Terms:
         inverse = np.linalg.pinv(design.T @ design, 1e-9, hermitian=True)
         repeats = 1.0 if train.groups is None else rows / len(np.unique(train.groups))
         bounds = np.array([ends.min(axis=0), ends.max(axis=0)])
-        return cls(bounds, names, shares, inverse, rows, repeats), design
+        spread = _batch_spread(held_out, targets, in_batch, repeats)
+        return cls(bounds, names, shares, inverse, rows, repeats, spread), design
 
     def of_batch(self, batch: str) -> Array:
         """Return the batch terms of a row. An unknown batch is taken as an average one."""
@@ -138,6 +144,19 @@ class BlockReference:
         found = np.zeros((*values.shape[:-1], inputs))
         found[..., self.positions] = values * self.noise
         return found
+
+
+def _batch_spread(scores: Array, targets: Array, in_batch: Array, repeats: float) -> float:
+    """Return the standard deviation that batches add to scores, by analysis of variance."""
+    tested = ~np.isnan(scores).any(axis=1)
+    scores, fits = scores[tested], []
+    for terms in (targets[tested], np.hstack([targets, in_batch])[tested]):
+        design = np.column_stack([np.ones(len(scores)), terms])
+        effects, _, rank, _ = np.linalg.lstsq(design, scores)
+        fits.append([np.mean((scores - design @ effects) ** 2), rank])
+    (without, fewer), (within, rank) = fits
+    by_chance = repeats * within * (rank - fewer) / max(len(scores) - rank, 1)
+    return float(np.sqrt(max(without - within - by_chance, 0)))
 
 
 def _watched(strength: Array) -> Array:

@@ -18,6 +18,8 @@ FEWEST_ROWS = 3
 _LEVEL_Z, _COLUMN_Z, _SCATTER_TAIL = 3.6, 5.0, 4.5
 _LEAST_COLUMN_SHIFT, _MOST_SCATTER, _MOST_FACTOR = 0.5, 2.0, 3.0
 _MOST_SPREAD, _PROBED_ROWS = 1.6, 60
+_BATCH_MARGIN = 1.5
+"""Allows for the error of the training batches' spread, and of a new batch's own."""
 
 
 class Shift(NamedTuple):
@@ -91,7 +93,9 @@ def find_shift(
         doubts += [bias(trust * e * slopes) for e, slopes in zip(errors, block.slopes, strict=True)]
         doubts.append(min(np.sqrt(trust * error) * gauge.output.noise, bias(shift) + max(doubts)))
     unlike = _unlike(block, z, batch.sd[present], scatter, factor)
-    if np.linalg.norm(doubts) > gauge.tolerance or (unlike and bias(shift) > gauge.tolerance):
+    # The run's figures already bear the differences between its own batches.
+    bearable = np.hypot(gauge.tolerance, _BATCH_MARGIN * terms.batch_spread)
+    if np.linalg.norm(doubts) > bearable or (unlike and bias(shift) > gauge.tolerance):
         why = unlike or "which cannot be corrected safely"
         reason = f"the batch's {block.name} values {told}, {why}; most of all in {gauge.named(by)}"
         return Shift(by, told, reason)
