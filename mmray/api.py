@@ -52,14 +52,7 @@ def run(
     with Session(job, out, cpus=cpus, address=address, store=store) as session:
         session.evaluate([job.series])
         results = session.finish()
-        session.progress.say("Writing the report")
-        from mmray.report import write_report
-
-        if job.study.final:
-            from mmray.final.saving import save_final
-
-            save_final(results)
-        write_report(results)
+        session.write_outputs(results, final=bool(job.study.final))
     return results
 
 

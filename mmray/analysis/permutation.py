@@ -1,8 +1,6 @@
 """Whether each model beats chance: by refitting it on permuted labels, or else by the signal test
 of its modality."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
@@ -13,7 +11,7 @@ from mmray.common.findings import Finding
 from mmray.outcomes.metrics import HEADLINE
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import known_mean
-from mmray.stats.signal import block_evidence, joint_evidence
+from mmray.stats.signal import joint_evidence
 from mmray.stats.significance import FEWEST_PERMUTATIONS, PIPELINE, SIGNAL, fdr, permutation_p
 
 _GIVEN_SPLITS = Finding(
@@ -27,7 +25,6 @@ _GIVEN_SPLITS = Finding(
 @analysis(gives=["permutation", "permutation_null"])
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     tests, nulls, outcome = [], [], run.outcome
-    evidence = cache(lambda block: _block_evidence(run, block))
     for key, results in run.by_model().items():
         scores = np.array([result.null_scores(len(outcome.metrics)) for result in results])
         null = known_mean(known_mean(scores), axis=1)
@@ -35,7 +32,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         test = _pipeline_test(known_mean(values), null, outcome)
         headlines, statistics = null[:, HEADLINE], np.full(len(null), np.nan)
         if not len(null) and run.settings.signal_permutations and key in run.estimates:
-            statistics = joint_evidence(map(evidence, run.task.blocks(key[0])))
+            statistics = joint_evidence(run.block_evidence[b] for b in run.task.blocks(key[0]))
             statistics = statistics[: 1 + run.settings.signal_permutations]
             for column, value in _signal_test(statistics).items():
                 test[column][HEADLINE] = value
@@ -50,11 +47,6 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     if run.cohort.splits is not None and refitted.notna().any():
         found["findings"] = pd.DataFrame([_GIVEN_SPLITS])
     return found
-
-
-def _block_evidence(run: TaskRun, block: str) -> Array:
-    Z, sources = run.views
-    return block_evidence(Z[:, run.task.columns.blocks[sources] == block], run.permuted_targets)
 
 
 def _signal_test(statistics: Array) -> dict[str, object]:

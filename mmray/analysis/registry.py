@@ -62,6 +62,8 @@ _EVERY = (
     summary.tables,
 )
 ANALYSES = {one.name: one for one in _EVERY}
+WITHOUT_CELLS = {one.tables.name for one in (descriptive, effects, pca, pls, sets)}
+"""These read no cell and no other table, so they can run while the models are fitted."""
 _GIVERS = {table: one.name for one in _EVERY for table in one.gives}
 
 

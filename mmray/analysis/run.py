@@ -24,6 +24,7 @@ from mmray.sets.measured import MeasuredSets
 from mmray.stats.association import ASSOCIATION_PERMUTATIONS, PermutedTargets
 from mmray.stats.folds import Split
 from mmray.stats.jackknife import Estimate, Resampling, Scored, jackknife
+from mmray.stats.signal import block_evidence
 from mmray.study.schema import AnalysisSettings
 
 CellSource = Callable[[str], pa.Table]
@@ -91,7 +92,8 @@ class Result:
 
 @dataclass
 class TaskRun:
-    """A task with its cohort, its series and their cells. `findings` are those of its plan."""
+    """A task with its cohort, its series and their cells. `findings` are those of its plan, and
+    `built` holds the tables of the analyses that ran before the cells were finished."""
 
     task: Task
     cohort: Cohort
@@ -113,6 +115,7 @@ class TaskRun:
         self.outcome, self.data = self.task.outcome, self.task.dataset(self.matrix)
         self.sampler = Sampler(self.task, self.matrix)
         self.splits = self.sampler.splits()
+        self.built: dict[str, dict[str, pd.DataFrame]] = {}
         self.every_result = [
             Result(series, self.task.modalities[series.modality], self.source)
             for series in self.series
@@ -127,6 +130,16 @@ class TaskRun:
         for result in self.results(purpose):
             grouped.setdefault((result.series.modality, result.series.model), []).append(result)
         return grouped
+
+    @cached_property
+    def block_evidence(self) -> dict[str, Array]:
+        """Each block's statistic of the signal test, under the real targets and then permuted."""
+        Z, sources = self.views
+        blocks = self.task.columns.blocks
+        return {
+            block: block_evidence(Z[:, blocks[sources] == block], self.permuted_targets)
+            for block in dict.fromkeys(blocks[self.task.features])
+        }
 
     @cached_property
     def resampling(self) -> Resampling:

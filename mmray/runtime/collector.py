@@ -1,6 +1,7 @@
 """The collector actor: it stores cells, hands members to ensembles, and runs the statistics."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
@@ -21,6 +22,7 @@ from mmray.runtime.claims import Claims, Place
 from mmray.runtime.cluster import check_versions
 from mmray.runtime.reporter import Reporter
 from mmray.store.cells import REQUESTS_AT_ONCE, Store, is_remote
+from mmray.store.folder import read_run
 
 _MOST_RESTARTS = 20
 _GO_ON = f"{LESS_MEMORY} The same command then goes on from here."
@@ -47,7 +49,8 @@ class Collector:
         self._reporter.start()
         self._claims = Claims(self._store.finished)
         self._left: dict[str, int] = {}
-        self._loading = Thread(target=_import_analyses, daemon=True)
+        self._beside: Thread | None = None
+        self._begun: Any = None
 
     def add(self, cells: pa.Table, trial: str = "", watched: Sequence[ray.ObjectRef] = ()) -> None:
         """Store cells. A sweep's `trial` hands in all that it has claimed. `watched` comes with
@@ -76,24 +79,34 @@ class Collector:
         """Counting the one that the trial was on when it was last heard of."""
         return self._left.pop(trial, None)
 
-    def load_analyses(self) -> None:
-        """Import the statistics in the background, to have them ready when the last cell ends."""
-        self._loading.start()
+    def begin_analyses(self, job: Job | None) -> None:
+        """Import the statistics in the background, and compute those of `job` that need no cell."""
+        self._beside = Thread(target=self._head_start, args=[job], daemon=True)
+        self._beside.start()
 
     @ray.method(max_task_retries=2)  # It is long, and what ended it once may do so again.
     def tabulate(self, job: Job, extra: Mapping[str, pd.DataFrame]) -> None:
         self._reporter.ended.set()
-        if self._loading.is_alive():
-            self._loading.join()
+        if self._beside:
+            self._beside.join()
         self._store.refresh()
         from mmray.analysis.tabulate import tabulate
 
-        tabulate(job, self._store, self._directory, extra)
+        begun, self._begun = self._begun, None
+        tabulate(job, self._store, self._directory, extra, begun)
 
+    @ray.method(max_task_retries=2)
+    def save_final(self) -> None:
+        from mmray.final.saving import save_final
 
-def _import_analyses() -> None:
-    with lasting_imports():
-        import mmray.analysis.tabulate  # noqa: F401
+        save_final(read_run(self._directory))
+
+    def _head_start(self, job: Job | None) -> None:
+        with lasting_imports():
+            from mmray.analysis.build import head_start
+        if job:
+            with suppress(Exception):  # `tabulate` meets the same error, and reports it.
+                self._begun = head_start(job, self._store.cells)
 
 
 def start_collector(store: str, directory: Path, versions: dict[str, str] | None) -> Any:

@@ -70,7 +70,8 @@ def guarded_head(
 
     def start_without_agent(command: list[str], process_type: str, **options: Any) -> Any:
         if process_type == ray_constants.PROCESS_TYPE_RAYLET:
-            command = [*command, *_NO_DASHBOARD_AGENT]  # Of a repeated option, the last counts.
+            # Of a repeated option, the last counts.
+            command = [*command, *_NO_DASHBOARD_AGENT, *_one_more_worker(command)]
         return start_process(command, process_type, **options)
 
     def start_and_wait(head: Any) -> None:
@@ -92,6 +93,14 @@ def guarded_head(
         _replaced(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
     ):
         yield
+
+
+def _one_more_worker(command: list[str]) -> Iterator[str]:
+    """Yield the raylet's options for starting the collector's process with the workers'. It would
+    else start two late, of which one is never used."""
+    for option, _, count in (part.partition("=") for part in command):
+        if option in ("--num_prestart_python_workers", "--maximum_startup_concurrency"):
+            yield f"{option}={int(count) + 1}"
 
 
 def ready_workers_used() -> AbstractContextManager[None]:

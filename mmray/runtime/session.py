@@ -1,9 +1,9 @@
 """One run in one folder: Ray is started only if a cell is missing."""
 
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -32,16 +32,8 @@ def _import_the_rest() -> None:
     import mmray.runtime.scheduler  # noqa: F401
 
 
-def _import_outputs() -> None:
-    """Load what the saved model and the report need, which takes over a second."""
-    import sklearn.manifold  # noqa: F401
-
-    import mmray.final.saving
-    import mmray.report  # noqa: F401
-
-
 class Session:
-    """Holds the folder from `__enter__` to `__exit__`, and Ray until `finish`."""
+    """Holds the folder from `__enter__` to `__exit__`, and Ray once it is needed."""
 
     def __init__(
         self,
@@ -60,6 +52,7 @@ class Session:
         self._cpus, self._address = cpus, cluster_address(address, cpus, *kept)
         self._stale = False
         self._collector: Any = None
+        self._filters = warnings.filters
 
     def __enter__(self) -> Self:
         with ExitStack() as held:
@@ -98,25 +91,41 @@ class Session:
 
     def finish(
         self,
-        series: Sequence[Series] | None = None,
         extra: Mapping[str, pd.DataFrame] | None = None,
     ) -> Results:
-        """Build and save the tables of the job's series, or of others, with `extra` ones."""
+        """Build and save the tables of the job's series, with `extra` ones."""
         self.progress.say("Computing statistics")
-        job = self.job if series is None else replace(self.job, series=list(series))
         if self._collector:
             from mmray.runtime.collector import answer
 
-            tabulated = self._collector.tabulate.remote(job, extra or {})
-            _import_outputs()
+            tabulated = self._collector.tabulate.remote(self.job, extra or {})
+            import mmray.report  # noqa: F401  It loads while the collector works.
+
             answer(tabulated)
         else:
             from mmray.analysis.tabulate import tabulate
 
-            tabulate(job, self._store, self.directory.absolute(), extra or {})
-        self._collector = None
-        self._ray.close()
+            tabulate(self.job, self._store, self.directory.absolute(), extra or {})
         return load(self.directory)
+
+    def write_outputs(self, results: Results, final: bool = False) -> None:
+        """Write the report and, with `final`, the saved models. The collector fits those
+        meanwhile, if there is one."""
+        self.progress.say("Writing the report")
+        from mmray.report import write_report
+
+        saving = self._collector.save_final.remote() if final and self._collector else None
+        if final and not saving:
+            from mmray.final.saving import save_final
+
+            save_final(results)
+        with warnings.catch_warnings():
+            warnings.filters = self._filters  # They are silenced while Ray runs.
+            write_report(results)
+        if saving:
+            from mmray.runtime.collector import answer
+
+            answer(saving)
 
     def _backlogs(self, stages: Iterable[Sequence[Series]]) -> Iterator[Backlog]:
         for stage in stages:
@@ -154,7 +163,7 @@ class Session:
             self._ray.enter_context(ready_workers_used())
         expected = versions() if self._address else None
         self._collector = start_collector(self._store_address, self.directory.absolute(), expected)
-        self._collector.load_analyses.remote()
+        self._collector.begin_analyses.remote(None if self.job.study.sweep else self.job)
         blocks, models = cohort_blocks(self.job), ray.put(watched(self.job))
         self._shared = WorkerInputs(
             self.job.fitted_tasks, blocks, models, 60 * self.job.study.cell_minutes, expected

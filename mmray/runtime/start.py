@@ -39,6 +39,7 @@ _EMBEDDED = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray would write one to the home folder, and say so.
     "RAY_enable_metrics_collection": "0",
+    "RAY_idle_worker_killing_time_threshold_ms": "60000",  # The first ones wait for Tune.
 }
 # Should any of Ray's processes make a web request after all, it ends at a closed local port.
 _NO_WEB = {

@@ -15,7 +15,6 @@ from mmray.common.errors import InputError
 from mmray.design.job import prepare
 from mmray.design.plan import Series
 from mmray.design.search import Search, Tried
-from mmray.report import write_report
 from mmray.results import Results
 from mmray.runtime.datasets import collected
 from mmray.runtime.session import Session
@@ -89,6 +88,5 @@ def sweep(
         session.evaluate(planned.plans(session.cells))
         session.job = replace(planned.job, tasks={})  # Its parts of tasks get no tables.
         results = session.finish(extra=planned.tables(session.cells))
-        session.progress.say("Writing the report")
-        write_report(results)
+        session.write_outputs(results)
     return results

@@ -24,6 +24,8 @@ ASSUMED = [
     ("ray._private.worker:_maybe_modify_runtime_env", "ray_constants.RAY_ENABLE_UV_RUN_RUNTIME"),
     ("ray._private.services:start_raylet", '"--dashboard_agent_command={}"'),
     ("ray._private.services:start_raylet", "ray_constants.PROCESS_TYPE_RAYLET,"),
+    ("ray._private.services:start_raylet", '"--num_prestart_python_workers={}"'),
+    ("ray._private.services:start_raylet", '"--maximum_startup_concurrency={'),
     ("ray._private.worker:connect", "print_to_stdstream"),
     ("ray.tune.execution.class_cache:_ActorClassCache.get", "DEFAULT_ENV_VARS.copy()"),
     ("ray.tune.execution.class_cache:_ActorClassCache.get", "in ENV_VARS_TO_PROPAGATE"),
