@@ -95,7 +95,7 @@ def test_annotations_are_sets():
     spec |= {"table": table[["label"]].reset_index(), "blocks": blocks}
     assert measured(spec, "Sub pathway") == {"Purines": set(PURINES), "Amino; acids": {*OTHERS[:8]}}
     assert [*map(len, measured(spec, "my module").values())] == [7, 3]
-    assert list(measured(spec, "class")) == ["Indoles"]
+    assert list(measured(spec, "chemical class")) == ["Indoles"]
     assert {"Purines", "Phosphatidylcholines (PC)"} < set(measured(spec, True))
 
 
