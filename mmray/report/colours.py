@@ -26,6 +26,10 @@ def block_colour(task: TaskView) -> Spec:
 
 
 def class_colour(task: TaskView, field: str = "label") -> Spec:
+    if task.outcome.kind != "classes":  # The groups are ordered.
+        middle = [style.GREY] * (len(task.outcome.labels) - 2)
+        hues = dict(zip(task.outcome.labels, [style.CONTROL, *middle, style.CASE], strict=True))
+        return coloured(field, {name: hues[name] for name in task.classes})
     if task.case is None:
         return coloured(field, dict(zip(task.classes, cycle(style.CATEGORIES))))
     colours = dict.fromkeys(task.classes, style.CONTROL) | {task.case: style.CASE}

@@ -71,6 +71,13 @@ def effect_title(task: TaskView, place: str = "axis") -> str:
     return title if place == "sentence" or "log2" in scales else title[0].upper() + title[1:]
 
 
+def size_columns(task: TaskView) -> list[str]:
+    """Return the columns of the effect that readers expect, and of its limits."""
+    if task.outcome.kind == "survival":
+        return ["hazard_ratio", "hazard_ratio_low", "hazard_ratio_high"]
+    return ["estimate", "ci_low", "ci_high"]
+
+
 def ratio_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns of the odds or hazard ratio, the ratio itself first."""
     ratios = table.columns[table.columns.str.match("odds_ratio|hazard_ratio")]

@@ -58,6 +58,7 @@ class Exhibit:
     needs: Sequence[str]
     draw: Draw
     kinds: Sequence[str] = ()
+    slow: bool = False
 
     def of(self, task: TaskView) -> Drawing | None:
         """None where the task has nothing of this kind to show."""
@@ -72,8 +73,13 @@ class Exhibit:
 
 
 def exhibit(
-    section: str, title: str, needs: Iterable[str] = (), kinds: Sequence[str] = ()
+    section: str,
+    title: str,
+    needs: Iterable[str] = (),
+    kinds: Sequence[str] = (),
+    slow: bool = False,
 ) -> Callable[[Draw], Exhibit]:
     """Make a function an exhibit of its name, drawn for the tasks that have the tables `needs`
-    and, if it names any `kinds`, one of those kinds of outcome."""
-    return lambda draw: Exhibit(draw.__name__, section, title, tuple(needs), draw, kinds)
+    and, if it names any `kinds`, one of those kinds of outcome. The default protocol's page leaves
+    out a `slow` one, which can still be exported."""
+    return lambda draw: Exhibit(draw.__name__, section, title, tuple(needs), draw, kinds, slow)

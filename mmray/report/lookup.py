@@ -8,7 +8,7 @@ import pandas as pd
 
 from mmray.common.arrays import Array
 from mmray.report.amounts import amounts
-from mmray.report.differing import differing, effect_title, effects, ratio_columns
+from mmray.report.differing import differing, effect_title, effects, ratio_columns, size_columns
 from mmray.report.encoding import packed
 from mmray.report.exhibits.one_feature import one_feature_specs
 from mmray.report.task import CONSENSUS, TaskView
@@ -65,10 +65,8 @@ def _values(task: TaskView) -> tuple[pd.DataFrame, Array, Array]:
     ]
     values = pd.concat([own.values, task.values[others].reset_index(drop=True)], axis=1)
     zeros = ~own.detected & own.values.notna().to_numpy(bool)
-    return values.astype(float), *(
-        np.pad(zeros, [(0, 0), (0, len(others))]),
-        np.pad(~own.logged, (0, len(others))),
-    )
+    added = (0, len(others))
+    return values.astype(float), np.pad(zeros, [(0, 0), added]), np.pad(~own.logged, added)
 
 
 def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
@@ -113,8 +111,9 @@ def _effects(task: TaskView, names: pd.Index) -> pd.DataFrame:
         )
         kept = max(_MOST_EFFECTS // (len(names) * table["adjustment"].nunique()), 1)
         table = table[(place <= kept) | table["estimate"].isna()]
-    columns = ["contrast", "adjustment", "estimate", "ci_low", "ci_high", *ratio_columns(table)[:1]]
-    shown = table.filter([*columns, "p_value", "q_value", "proportional_p_value"])
+    columns = ["contrast", "adjustment", *size_columns(task), *ratio_columns(table)[:1]]
+    columns += ["estimate_per_sd", "p_value", "q_value", "proportional_p_value"]
+    shown = table.filter(dict.fromkeys(columns))
     return shown.assign(at=names.get_indexer(table["feature"]))
 
 
@@ -139,14 +138,16 @@ def _ranks(task: TaskView, names: pd.Index) -> list[dict[str, Any]]:
 
 def _note(task: TaskView, precision: int) -> str:
     note = (
-        "Values are after the study's normalisation, if any; a zero is drawn hollow at a fifth of "
+        "Values are after the study's normalisation, if any. A zero is drawn hollow, at a fifth of "
+        "the least amount."
     )
-    note += "the least amount."
     if task.outcome.kind == "classes":
         note += (
             " The ROC curve and its AUC call high values cases, so a lower metabolite lies below "
+            "the diagonal. They come from all samples, without adjustment."
         )
-        note += "the diagonal. They come from all samples, without adjustment."
-    if "effects" in task:
+    if task.outcome.kind == "survival":
+        note += " The hazard ratio is per standard deviation, and the curves are not adjusted."
+    elif "effects" in task:
         note += f" The estimate is the {effect_title(task, 'sentence')}."
     return note + " Drawn values are rounded to 255 levels." * (precision == 1)

@@ -59,7 +59,9 @@ def page(results: SavedRun) -> str:
 
 
 def _chapter(task: TaskView, anchor: str, budget: int) -> dict[str, Any]:
-    shown = {name: one for name, exhibit in exhibits().items() if (one := _shown(exhibit, task))}
+    quick = task.study["protocol"] == "standard"
+    wanted = (exhibit for exhibit in exhibits().values() if not (quick and exhibit.slow))
+    shown = {exhibit.name: one for exhibit in wanted if (one := _shown(exhibit, task))}
     for kind in ("Figure", "Table"):
         for number, one in enumerate((one for one in shown.values() if one["kind"] == kind), 1):
             one["label"] = f"{kind} {number}"

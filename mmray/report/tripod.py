@@ -26,6 +26,8 @@ class Item(NamedTuple):
 
 def checklist(task: TaskView, shown: Container[str]) -> list[Item]:
     smote = any(recipe["smote"] for recipe in task.study["recipes"].values())
+    as_sampled = task.outcome.kind == "classes" and not smote
+    calibration = ["calibration", "horizon_calibration", "observed_predicted"]
     batches = ["train_test"] if task.design == "by_batch" else []
     saved = ", ".join(task["final_model"].get("file", []))
     items = [
@@ -36,9 +38,9 @@ def checklist(task: TaskView, shown: Container[str]) -> list[Item]:
         Item("12b", "Transforming the predictors", True),
         Item("12c", "Models, tuning and internal validation", True),
         Item("12d", "Allowing for clusters", bool(batches)),
-        Item("12e", "Measures and comparisons", True, ["roc", "calibration", "decision_curves"]),
-        Item("13", "Class imbalance", smote, note="" if smote else "No oversampling was used."),
-        Item("15", "The model's output", see=["calibration", "confusion"]),
+        Item("12e", "Measures and comparisons", True, ["roc", *calibration, "decision_curves"]),
+        Item("13", "Class imbalance", smote, note="No oversampling was used." * as_sampled),
+        Item("15", "The model's output", see=[*calibration, "confusion", "kaplan_meier"]),
         Item("20a", "Flow of participants", see=["samples"]),
         Item("20b", "Their characteristics", see=["characteristics", "missing_values"]),
         Item("21", "Numbers in each analysis", note="tables/splits.csv" * ("splits" in task)),

@@ -22,6 +22,8 @@ from mmray.store.writing import written
 
 MOST_ROWS = 1_048_575
 """What a sheet holds below its header."""
+MOST_ROWS_OF_FITS = 50_000
+"""A longer table with rows for each split is slow to write and to open, and is read by programs."""
 _LONGEST_TEXT, _LONGEST_NAME, _ROWS_AT_ONCE = 32_767, 31, 20_000
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _NOT_PLAIN = "[^ -~]|[&<>]|_x"
@@ -30,7 +32,7 @@ _BEFORE_TEXT, _AFTER_TEXT = '<c t="inlineStr"><is><t xml:space="preserve">', "</
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
     """A sheet for each table, after one that lists them. Too long a table is only listed."""
-    held = {name: table for name, table in tables.items() if len(table) <= MOST_ROWS}
+    held = {name: table for name, table in tables.items() if _gets_a_sheet(table)}
     contents = pd.DataFrame(
         [
             (name, len(table), name[:_LONGEST_NAME] if name in held else f"see tables/{name}.csv")
@@ -53,6 +55,10 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
                 part.writelines(_rows(parts[name]) if name in parts else ())
                 part.write(end + rest)
     return path
+
+
+def _gets_a_sheet(table: pd.DataFrame) -> bool:
+    return len(table) <= (MOST_ROWS_OF_FITS if "split" in table else MOST_ROWS)
 
 
 def _headers(sheets: Mapping[str, pd.DataFrame]) -> BytesIO:

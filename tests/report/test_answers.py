@@ -103,8 +103,8 @@ def test_the_methods_follow_the_settings(planted):
         assert words in text
         assert words not in usual
     assert f"NumPy {np.__version__}" in text
-    assert "permuted labels" not in text
-    assert "permuted labels (19 for" in usual
+    assert "permuted outcomes" not in text
+    assert "permuted outcomes (19 for" in usual
 
 
 def test_the_methods_name_an_ensembles_members_once(reported):

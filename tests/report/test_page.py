@@ -14,7 +14,7 @@ from tests.report.names import CLASSES, FEATURES
 
 LAPTOP, PHONE, A4 = 1280, 390, 673
 CUT_OFF = "one.scrollWidth - one.clientWidth"
-EVERYWHERE = {"samples", "characteristics", "tsne_map"}
+EVERYWHERE = {"samples", "characteristics"}
 OF_METABOLITES = {"volcano", "forest_plot", "clustered_heatmap", "pls_scores", "s_plot"}
 SHOWS = {
     "standard": {
@@ -27,7 +27,7 @@ SHOWS = {
     },
     "multimodal": {"permutations", "epochs", "beeswarm", "grad_cam", "feature_order", "changes"},
     "dweml": {"vote_gate", "vote_violins", "ensemble_conditions", "genetic_progress"},
-    "stacking": {"stack_candidates", "beeswarm", "parallel_coordinates"},
+    "stacking": {"tsne_map", "stack_candidates", "beeswarm", "parallel_coordinates"},
     "rules": {"roc", "confusion", "calibration", "decision_curves"},
     "chemometrics": {"class_scores", "pca_loadings", "block_contributions"},
     "sweep": {"leaderboard", "sweep_parameters"},

@@ -54,10 +54,13 @@ def test_any_text_comes_back(tmp_path_factory, texts):
 def test_a_table_too_long_for_a_sheet_is_listed_and_none_is_cut(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 10)
     monkeypatch.setattr(workbook, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(workbook, "MOST_ROWS_OF_FITS", 5)
     tables = {"long": pd.DataFrame({"n": range(11)}), "short": pd.DataFrame({"n": range(10)})}
+    tables["fits"] = pd.DataFrame({"split": range(6)})
     path = write_workbook(tables, tmp_path / "t.xlsx")
     assert read(path, "contents")[1:] == [
         ["long", 11, "see tables/long.csv"],
         ["short", 10, "short"],
+        ["fits", 6, "see tables/fits.csv"],
     ]
     assert read(path, "short")[1:] == [[n] for n in range(10)]

@@ -14,6 +14,7 @@ function lookUpIn(panel) {
     const texts = [row.feature, ...described.filter((name) => name !== "block").map((name) => row[name])];
     return { at, texts: texts.filter((text) => text !== null).map((text) => bare(String(text))) };
   }).sort((a, b) => (features[a.at].place ?? features.length) - (features[b.at].place ?? features.length));
+  const modalities = new Set(data.ranks.map(({ modality }) => modality));
   let views = [], wanted, drawing = Promise.resolve();
 
   // An exact name or id comes first, then a name that starts so or holds it, then the clearer finding.
@@ -35,6 +36,15 @@ function lookUpIn(panel) {
       const value = low + (code - 1) * step, rounded = log ? (2 ** value).toPrecision(4) : value.toFixed(places);
       return code ? [{ ...sample, value: Number(rounded), zero: zeros && code === 1 }] : [];
     }).sort((a, b) => a.value - b.value);
+  }
+
+  // A row for each model, with a column for each modality.
+  function ranksOf(at) {
+    const rows = new Map();
+    for (const { model, modality, places, of } of data.ranks.filter(({ places }) => places[at])) {
+      rows.set(model, { ...rows.get(model), [modality]: `${thousands.format(places[at])} of ${thousands.format(of)}`, model });
+    }
+    return [...rows.values()];
   }
 
   function table(title, names, rows) {
@@ -64,7 +74,6 @@ function lookUpIn(panel) {
     const feature = features[at], own = valuesOf(at), ofIt = (row) => row.at === at;
     const verdict = [feature.verdict, feature.relied_on && "the models rely on it"].filter(Boolean).join("; ");
     const facts = described.filter((name) => feature[name] !== null).map((name) => `${heading(name)}: ${feature[name]}`);
-    const ranks = data.ranks.map((ranking) => ({ ...ranking, rank: ranking.places[at] })).filter(({ rank }) => rank);
     views.splice(0).forEach((view) => view.finalize());
     part("answer").replaceChildren(
       element("h3", {}, feature.feature, " ", element("span", {}, verdict)),
@@ -75,7 +84,7 @@ function lookUpIn(panel) {
     part("facts").append(
       ...table("Effects", data.effects.names, effects.filter(ofIt)),
       ...table("Values and gaps", data.groups.names, groups.filter(ofIt)),
-      ...table("Rank in the models", ["modality", "model", "rank", "of"], ranks));
+      ...table("Rank in the models", ["model", ...modalities], ranksOf(at)));
     panel.querySelectorAll(".scroll").forEach(stackIfTooWide);
     for (const name of own.length ? Object.keys(data.figures) : []) await figure(name, feature, own);
     part("answer").dataset.feature = feature.feature;

@@ -3,7 +3,7 @@ const FIRST_ROWS = 15, MORE_ROWS = 200;
 const HEADINGS = {
   ci_low: "95% low", ci_high: "95% high", p_value: "p", q_value: "q", proportional_p_value: "Proportional p",
   hazard_ratio_low: "95% low", hazard_ratio_high: "95% high",
-  mz: "m/z", inchikey: "InChIKey", chebi: "ChEBI", pubchem: "PubChem",
+  c_index_gain: "C-index gain", r2_gain: "R² gain", mz: "m/z", inchikey: "InChIKey", chebi: "ChEBI", pubchem: "PubChem",
 };
 const INITIALS = /\b(auc|sd|mcc|vip|hmdb|kegg|cas|r2[xy]|[tf][pn]|[ab])\b/gi;
 
@@ -38,7 +38,7 @@ function cellText(value, whole) {
   if (typeof value !== "number") return value ?? "";
   const size = Math.abs(value);
   if (whole || size >= 1000) return thousands.format(value);
-  if (size > 0 && size < 0.001) return size < 0.0001 ? value.toExponential(1) : value.toFixed(4);
+  if (size > 0 && size < 0.01) return size < 0.0001 ? value.toExponential(1) : value.toFixed(4);
   return value.toFixed(size < 10 ? 3 : 1);
 }
 

@@ -21,8 +21,8 @@ def rank_stability(task: TaskView) -> Drawing:
     )
     caption = (
         "The dot is the mean overlap between two splits' top features. Splits share samples and so "
-        "agree even on noise: the bar is the overlap under permuted labels, of the model if it was "
-        "refitted on those and else of a plain ranking by association. "
+        "agree even on noise: the bar is the overlap under permuted outcomes, of the model if it "
+        "was refitted on those and else of a plain ranking by association. "
         "A ranking is stable as far as its dot lies to the right of its bar."
     )
     return Drawing(task.titled(table), spec, caption, lots)

@@ -47,9 +47,8 @@ def clustered_heatmap(task: TaskView) -> Drawing | None:
         f"Up to {_ROWS} metabolites (rows) in each sample (columns), in standard deviations of "
         "their logarithms, without adjustment; a gap is white. Both are clustered by Ward's "
         "method. The findings were picked for going with the outcome, so their clusters do too. "
-        "The most "
-        "variable, among those detected in half the samples, were picked without it: clusters that "
-        "follow the batch or a covariate there are a reason for care."
+        "The most variable, among those detected in half the samples, were picked without it: "
+        "clusters that follow the batch or a covariate there are a reason for care."
     )
     table = pd.concat(maps, ignore_index=True).reindex(columns=columns)
     return Drawing(table, _map_spec(task, bars), caption + note, ["metabolites"])
@@ -155,19 +154,17 @@ def _map_spec(task: TaskView, bars: list[pd.Series]) -> Spec:
 
 
 def _bar_colours(task: TaskView, bars: list[pd.Series]) -> list[Spec]:
-    hues, ramps = (
-        cycle([*CATEGORIES[2:], *OTHER_MODALITIES]),
-        cycle(["purples", "greys", "browns"]),
-    )
-    colours = [
-        number("value", scheme=next(ramps))
-        if bar.dtype.kind == "f"
-        else coloured("level", dict(zip(sorted(bar.dropna().unique()), hues, strict=False)))
-        for bar in bars
-    ]
-    if task.outcome.kind == "classes":
-        colours[0] = class_colour(task, "level")
-    return colours
+    hues = cycle([*CATEGORIES[2:], *OTHER_MODALITIES])
+    ramps = cycle(["purples", "greys", "browns"])
+
+    def colour(bar: pd.Series) -> Spec:
+        if bar.dtype.kind == "f":
+            return number("value", scheme=next(ramps))
+        if bar is bars[0]:
+            return class_colour(task, "level")
+        return coloured("level", dict(zip(sorted(bar.dropna().unique()), hues, strict=False)))
+
+    return [colour(bar) for bar in bars]
 
 
 @exhibit("effects", "Correlations among the leading metabolites", needs=["effects", "samples"])
@@ -183,7 +180,7 @@ def feature_correlations(task: TaskView) -> Drawing | None:
     )
     if task.outcome.kind == "classes":
         lots["within classes"] = values - values.groupby(task.y).transform("median")
-        caption += " Metabolites that differ correlate for that reason alone; within classes not."
+        caption += " Two findings correlate just by both differing; within classes that is removed."
     order = leading[_tree(standardised(values.rank().to_numpy()).T)[0].argsort()]
     table = pd.concat(
         rows[order].corr("spearman").stack().rename_axis(["feature", "other"]).rename("correlation")
@@ -196,6 +193,5 @@ def feature_correlations(task: TaskView) -> Drawing | None:
     x = names("other") | {"axis": short | {"labelAngle": -90, "labelPadding": 4}}
     style = {"stroke": "white", "strokeWidth": 1, "tooltip": {"content": "data"}}
     spec = mark("rect", style, x=x, y=names("feature") | {"axis": short}, color=colour)
-    return Drawing(
-        table, spec | {"width": {"step": 16}, "height": {"step": 16}}, caption, ["samples"]
-    )
+    spec |= {"width": {"step": 16}, "height": {"step": 16}}
+    return Drawing(table, spec, caption, ["samples"] * (len(lots) > 1))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.report.colours import class_colour
+from mmray.report.describing import label_note, label_noun
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import mark, names, number
@@ -17,7 +18,7 @@ def samples(task: TaskView) -> Drawing:
     rows = [("analysed", *row) for row in task.sizes.items()]
     if "set_aside" in task:
         rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
-    table = pd.DataFrame(rows, columns=["status", "class_or_reason", "samples"])
+    table = pd.DataFrame(rows, columns=["status", f"{label_noun(task)}_or_reason", "samples"])
     caption = "The rows of the input by what became of them. The set_aside table has their ids."
     caption = caption if "set_aside" in task else "No row was set aside."
     if "feature_list" in task and not task["feature_list"]["missing_share"].any():
@@ -34,7 +35,7 @@ def findings(task: TaskView) -> Drawing:
     return Drawing(table[["level", "message"]].drop_duplicates(), None, caption)
 
 
-@exhibit("cohort", "Characteristics by class", needs=["samples", "feature_list"])
+@exhibit("cohort", "Characteristics by outcome", needs=["samples", "feature_list"])
 def characteristics(task: TaskView) -> Drawing:
     measured = task["feature_list"].query("kind != 'clinical'")["feature"]
     labels = task["samples"]["label"].to_numpy()
@@ -46,8 +47,8 @@ def characteristics(task: TaskView) -> Drawing:
     sizes = [f"{name} (n = {(labels == name).sum():,})" for name in task.classes]
     caption = (
         "Median (quartiles) of numbers and count (share) of categories, for the clinical variables "
-        "and the columns that no model reads. A model can use any difference between the classes, "
-        "including one that comes from how they were recruited."
+        "and the columns that no model reads. A model can use any difference that goes with the "
+        f"outcome, including one that comes from how people were recruited.{label_note(task)}"
     )
     return Drawing(pd.DataFrame(rows, columns=["variable", *sizes, "missing"]), None, caption)
 
@@ -80,15 +81,14 @@ def missing_values(task: TaskView) -> Drawing:
     shares = pd.DataFrame(gaps, columns=values.columns).groupby(labels).mean()
     uneven = (shares.max() - shares.min())[gaps.any(axis=0)].nlargest(15).index
     table = shares[uneven].rename_axis(index="label", columns="feature").unstack()
-    x = number(
-        "missing", "Share of the class without a value", zero=True, nice=False, padding=10
-    ) | {"axis": {"format": "%"}}
+    x = number("missing", f"Share of the {label_noun(task)} without a value", zero=True, nice=False)
+    x["scale"]["padding"], x["axis"] = 10, {"format": "%"}
     spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=class_colour(task))
     spec["encoding"]["y"]["axis"] = {"grid": True}
     caption = (
         f"{gaps.mean():.1%} of all values are empty or, for metabolites, zero, in "
         f"{gaps.any(axis=0).sum():,} of {len(listed):,} features. Shown are those whose gaps "
-        "differ most between the classes. Where the dots lie far apart, the gap itself tells of "
-        "the class: by biology, or by how the samples were handled."
+        "differ most by outcome. Where the dots lie far apart, the gap itself tells of the "
+        f"outcome: by biology, or by how the samples were handled.{label_note(task)}"
     )
     return Drawing(table.reset_index(name="missing"), spec | {"width": 420}, caption)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from mmray.report.colours import modality_colour
+from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, guide, layers, mark, number
@@ -36,7 +37,7 @@ def observed_predicted(task: TaskView) -> Drawing:
         f"{_A_DOT} On the diagonal the prediction is exact. A weak model predicts values near the "
         "mean for everyone, and its dots form an upright band."
     )
-    return Drawing(table, spec, caption, ["modality"])
+    return Drawing(table, spec, caption + untested_note(task), ["modality"])
 
 
 @exhibit("performance", "Residuals", ["predictions"], ["continuous"])
@@ -49,4 +50,4 @@ def residuals(task: TaskView) -> Drawing:
         "value: consider predicting its logarithm."
     )
     spec = layers(guide(y=0), _dots(task, x, y), width=420)
-    return Drawing(_by_sample(task), spec, caption, ["modality"])
+    return Drawing(_by_sample(task), spec, caption + untested_note(task), ["modality"])

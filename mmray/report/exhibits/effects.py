@@ -10,13 +10,14 @@ from mmray.report.differing import (
     effect_title,
     effects,
     ratio_columns,
+    size_columns,
 )
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.labels import labelled_axis, labelled_plot, with_labels
 from mmray.report.style import DIVERGING, GREY, INK, MUTED
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, banded, coloured, guide, layers, mark, number, tips
-from mmray.report.wording import joined
+from mmray.report.wording import joined, where_higher
 from mmray.stats.significance import LEVEL
 
 _LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
@@ -28,7 +29,7 @@ _RATIOS = [0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10]
 def _adjustment(task: TaskView) -> str:
     if task.no_claim:
         return " Nothing may be claimed from these data: see the warnings."
-    return f" Adjusted is for {joined(task.covariates, 12)}." * bool(task.covariates)
+    return f" Adjusted effects allow for {joined(task.covariates, 12)}." * bool(task.covariates)
 
 
 def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
@@ -42,19 +43,13 @@ def _pairs(task: TaskView) -> tuple[pd.DataFrame, list[str]]:
     return table, ["contrast"] * (table["contrast"].nunique() > 1)
 
 
-def _sizes(task: TaskView) -> list[str]:
-    """Return the columns of the effect that readers expect, and of its limits."""
-    if task.outcome.kind == "survival":
-        return ["hazard_ratio", "hazard_ratio_low", "hazard_ratio_high"]
-    return ["estimate", "ci_low", "ci_high"]
-
-
 def _sides(task: TaskView) -> str:
     if task.outcome.kind == "survival":
         return "Right of the dashed line, more of the metabolite goes with a higher risk."
     if task.outcome.kind == "continuous":
         return f"Right of the dashed line, the metabolite rises with {task.outcome.contrasts[0]}."
-    return f"Right of the dashed line is higher in {task.case or 'the class that is named first'}."
+    where = where_higher(task.outcome) if task.case else "the class that is named first"
+    return f"Right of the dashed line, the metabolite is higher in {where}."
 
 
 @exhibit("effects", "The findings, metabolite by metabolite", needs=["effects"])
@@ -62,13 +57,13 @@ def feature_table(task: TaskView) -> Drawing:
     found, every = task.once(differing), task.once(effects)
     table = found[:_LISTED].reset_index()
     columns = ["feature", *(name for name in ("block", "contrast") if table[name].nunique() > 1)]
-    sizes, ratios = _sizes(task), ratio_columns(table)
+    sizes, ratios = size_columns(task), ratio_columns(table)
     columns += ["verdict", "relied_on", *sizes]
     caption = (
         "The list that the first screen rests on. A finding has q ≤ 0.05: of such metabolites, "
-        "about one in twenty is expected to be false. The models rely on a metabolite that most "
-        f"fits rank among their first {task.top_features}, which few of many correlated findings "
-        "can be."
+        "at most one in twenty is expected to be false. The models rely on a metabolite that most "
+        f"fits rank among their first {task.top_features}; of many correlated findings they need "
+        "only a few."
     )
     if "estimate" in sizes:
         caption += f" The estimate is the {effect_title(task, 'sentence')}."
@@ -81,11 +76,13 @@ def feature_table(task: TaskView) -> Drawing:
         caption += " The test is of all classes, and the estimate that of the clearest pair."
     if ratios:
         caption += f" The {ratios[0].replace('_', ' ')} is per standard deviation."
+    if "estimate_per_sd" in table:
+        caption += f" Estimate per SD is for one standard deviation of {task.outcome.subject}."
     if task.outcome.kind == "survival":
         caption += " A small Proportional p says that the hazard ratio changes over time."
     if len(found) > _LISTED:
         caption += f" These are the first {_LISTED:,}; the effects table has all."
-    columns += [*ratios[:1], "p_value", "q_value", "proportional_p_value"]
+    columns += [*ratios[:1], "estimate_per_sd", "p_value", "q_value", "proportional_p_value"]
     return Drawing(table.filter(dict.fromkeys(columns)).dropna(axis=1, how="all"), None, caption)
 
 
@@ -140,18 +137,12 @@ def _thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
 def forest_plot(task: TaskView) -> Drawing:
     table, choose = _pairs(task)
     leading = table[table["final"]].groupby("contrast", sort=False).head(_IN_FOREST)
-    leading = pd.concat(
-        [leading[:0]]
-        + [
-            rows.sort_values("estimate", ascending=False)
-            for _, rows in leading.groupby("contrast", sort=False)
-        ]
-    )
+    leading = leading.iloc[np.lexsort([-leading["estimate"], leading["contrast"].factorize()[0]])]
     table = leading[["contrast", "feature"]].merge(table)
     table["verdict"] = np.where(table["passes"], "q ≤ 0.05", _UNCLEAR)
     columns = ["contrast", "feature", "adjustment", "estimate", "ci_low", "ci_high"]
     caption = (
-        f"The {_IN_FOREST} metabolites with the clearest effects, with 95% intervals. A hollow "
+        f"Up to {_IN_FOREST} metabolites with the clearest effects, with 95% intervals. A hollow "
         f"dot does not pass a false discovery rate of 5%. {_sides(task)}{_adjustment(task)} "
         "They were picked for standing out, so expect smaller effects in a new cohort."
     )
@@ -160,7 +151,7 @@ def forest_plot(task: TaskView) -> Drawing:
 
 
 def _forest(task: TaskView) -> Spec:
-    x, limits, nothing = number("estimate", effect_title(task)), _sizes(task)[1:], 0
+    x, limits, nothing = number("estimate", effect_title(task)), size_columns(task)[1:], 0
     if task.outcome.kind == "survival":
         x = number("hazard_ratio", "Hazard ratio per SD", type="log", nice=False, padding=10)
         x["axis"] = {"values": _RATIOS, "tickCount": 50, "format": "~g", "labelOverlap": True}

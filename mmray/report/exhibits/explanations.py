@@ -9,6 +9,7 @@ from mmray.report.style import DIVERGING, FAINT
 from mmray.report.swarm import sides
 from mmray.report.task import SERIES, TaskView
 from mmray.report.vega import guide, layers, mark, names, number, panels, tiles
+from mmray.report.wording import where_higher
 
 _TOP, _MOST_DOTS, _NAMED_TILES, _MOST_TILES = 12, 24_000, 25, 10_000
 
@@ -34,10 +35,11 @@ def beeswarm(task: TaskView) -> Drawing | None:
     table = (
         table.groupby([*SERIES, "feature", "id"], sort=False)["attribution"].mean().reset_index()
     )
+    toward = where_higher(task.outcome) if len(task.outcome.contrasts) == 1 else "the true class"
     caption = (
         "Each dot is a test sample, averaged over the splits that test it. Right of the line, the "
-        f"feature moved the prediction toward {task.case or 'the true class'}. Red is a high value "
-        "of the feature, blue a low one, and grey a category or a gap. This is what the model "
+        f"feature moved the prediction toward {toward}. Red is a high value of the feature, blue a "
+        "low one, and grey a middling one, a category or a gap. This is what the model "
         "does, which need not be what the disease does."
     )
     if len(table) > _MOST_DOTS:

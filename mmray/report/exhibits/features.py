@@ -131,7 +131,7 @@ def ranking_table(task: TaskView) -> Drawing:
     table.insert(4, "relied_on", table["feature"].isin(relied_on(task)))
     caption = (
         f"Top share is how often a fit ranks the feature among its first {task.top_features}. The "
-        "models rely on one that is there in most fits and stands out from permuted labels."
+        "models rely on one that is there in most fits and stands out from permuted outcomes."
     )
     if len(task.ranking) > _LISTED:
         caption += f" These are the first {_LISTED:,}; the features table has all."
@@ -149,8 +149,8 @@ def feature_tests(task: TaskView) -> Drawing:
     ]
     columns = ["class", "feature", "level", "direction", "fold_change", "p_value", "q_value"]
     caption = (
-        "The class against the rest, for each feature that is not in the list of findings, with no "
-        "model or adjustment. Up to 500 are listed for each test; the descriptive table has all, "
-        "and the metabolites too."
+        "The class against the rest, without adjustment, for the features that have no estimated "
+        "effect, such as the clinical variables. Up to 500 are listed for each test. The "
+        "descriptive table has all features, and q allows for all of them."
     )
     return Drawing(table[columns].assign(test=tests), None, caption, ["test", "class"])

@@ -58,7 +58,7 @@ def _roc(task: TaskView) -> Spec:
 
 
 def _survival(task: TaskView) -> Spec:
-    x = number("time", "Time", zero=True)
+    x = number("time", task["outcome"]["time"].iloc[0], zero=True)
     y = number("survival", "Free of the event", domain=[0, 1]) | {"axis": {"format": "%"}}
     halves = {"up to the median": DIVERGING[0], "above it": DIVERGING[-1]}
     line = mark("line", {"interpolate": "step-after"}, x=x, y=y, color=coloured("half", halves))

@@ -33,8 +33,8 @@ def refit_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
     lowest = float(min(0.3, table[task.headline].min(), table["observed"].min()))
     x = number(task.headline, f"Mean test {task.outcome.title}", domain=[lowest, 1], nice=False)
     caption = (
-        "Grey is what the whole procedure scores when the labels are shuffled; the coloured line "
-        f"is its score on the real ones. {_HOW_TO_READ}"
+        "Grey is what the whole procedure scores when the outcome is shuffled; the coloured line "
+        f"is its score on the real one. {_HOW_TO_READ}"
     )
     return Drawing(task.best_first(table, ["model"]), _spec(task, x), caption, ["model"])
 
@@ -54,7 +54,7 @@ def signal_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
     caption = (
         "The signal test asks whether the data are related to the outcome at all: by a few "
         "markers, many small effects or interactions. No model is refitted. Grey is its evidence "
-        f"with shuffled labels, and the coloured line that with the real ones. {_HOW_TO_READ}"
+        f"with a shuffled outcome, and the coloured line that with the real one. {_HOW_TO_READ}"
     )
     return Drawing(pd.concat(parts), _spec(task, x), caption)
 

@@ -12,7 +12,7 @@ from mmray.report.style import ACCENT, DIVERGING, FAINT, MUTED, RISING
 from mmray.report.task import TaskView
 from mmray.report.thinning import some_samples
 from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, tips
-from mmray.report.wording import chance, decimal
+from mmray.report.wording import chance, decimal, joined, where_higher
 from mmray.stats.pca import hotelling_ellipse
 from mmray.stats.significance import LEVEL
 
@@ -31,9 +31,8 @@ def _statistics(task: TaskView, fewest: int = 1) -> dict[str, str]:
         count = max(chosen.components, fewest)
         row = task.rows("pls_summary", modality=chosen.modality, components=count).iloc[0]
         shares = ", ".join(f"{name.upper()} {decimal(row[name])}" for name in ("r2x", "r2y", "q2"))
-        lines[chosen.modality] = (
-            f"{counted(count, 'component')}: {shares}, {chance(chosen.p_value)}"
-        )
+        tested = f", {chance(chosen.p_value)}" * (count == chosen.components)
+        lines[chosen.modality] = f"{counted(count, 'component')}: {shares}{tested}"
     return lines
 
 
@@ -41,8 +40,10 @@ def _verdict(task: TaskView) -> str:
     chosen = task.rows("pls_summary", chosen=True)
     lucky = chosen["modality"][(chosen["p_value"] > LEVEL) | (chosen["q2"] <= 0)]
     words = "".join(f" On {name} data the model predicts no better than chance." for name in lucky)
+    allowed_for = ["batch", *task.study["adjust"]["covariates"]]
     batches = " The batches go with the outcome, so each was centred first."
-    words += " It is not adjusted for the covariates." * bool(set(task.covariates) - {"batch"})
+    if ignored := [name for name in task.covariates if name not in allowed_for]:
+        words += f" The model is not adjusted for {joined(ignored)}."
     return words + batches * bool(chosen["within_batches"].any())
 
 
@@ -189,6 +190,6 @@ def s_plot(task: TaskView) -> Drawing | None:
     caption = (
         "Each feature's covariance with the predictive component, before scaling, against its "
         "correlation. Those at the two tips change both much and reliably; at the top right they "
-        f"rise with {task.case or task.outcome.contrasts[0]}."
+        f"are higher for {where_higher(task.outcome)}."
     )
     return _scatter(task, f"O{pls_name(task)}", titles, caption)

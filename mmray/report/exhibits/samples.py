@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.report.colours import class_colour
+from mmray.report.describing import label_note, label_noun
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import INK
 from mmray.report.swarm import sides
@@ -28,7 +29,7 @@ def _leading(task: TaskView, most: int) -> list[str]:
     return [name for name in numeric if task.values[name].nunique() > 2][:most]
 
 
-@exhibit("cohort", "t-SNE map of the samples", needs=["samples", "feature_list"])
+@exhibit("cohort", "t-SNE map of the samples", needs=["samples", "feature_list"], slow=True)
 def tsne_map(task: TaskView) -> Drawing | None:
     from sklearn.manifold import TSNE
     from threadpoolctl import threadpool_limits
@@ -44,10 +45,9 @@ def tsne_map(task: TaskView) -> Drawing | None:
     if scores.shape[1] < 2:
         return None
     start = 1e-4 * scores[:, :2] / scores[:, 0].std()
+    tsne = TSNE(perplexity=perplexity, init=start, max_iter=400, angle=0.8)
     with threadpool_limits(1):  # The map then repeats on any machine.
-        x, y = (
-            TSNE(perplexity=perplexity, init=start, max_iter=400, angle=0.8).fit_transform(scores).T
-        )
+        x, y = tsne.fit_transform(scores).T
     table = samples.assign(x=x, y=y)
     bare = {"axis": {"labels": False, "ticks": False, "grid": False}}
     spec = mark(
@@ -59,7 +59,7 @@ def tsne_map(task: TaskView) -> Drawing | None:
         shape=names("label") | {"scale": {"domain": class_colour(task)["scale"]["domain"]}},
     )
     caption = (
-        "Each mark is a sample, placed near those with similar values; the labels played no part. "
+        "Each mark is a sample, placed near those with similar values; the outcome played no part. "
         "Only nearness has meaning: the sizes of clusters and the gaps between them do not. "
         f"From the first {scores.shape[1]} principal components of the numeric features' normal "
         f"scores, at perplexity {perplexity}."
@@ -85,13 +85,13 @@ def parallel_coordinates(task: TaskView) -> Drawing | None:
     )
     caption = (
         "Each thin line is a sample's path through the leading features, and each thick one a "
-        "class's median. The features were picked for telling the classes apart in these very "
-        "samples, so some distance is to be expected even in noise."
+        f"{label_noun(task)}'s median. The features were picked for going with the outcome in "
+        f"these very samples, so some distance is to be expected even in noise.{label_note(task)}"
     )
     return Drawing(table, spec, caption + note)
 
 
-@exhibit("features", "Values by class", needs=["samples", "features"])
+@exhibit("features", "Values by outcome", needs=["samples", "features"])
 def values_by_class(task: TaskView) -> Drawing | None:
     samples, values, note = _some(task, _DRAWN)
     if not (leading := _leading(task, 9)):
@@ -121,9 +121,10 @@ def values_by_class(task: TaskView) -> Drawing | None:
         mark("tick", median, x=x | {"aggregate": "median"}, y=y, yOffset={"datum": 0}),
     )
     caption = (
-        "Each dot is a sample as measured, and each bar a class's median. Skewed features are on "
-        "a log scale, with zeros at a fifth of the smallest value. Look for a shift of the whole "
-        "class rather than of a few samples. The look-up draws any other feature."
+        f"Each dot is a sample as measured, and each bar a {label_noun(task)}'s median. Look for a "
+        "shift of most samples rather than of a few. The look-up draws any other feature."
+        + " On a log scale, zeros stand at a fifth of the smallest value." * bool(skewed)
+        + label_note(task)
     )
     height = 36 * len(task.classes)
     return Drawing(table, panels(spec, "panel", 3, ["x"], width=220, height=height), caption + note)

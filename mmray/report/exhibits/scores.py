@@ -42,13 +42,13 @@ def heatmap(task: TaskView) -> Drawing | None:
     luck = table["metric"].map(task.outcome.by_luck(task.y))
     perfect = table["metric"].map(lambda metric: BY_NAME[metric].better > 0)
     skill = (table["mean"] - luck) / (perfect - luck)
-    table = table.assign(text=table["mean"].map("{:.3f}".format), skill=skill.clip(0, 1))
+    table = table.assign(text=table["mean"].map("{:z.3f}".format), skill=skill.clip(0, 1))
     colour = number("skill", domain=[0, 1], interpolate="rgb") | {"legend": None}
     spec = tiles(names("modality"), names("model"), colour, "text", "datum.skill > 0.62")
     caption = (
         "The mean score on test samples over the splits. The palest tile is chance and the darkest "
         "a perfect score. Small differences are often luck: see the intervals and the paired "
-        "differences. For an error, such as the Brier score or RMSE, lower is better."
+        "differences. Among the metrics, an error is better the lower it is."
     )
     return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 
@@ -101,7 +101,7 @@ def differences(task: TaskView) -> Drawing:
 def added_value(task: TaskView) -> Drawing:
     table = task.titled(task["added_value"])
     caption = (
-        f"p tests whether the block tells of {task.outcome.subject} among subjects with the same "
+        "p tests whether the block goes with the outcome among subjects with the same "
         f"clinical data. The gain is in test {task.outcome.title}, with the block against without."
     )
     return Drawing(
@@ -140,7 +140,7 @@ def subgroups(task: TaskView) -> Drawing:
     return Drawing(table, spec, caption, ["model"])
 
 
-@exhibit("performance", "Against permuted labels", needs=["permutation", "permutation_null"])
+@exhibit("performance", "Against permuted outcomes", needs=["permutation", "permutation_null"])
 def permutations(task: TaskView) -> Drawing | None:
     tests = task.rows("permutation", metric=task.headline)
     return refit_histograms(task, tests) or signal_histograms(task, tests)

@@ -7,6 +7,7 @@ from mmray.common.arrays import Array
 from mmray.outcomes import curves
 from mmray.outcomes.survival import Survival
 from mmray.report.colours import modality_colour
+from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CASE, CONTROL, GREY
 from mmray.report.task import TaskView
@@ -77,7 +78,9 @@ def kaplan_meier(task: TaskView) -> Drawing:
         "that lie apart mean that the risk tells who has the event first. A log-rank test of these "
         f"groups would not be valid: go by the {task.outcome.title} and the permutation test."
     )
-    return Drawing(task.best_first(pd.concat(parts)), spec, caption, ["modality"])
+    return Drawing(
+        task.best_first(pd.concat(parts)), spec, caption + untested_note(task), ["modality"]
+    )
 
 
 @exhibit("performance", "Calibration at the horizon", ["predictions"], ["survival"])

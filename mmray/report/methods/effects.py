@@ -8,7 +8,7 @@ from mmray.report.differing import without_covariates
 from mmray.report.methods.preprocessing import steps_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
-from mmray.stats.pls import FOLDS, LEAST_GAIN
+from mmray.stats.pls import FOLDS, LEAST_GAIN, MOST_COMPONENTS
 from mmray.study.steps import NORMALISERS, step_parts, with_scaling
 
 _MODERATED = "with variances moderated by empirical Bayes (Smyth 2004)"
@@ -43,6 +43,7 @@ def effects_text(task: TaskView) -> Iterator[str]:
         "A metabolite was reported at a false discovery rate of 5% (Benjamini and Hochberg 1995), "
         f"among {table['feature'].nunique():,} metabolites."
     )
+    yield "Heat maps were clustered by Ward's method on Euclidean distances of autoscaled values."
 
 
 def _values(task: TaskView) -> Iterator[str]:
@@ -109,19 +110,23 @@ def pls_text(task: TaskView) -> Iterator[str]:
     names = "PLS-DA (Barker and Rayens 2003)"
     if task.outcome.kind != "classes":
         names = "PLS regression (Wold et al. 2001)"
-    if task["pls_loadings"]["covariance"].notna().any():
+    if task["pls_scores"]["predictive"].notna().any():
         names += f" and O{pls_name(task)} (Trygg and Wold 2002)"
+    adjust = task.study["adjust"]
+    adjusted = joined(adjust["covariates"] + ["batch"] * adjust["batch"], 20)
     blocks = (
         f"the {block} features, after "
         + steps_text(with_scaling(task.steps(block)), block in task.logged)
+        + f", adjustment for {adjusted}" * bool(adjusted)
         + " and centring within batches" * bool(within)
         for block, within in table[["modality", "within_batches"]].to_numpy()
     )
     yield f"For an overview, {names} of all samples used {'; and '.join(blocks)}."
     yield (
         f"Q2 and the plotted scores came from {FOLDS}-fold cross-validation, with the "
-        "preprocessing and the model learned inside each fold. Components were added while Q2 "
-        f"rose by {LEAST_GAIN:g}. Q2 was tested against {table['permutations'].max():,} "
+        f"preprocessing and the model learned inside each fold. Up to {MOST_COMPONENTS} components "
+        "were added while Q2 "
+        f"rose by at least {LEAST_GAIN:g}. Q2 was tested against {table['permutations'].max():,} "
         f"permutations of the outcome{permuted_within(task)}, each with its own choice of "
         "components."
     )

@@ -8,7 +8,7 @@ from mmray.outcomes.metrics import BY_NAME
 from mmray.report.task import TaskView
 from mmray.report.wording import joined, metric_title
 
-_LEFT_OUT = ", or to leave-one-out or out-of-bag ones where a fit to single samples gave those"
+_LEFT_OUT = ", or to leave-one-out or out-of-bag ones where a member's own fit gives those"
 # By the estimator's class: what its title leaves unsaid, and its paper.
 _ABOUT = {
     "AdaBoost": "Freund and Schapire 1997",
@@ -54,6 +54,13 @@ def fitted_recipes(task: TaskView) -> dict[str, dict[str, Any]]:
     return {name: known[name] for one in asked for name in (one, *known[one]["members"])}
 
 
+def modalities_of(task: TaskView, model: str) -> list[str]:
+    """Return the modalities that a model has scores for, or else all that were evaluated."""
+    return (
+        list(dict.fromkeys(task.rows("scores", model=model).get("modality", ()))) or task.modalities
+    )
+
+
 def models_text(task: TaskView) -> Iterator[str]:
     recipes = fitted_recipes(task)
     asked = [name for name in task.study["models"] if name in recipes]
@@ -65,6 +72,8 @@ def models_text(task: TaskView) -> Iterator[str]:
     def clauses(model: str) -> Iterator[str]:
         recipe = recipes[model]
         yield from (*_own(task, model), *_extras(recipe))
+        if len(scored := modalities_of(task, model)) < len(task.modalities):
+            yield f"on {joined(scored, 20)} data only"
         own = {name.removesuffix(recipe["member_suffix"]): name for name in recipe["members"]}
         if not own:
             return

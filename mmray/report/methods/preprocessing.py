@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mmray.report.methods.models import fitted_recipes, settings_text
+from mmray.report.methods.models import fitted_recipes, modalities_of, settings_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.study.steps import ALL_BLOCKS, StepSpec, step_parts
@@ -37,11 +37,8 @@ _DEFAULTS = {"share": 0.3, "limit": 2.5}
 
 
 def preprocessing_text(task: TaskView) -> Iterator[str]:
-    recipes = {task.title(name): r for name, r in fitted_recipes(task).items() if not r["members"]}
-    kinds = task.blocks
-    if task.modalities and "combined" not in task.modalities:
-        evaluated = {block for name in task.modalities for block in (name, *name.split("+"))}
-        kinds = {block: kind for block, kind in kinds.items() if block in evaluated}
+    recipes = {name: r for name, r in fitted_recipes(task).items() if not r["members"]}
+    kinds = {b: kind for b, kind in task.blocks.items() if any(_reads(task, m, b) for m in recipes)}
     if not recipes:
         return
     yield (
@@ -52,11 +49,14 @@ def preprocessing_text(task: TaskView) -> Iterator[str]:
         yield f"The {joined(logged)} features were supplied as logarithms."
     for block, kind in (kinds | {ALL_BLOCKS: ""}).items():
         users = defaultdict(list)
-        for title, recipe in recipes.items():
+        for name, recipe in recipes.items():
+            if kind and not _reads(task, name, block):
+                continue
             steps = recipe["preprocess"].get(block, recipe["preprocess"].get(kind, []))
-            users[steps_text(steps, recipe["logged"].get(block, block in logged))].append(title)
+            words = steps_text(steps, recipe["logged"].get(block, block in logged))
+            users[words].append(task.title(name))
         if any(users):
-            yield f"The {block if kind else 'joined'} features underwent {_by_model(users)}."
+            yield from _by_model(block if kind else "joined", users)
     adjust = task.study["adjust"]
     if terms := adjust["covariates"] + ["batch"] * adjust["batch"]:
         yield f"The metabolites were then adjusted for {joined(terms, 20)} by linear regression."
@@ -73,13 +73,16 @@ def steps_text(steps: Sequence[StepSpec], logged: bool) -> str:
     return joined(found, 20)
 
 
-def _by_model(users: dict[str, list[str]]) -> str:
-    if len(users) == 1:
-        return next(iter(users))
-    return "; ".join(
-        f"{steps or 'no preprocessing'} (for {joined(titles, 100)})"
-        for steps, titles in users.items()
-    )
+def _reads(task: TaskView, model: str, block: str) -> bool:
+    """Return whether a model was evaluated on any modality that holds the block."""
+    own = modalities_of(task, model)
+    return not own or any(name == "combined" or block in (name, *name.split("+")) for name in own)
+
+
+def _by_model(block: str, users: dict[str, list[str]]) -> Iterator[str]:
+    for steps, titles in users.items():
+        lead = "The" if len(users) == 1 else f"For {joined(titles, 100)}, the"
+        yield f"{lead} {block} features underwent {steps or 'no preprocessing'}."
 
 
 def _with_settings(phrase: str, settings: dict[str, Any]) -> str:

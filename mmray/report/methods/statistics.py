@@ -21,7 +21,9 @@ _STATISTICS = {
     "splits, the rank product (Breitling et al. 2004).",
     "added_value": "The added value of a block over the clinical data was assessed by a "
     "conditional score test and by the paired gain in {metric}.",
-    "panels": "The features of reduced panels were selected anew within each training set.",
+    "panels": "Panels of few features were evaluated with {model}, and their features were "
+    "selected anew within each training set.",
+    "learning_curve": "A learning curve came from refitting {model} on parts of each training set.",
 }
 _TESTS = {
     ("mann_whitney", False): "the Mann-Whitney test",
@@ -41,23 +43,26 @@ def named_test(test: str, paired: bool) -> str:
 def statistics_text(task: TaskView) -> Iterator[str]:
     if "summary" in task:
         method = task["summary"]["method"].iloc[0]
+        yield f"The primary measure of performance was the {task.outcome.title}."
         yield f"Scores are means over the test sets, with 95% confidence intervals from a {method}."
     if isinstance(outcome := task.outcome, Survival):
         yield (
-            "Discrimination was measured by the C-index (Harrell et al. 1982). Uno's C (Uno et al. "
+            "The C-index was Harrell's (Harrell et al. 1982). Uno's C (Uno et al. "
             f"2011), the time-dependent AUC and the Brier score were taken at {outcome.time} = "
             f"{outcome.horizon:g}, with inverse probability of censoring weights."
         )
     for best in task["best_model"].itertuples():
         if best.candidates > 1:
             yield (
-                f"The recommended model was picked among {best.candidates}, and its "
+                f"The recommended model was picked among {best.candidates} pairs of a model and a "
+                "modality, and its "
                 f"{task.outcome.title} was corrected for that by bootstrapping the test "
                 "predictions (Tsamardinos et al. 2018)."
             )
     for table, sentence in _STATISTICS.items():
         if table in task:
-            yield sentence.format(metric=task.outcome.title)
+            models = map(task.title, dict.fromkeys(task[table].get("model", ())))
+            yield sentence.format(metric=task.outcome.title, model=joined(models))
     if "permutation" in task:
         yield from _permutations(task)
     if len(task.ranking) and task.ranking["q_value"].notna().any():
@@ -81,7 +86,7 @@ def _permutations(task: TaskView) -> Iterator[str]:
         yield _SIGNAL_TEST.format(signal["permutations"].max(), permuted_within(task))
     counts = tested.drop(signal.index).groupby("permutations")["model"].unique()
     if each := "; ".join(f"{n:,} for {joined(models, 20)}" for n, models in counts.items()):
-        yield f"Each permutation test repeated the whole procedure on permuted labels ({each})."
+        yield f"Each permutation test repeated the whole procedure on permuted outcomes ({each})."
 
 
 def _reliance(task: TaskView) -> Iterator[str]:
