@@ -59,7 +59,7 @@ def _model(outcome: Outcome, design: Design) -> ClassModel | TrendModel:
 def _differs(table: pd.DataFrame) -> pd.Series:
     """A pair of classes differs only in a metabolite that also passes the overall test."""
     passed, overall = table["q_value"] <= LEVEL, table["contrast"] == OVERALL
-    return passed & ~table["feature"].isin(table["feature"][overall & ~passed])
+    return passed & ~(overall & ~passed).groupby(table["feature"]).transform("any")
 
 
 def _covariates(run: TaskRun, covariates: pd.DataFrame) -> pd.DataFrame:

@@ -62,7 +62,7 @@ def effect_title(task: TaskView, place: str = "axis") -> str:
     """Return the meaning of `estimate`, as the title of an `axis` or as part of a `sentence`."""
     if task.outcome.kind == "survival":
         return "log hazard ratio per SD"
-    scales = set(task["effects"]["scale"])
+    scales = set(task["effects"]["scale"].unique())
     title = "log2 fold change" if "log2" in scales else "difference in the logarithms as given"
     if task.outcome.kind == "continuous":
         title += f" per unit of {task.outcome.contrasts[0]}"

@@ -1,5 +1,8 @@
 """Tables as JSON takes them."""
 
+import json
+import zlib
+from base64 import b64encode
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,15 @@ from mmray.common.arrays import Array
 
 _EXACT_POWERS = 22
 """Larger powers of ten are not exact as floating-point numbers."""
+_LONGEST_PLAIN = 500_000
+
+
+def script_text(data: object) -> str:
+    """Return JSON that cannot end its `<script>`; if that is long, deflated and as base64."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    if len(text) > _LONGEST_PLAIN:
+        return b64encode(zlib.compress(text.encode(), 1)).decode()
+    return text.replace("<", "\\u003c")
 
 
 def plain_columns(table: pd.DataFrame) -> list[list[Any]]:

@@ -78,7 +78,8 @@ def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
         table["compound"] = task["set_matches"].groupby("feature")["compound"].first()
     if "set_members" in task:
         members = task["set_members"].groupby("feature").head(_MOST_SETS)
-        table["sets"] = members.groupby("feature")["set"].agg("; ".join)
+        titles = ("; " + members["set"]).astype(object)  # Their sum is far quicker than a join.
+        table["sets"] = titles.groupby(members["feature"]).sum().str.removeprefix("; ")
     if "effects" in task:
         found = task.once(differing)
         table = table.join(found[["verdict", "relied_on"]].assign(place=np.arange(len(found))))
@@ -87,15 +88,16 @@ def _described(task: TaskView, names: pd.Index) -> pd.DataFrame:
 
 def _by_label(task: TaskView, X: Array, zeros: Array, as_log2: Array) -> pd.DataFrame:
     """Return a row for each feature and label, with the counts of gaps and the median."""
-    labels, parts = task["samples"]["label"].to_numpy(), []
-    for label in task.classes:
-        own = labels == label
+    members = np.array([task["samples"]["label"] == label for label in task.classes])
+    aucs = column_aucs(X, members) if task.outcome.kind == "classes" else None
+    parts = []
+    for place, (label, own) in enumerate(zip(task.classes, members, strict=True)):
         median = known_quartiles(X[own])[1]
         part = {"at": np.arange(X.shape[1]), "label": label, "samples": own.sum()}
         part |= {"missing": np.isnan(X[own]).sum(axis=0), "zero": zeros[own].sum(axis=0)}
         part["median"] = np.exp2(median, where=as_log2, out=median)
-        if task.outcome.kind == "classes" and label in task.outcome.contrasts:
-            part[task.headline] = column_aucs(X, own)
+        if aucs is not None and label in task.outcome.contrasts:
+            part[task.headline] = aucs[place]
         parts.append(pd.DataFrame(part))
     return pd.concat(parts)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from mmray.report.answers import design, task_answers
 from mmray.report.describing import task_heading, task_size
-from mmray.report.encoding import packed
+from mmray.report.encoding import packed, script_text
 from mmray.report.exhibit import SECTIONS, Exhibit
 from mmray.report.lookup import LOOKUP_BYTES, lookup
 from mmray.report.methods import methods, references
@@ -42,8 +42,7 @@ def page(results: SavedRun) -> str:
 
     loader = PackageLoader("mmray.report", "assets")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    # The order of a specification's keys has meaning.
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    pages.filters["script_text"] = script_text
     everything = tasks(results)
     budget = LOOKUP_BYTES // len(everything)
     return pages.get_template("page.html").render(

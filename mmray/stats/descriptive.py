@@ -87,9 +87,13 @@ def two_sided(z: Array) -> Array:
 
 
 def column_aucs(X: Array, is_case: Array) -> Array:
-    """The chance that a case's value is above another row's, ties counting half."""
-    cases, rest = _known(X[is_case]), _known(X[~is_case])
-    return ratio(np.nansum(ranks(X)[is_case], axis=0) - cases * (cases + 1) / 2, cases * rest)
+    """Return the chance that a case's value is above another row's, ties counting half.
+
+    A (classes, rows) `is_case` gives a row of chances for each class.
+    """
+    cases = is_case @ (1.0 * ~np.isnan(X))
+    wins = is_case @ np.nan_to_num(ranks(X), copy=False) - cases * (cases + 1) / 2
+    return ratio(wins, cases * (_known(X) - cases))
 
 
 def _signed_z(changes: Array) -> Array:

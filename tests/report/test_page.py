@@ -2,6 +2,7 @@
 
 import csv
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from mmray.report import write_report
 from tests.report.images import dots_per_inch
 from tests.report.names import CLASSES, FEATURES
 
@@ -124,8 +126,12 @@ def test_a_reader_can_navigate_choose_sort_filter_and_download(browser, reported
     assert {"'=1+1", FEATURES[0], FEATURES[3]} <= features
 
 
-def test_a_reader_can_look_up_any_metabolite_and_filter_by_what_is_shown(browser, reported):
-    results = reported("standard")
+def test_a_reader_can_look_up_any_metabolite_and_filter_by_what_is_shown(
+    browser, reported, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("mmray.report.encoding._LONGEST_PLAIN", 0)  # As a large cohort's data are
+    results = replace(reported("standard"), directory=tmp_path)
+    write_report(results)
     effect = results.effects.query("feature == @FEATURES[4]").iloc[-1]
     values, labels = results.values("<b>")[FEATURES[4]].dropna(), results.samples.set_index("id")
     with opened(browser, results, LAPTOP) as page:

@@ -105,11 +105,9 @@ def importance(task: TaskView) -> Drawing:
 @exhibit("features", "Direction and fold change", needs=["features", "descriptive"])
 def changes(task: TaskView) -> Drawing:
     folds = task["descriptive"].dropna(subset="fold_change").drop_duplicates(["feature", "class"])
-    leading = task.ranking["feature"][task.ranking["feature"].isin(folds["feature"])]
-    leading = leading[: TOP if task.case else TOP // 2]
-    table = leading.to_frame().merge(
-        folds[["feature", "class", "fold_change", "ci_low", "ci_high"]]
-    )
+    columns = ["feature", "class", "fold_change", "ci_low", "ci_high"]
+    table = task.ranking[["feature"]].merge(folds[columns])
+    table = table[table["feature"].factorize()[0] < (TOP if task.case else TOP // 2)]
     x = number("fold_change", "Fold change", type="log", base=2, nice=False, padding=10)
     x["axis"] = {"format": ".3~g"}
     colour = class_colour(task, "class") | ({"legend": None} if task.case else {})
@@ -141,7 +139,8 @@ def ranking_table(task: TaskView) -> Drawing:
 @exhibit("features", "Unadjusted tests of the other features", needs=["descriptive"])
 def feature_tests(task: TaskView) -> Drawing:
     table = task["descriptive"]
-    table = table[~table["feature"].isin(task["effects"].get("feature", []))]
+    if "effects" in task:
+        table = table[task.once(differing).index.get_indexer(table["feature"]) < 0]
     table = table.sort_values("p_value").groupby(["test", "class"]).head(500)
     table = table.sort_values("test", key=lambda test: test != "mann_whitney", kind="stable")
     tests = [

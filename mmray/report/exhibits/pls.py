@@ -133,7 +133,7 @@ def _features(task: TaskView, model: str, most: int) -> tuple[pd.DataFrame, Spec
     table = task.best_first(table.groupby("modality").head(most)).assign(model=model)
     if "effects" not in task:
         return table, {"value": ACCENT}
-    findings = task.rows("effects", differs=True)["feature"]
+    findings = task.rows("effects", differs=True)["feature"].unique()
     table["finding"] = np.where(table["feature"].isin(findings), _FINDING, _OTHER)
     return table, coloured("finding", {_FINDING: DIVERGING[0], _OTHER: MUTED})
 
