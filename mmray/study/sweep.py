@@ -111,6 +111,11 @@ class Sweep(Section):
                 "It takes a scheduler of Ray Tune, such as `ASHAScheduler()`, from Python. In a "
                 "study file, write `halving: {}`."
             )
+        if is_rays(value, "PopulationBasedTraining"):
+            raise ValueError(
+                "Population-based training changes a model while it trains, and a trial here fits "
+                "a new one on each split. Use `ASHAScheduler()`."
+            )
         return value
 
     @field_validator("callbacks")

@@ -1,11 +1,13 @@
 """Ray Tune's own domains, searchers, schedulers and callbacks in a sweep."""
 
+import signal
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from ray import tune
-from ray.tune.logger import JsonLoggerCallback
-from ray.tune.schedulers import ASHAScheduler
+from ray.tune.logger import TBXLoggerCallback
+from ray.tune.schedulers import ASHAScheduler, PopulationBasedTraining
 from ray.tune.search.optuna import OptunaSearch
 
 from mmray.common.errors import InputError
@@ -22,24 +24,26 @@ class Results(tune.Callback):
 
     def on_trial_result(self, iteration, trials, trial, result, **info):
         self.last[trial.config["logistic.C"]] = result["splits"], result["auc"]
+        self.on_ctrl_c = signal.getsignal(signal.SIGINT)
 
 
 def test_each_configuration_is_a_trial_that_a_searcher_a_scheduler_and_callbacks_see(tmp_path):
-    seen, searcher = Results(), OptunaSearch(seed=0)
+    seen, searcher, on_ctrl_c = Results(), OptunaSearch(seed=0), signal.getsignal(signal.SIGINT)
     given = study(
         space={"logistic.C": tune.loguniform(1e-4, 10), "gate": tune.choice([0.5, 0.7])},
         method=searcher,
         configurations=10,
         scheduler=ASHAScheduler(),
-        callbacks=[seen, JsonLoggerCallback()],
+        callbacks=[seen, TBXLoggerCallback()],
     )
     results = sweep(given, tmp_path, cpus=2)
     board = results.leaderboard.sort_values(["splits", "auc"])
     np.testing.assert_allclose(sorted(seen.last.values()), board[["splits", "auc"]])
     assert len(board) == 10 and set(board["status"]) == {"ok", "pruned"}
-    assert len(list(tmp_path.glob("tune/*/*/result.json"))) == 10
+    assert len(list(tmp_path.glob("tune/*/*/events.out.tfevents.*"))) == 10
     assert results.sweep_winner["method"][0] == "held_out"
     assert results.study["sweep"]["method"] == "OptunaSearch"
+    assert seen.on_ctrl_c is on_ctrl_c  # Tune would take Ctrl-C for itself.
     stored = results.directory / "store" / "cells"
     cells = pq.read_table(stored).to_pandas()
     assert not cells.duplicated(["series", "split"]).any()  # No member was fitted twice.
@@ -102,3 +106,9 @@ def test_halving_is_asha_and_a_scheduler_keeps_a_metric_of_its_own():
 def test_a_domain_with_bad_values_is_refused_before_any_work(domain):
     with pytest.raises(InputError, match="from 0 to 1"):
         SweepJob(study(space={"gate": domain}, method="random"))
+
+
+def test_population_based_training_is_refused_before_any_work():
+    scheduler = PopulationBasedTraining(hyperparam_mutations={"gate": [0.5, 0.6]})
+    with pytest.raises(InputError, match="Use `ASHAScheduler"):
+        SweepJob(study(space={"gate": [0.6]}, scheduler=scheduler))
