@@ -17,11 +17,12 @@ from tests.runtime.studies import (
 )
 
 
-def test_a_study_outlives_a_node_on_workers_that_cannot_see_its_files():
+def test_a_study_outlives_a_node_on_workers_that_cannot_see_its_files(tmp_path):
     if reason := why_not():
         pytest.skip(reason)
     with Lab() as lab:
-        settings = {"model_settings": {"slow": unruly(seconds=0.05)}, "permutations": 24}
+        slow = unruly(seconds=0.3, hurry=str(tmp_path / "hurry"))
+        settings = {"model_settings": {"slow": slow}, "permutations": 24}
         study, out = study_file(lab.folder / "study", **settings), lab.folder / "out"
         lab.start_head()
         first, second = lab.add_worker(), lab.add_worker()
@@ -29,6 +30,7 @@ def test_a_study_outlives_a_node_on_workers_that_cannot_see_its_files():
         run = lab.head.spawn(*MMRAY, "run", study, "--out", out, "--address", ADDRESS)
         wait_for(lambda: first.is_fitting() or run.poll() is not None)
         first.kill()
+        (tmp_path / "hurry").touch()
         output = run.communicate()[0]
         assert run.returncode == 0, output
         assert_tables_of_a_plain_loop(out, study)

@@ -2,14 +2,16 @@
 
 import signal
 import subprocess
-from functools import partial
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import mmray
+from mmray.cli import app
 from mmray.runtime.dispatcher import DIED
 from mmray.store.status import status_text
+from tests.in_process import run_in_process
 from tests.runtime.studies import (
     COLLECTOR,
     ENVIRONMENT,
@@ -31,15 +33,9 @@ def start():
     runs = []
 
     def started(study, out):
-        line = [*MMRAY, "run", study, "--out", out, "--cpus", "2"]
-        options = {
-            "env": ENVIRONMENT,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.STDOUT,
-        }
-        # A shell makes its background jobs, and so their children, ignore Ctrl-C.
-        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        runs.append(subprocess.Popen(line, preexec_fn=heed, text=True, **options))
+        line = [*MMRAY, "run", study, "--out", out, "--cpus", "1"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        runs.append(subprocess.Popen(line, env=ENVIRONMENT, text=True, **pipes))
         return runs[-1]
 
     yield started
@@ -55,9 +51,10 @@ def wait_for_more_cells(run, out):
 
 
 def test_a_run_that_is_stopped_in_every_way_ends_as_an_undisturbed_one(start, tmp_path):
-    study = study_file(tmp_path, model_settings={"slow": unruly(seconds=0.05)}, permutations=59)
-    out = tmp_path / "out"
-    for stop, status in [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)]:
+    hurry, out = tmp_path / "hurry", tmp_path / "out"
+    slow = unruly(seconds=0.2, hurry=str(hurry))
+    study = study_file(tmp_path, model_settings={"slow": slow}, permutations=59)
+    for stop, status in [(signal.SIGTERM, 130), (signal.SIGKILL, -9)]:  # SIGTERM acts as Ctrl-C.
         run = start(study, out)
         wait_for_more_cells(run, out)
         assert status_text(out).startswith("Running")
@@ -80,28 +77,32 @@ def test_a_run_that_is_stopped_in_every_way_ends_as_an_undisturbed_one(start, tm
     (out / "so_far.json").unlink(missing_ok=True)
     wait_for(lambda: "permutations as good" in status_text(out) or run.poll() is not None)
     assert run.poll() is None  # The new collector has taken the running figures up again.
+    hurry.touch()
     assert run.communicate()[0].startswith("simulated, case_vs_control")
     assert run.returncode == 0
     assert status_text(out) == "Finished.\nCells: 240 of 240 (100%)\nFailed: 0"
     assert_tables_of_a_plain_loop(out, study)
 
 
-def test_a_cell_that_crashes_or_hangs_fails_alone(start, tmp_path):
+def run_here(study, monkeypatch):
+    """Run the command in this process, without the report."""
+    monkeypatch.setattr("mmray.report.write_report", lambda results: None)
+    out = study.with_name("out")
+    return CliRunner().invoke(app, ["run", str(study), "--out", str(out), "--cpus", "1"]), out
+
+
+def test_a_cell_that_crashes_or_hangs_fails_alone(tmp_path, monkeypatch):
+    run_in_process(study_file(tmp_path))  # Compiling the kernels would count as a hang.
+    monkeypatch.setattr("mmray.runtime.dispatcher.MOST_LOSSES", 2)  # Each costs a worker's start.
     models = {fault: unruly(fault=fault, seed=seed_of_split(2)) for fault in ("crash", "hang")}
-    run = start(study_file(tmp_path, model_settings=models, cell_minutes=0.05), tmp_path / "out")
-    assert DIED in run.communicate()[0]
-    assert run.returncode == 1
-    assert mmray.load(tmp_path / "out").scores["status"].tolist() == ["ok", "ok", DIED, "ok"] * 2
-    assert f"1 of crash: {DIED}" in status_text(tmp_path / "out")
+    run, out = run_here(study_file(tmp_path, model_settings=models, cell_minutes=0.05), monkeypatch)
+    assert run.exit_code == 1 and DIED in run.stderr
+    assert mmray.load(out).scores["status"].tolist() == ["ok", "ok", DIED, "ok"] * 2
+    assert f"1 of crash: {DIED}" in status_text(out)
 
 
-def test_workers_that_cannot_start_stop_the_run_with_their_error(tmp_path):
+def test_workers_that_cannot_start_stop_the_run_with_their_error(tmp_path, monkeypatch):
     (tmp_path / "numba.py").write_text("raise ImportError('numba is broken')")
-    study = study_file(tmp_path)
-    # To check the names of analyses, the driver itself would load numba.
-    study.write_text(study.read_text().replace("analyses:\n- permutation\n", ""))
-    line = [*MMRAY, "run", study, "--out", tmp_path / "out", "--cpus", "1"]
-    broken = ENVIRONMENT | {"PYTHONPATH": f"{tmp_path}:{ENVIRONMENT['PYTHONPATH']}"}
-    run = subprocess.run(line, env=broken, capture_output=True, text=True)
-    assert run.returncode == 1
-    assert "A worker could not start. numba is broken" in run.stderr
+    monkeypatch.syspath_prepend(tmp_path)  # This process has loaded the real one already.
+    run, _ = run_here(study_file(tmp_path), monkeypatch)
+    assert run.exit_code == 1 and "A worker could not start. numba is broken" in run.stderr

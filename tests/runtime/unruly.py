@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -9,16 +10,26 @@ from mmray.models.plsda import PLSDA
 
 
 class Unruly(PLSDA):
-    """PLS-DA that takes `seconds`, and has a `fault` in the cell that is given `seed`."""
+    """PLS-DA that takes `seconds`, until the file `hurry` exists, and has a `fault` in the cell
+    that is given `seed`."""
 
     def __init__(
-        self, n_components=2, scale=True, seconds=0.0, fault=None, seed=None, random_state=None
+        self,
+        n_components=2,
+        scale=True,
+        seconds=0.0,
+        hurry=None,
+        fault=None,
+        seed=None,
+        random_state=None,
     ):
         super().__init__(n_components, scale)
-        self.seconds, self.fault, self.seed, self.random_state = seconds, fault, seed, random_state
+        self.seconds, self.hurry = seconds, hurry
+        self.fault, self.seed, self.random_state = fault, seed, random_state
 
     def learn(self, train):
-        time.sleep(self.seconds)
+        if not (self.hurry and Path(self.hurry).exists()):
+            time.sleep(self.seconds)
         if self.fault and self.seed in (None, self.random_state):
             _FAULTS[self.fault]()
         return super().learn(train)
