@@ -1,6 +1,6 @@
 """Mean test AUC of the standard protocol's `ensemble`, beside a script's six models.
 
-    python -m experiments.standard.accuracy [SET...] [--script] [--autogluon PYTHON]
+    python -m experiments.standard.accuracy [SET|COHORT...] [--script] [--autogluon PYTHON]
 
 The sets `published` and `tidy` served in the design, and `aside` did not. The splits are
 scikit-learn's ten of seed 0 over each file's rows, or mmray's where rows come in groups. Times are
@@ -80,7 +80,7 @@ def measured(name: str, peers: list[Peer], splits: int, seed: int) -> Iterator[d
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(SETS), metavar="SET")
+    parser.add_argument("sets", nargs="*", default=list(SETS), metavar="SET|COHORT")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0, help="of the splits")
     parser.add_argument("--script", action="store_true", help="add the script's six models")
@@ -93,7 +93,7 @@ def main() -> None:
     means = {
         (set_, name): pd.DataFrame(measured(name, peers, options.splits, options.seed)).mean()
         for set_ in options.sets
-        for name in SETS[set_]
+        for name in SETS.get(set_, [set_])
     }
     table = pd.DataFrame(means).T
     print(table.round(4).to_string())
