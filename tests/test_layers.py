@@ -1,6 +1,8 @@
 """The imports point the way that docs/architecture.md says."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -16,3 +18,9 @@ def test_each_package_imports_only_those_listed_before_it():
         used = set(re.findall(r"(?:from|import) mmray\.(\w+)", source))
         assert used <= set(order[: order.index(own) + 1]), file
         assert own == "runtime" or not re.search(r"^ *(from|import) ray\b", source, re.MULTILINE)
+
+
+def test_the_report_loads_no_scikit_learn():
+    """That would take as long as drawing the whole page."""
+    program = "import sys, mmray.report; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", program]) == 0

@@ -20,11 +20,10 @@ from mmray.outcomes.dataset import Dataset
 from mmray.outcomes.survival import EVENT, TIME
 from mmray.preprocess.profile import Profile
 from mmray.stats.arrays import numbered
-from mmray.stats.coefficients import ridge_errors
+from mmray.stats.coefficients import BASELINE, INTERCEPT, ridge_errors
 from mmray.stats.cox import RiskSets, cox
 from mmray.stats.significance import LEVEL
 
-INTERCEPT, BASELINE = "(intercept)", "(survival at risk 0)"
 LOG2, AS_GIVEN, INDICATOR = "log2", "as given", "1 if so, else 0"
 MOST_TERMS = 500
 _RATIOS = {"classes": "odds_ratio", "survival": "hazard_ratio"}

@@ -5,6 +5,9 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.stats.arrays import numbered, sums_by
 
+INTERCEPT, BASELINE = "(intercept)", "(survival at risk 0)"
+"""The terms of an equation that are no feature."""
+
 
 def ridge_errors(
     X: Array, penalty: float, weights: Array | None, residuals: Array, groups: Array | None

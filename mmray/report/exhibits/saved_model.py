@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from mmray.analysis.equation import BASELINE
 from mmray.outcomes.class_metrics import auc
 from mmray.report import curves
 from mmray.report.exhibit import Drawing, exhibit
@@ -12,6 +11,7 @@ from mmray.report.style import CATEGORIES, INK
 from mmray.report.task import TaskView
 from mmray.report.vega import coloured, guide, layers, mark, number, only
 from mmray.report.wording import decimal, metric_title
+from mmray.stats.coefficients import BASELINE
 
 _MOST_CURVES = len(CATEGORIES)
 _SUM = "the intercept plus each coefficient times its value, on the scale shown"
