@@ -16,10 +16,11 @@ from mmray.stats.significance import LEVEL
 
 BATCH = "batch"
 _MOST_LEVELS, _SAME = 10, 0.98
+_CODES_FOR_UNKNOWN = [-9999, -999, -99, -9, -1, 0, 99, 888, 999, 9999]
 
 
 def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
-    """Return a column for each covariate, over the task's rows, and a note on each one left out.
+    """Return a column for each covariate, over the task's rows, and notes on what was left out.
 
     They are the study's `covariates`, or else age, sex, BMI and those of `adjust`. The batch is
     among them by default, and always where it goes with the outcome.
@@ -33,6 +34,13 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
     else:
         names = list(covariate_columns(run.cohort, named).columns)
     columns = {name: _typed(source[name][name].iloc[task.rows]) for name in names}
+    notes = []
+    for name in usual_covariates(names):
+        if (coded := _is_code_for_unknown(columns[name])).any():
+            codes = " and ".join(f"{code:g}" for code in sorted(set(columns[name][coded])))
+            message = f"The adjusted effects take {codes} in {name} for an unknown value."
+            notes.append(Finding("covariate_code", name, message))
+            columns[name] = columns[name].mask(coded)
     if task.batches is not None:
         same = [name for name, column in columns.items() if _same_levels(column, task.batches)]
         if same or named is None or batch_goes_with_outcome(task):
@@ -46,7 +54,7 @@ def covariates_of(run: TaskRun) -> tuple[pd.DataFrame, list[Finding]]:
     table = table.loc[:, table.nunique() > 1]
     guessed = table.columns.intersection(names if named is None else [])
     unusable = dict(_unusable(table[guessed], run))
-    notes = [
+    notes += [
         Finding("covariate_left_out", name, f"The effects are not adjusted for {name}: {why}.")
         for name, why in unusable.items()
     ]
@@ -61,6 +69,16 @@ def _typed(column: pd.Series) -> pd.Series:
         if digits.count() >= 0.8 * column.count():
             return digits.str.replace(",", ".").astype(float)
     return column
+
+
+def _is_code_for_unknown(column: pd.Series) -> pd.Series:
+    """Return where a number such as 999 lies past Tukey's outer fences. A few such ages would
+    flatten the slope on age, and so undo the adjustment."""
+    if column.dtype.kind not in "if" or column.nunique() <= _MOST_LEVELS:
+        return pd.Series(False, column.index)
+    coded = column.isin(_CODES_FOR_UNKNOWN)
+    low, high = column[~coded].quantile([0.25, 0.75])
+    return coded & ~column.between(low - 3 * (high - low), high + 3 * (high - low))
 
 
 def _unusable(table: pd.DataFrame, run: TaskRun) -> Iterator[tuple[str, str]]:

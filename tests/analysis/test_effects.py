@@ -86,6 +86,13 @@ def test_a_batch_that_goes_with_the_class_is_always_adjusted_for():
     assert "m9" not in found(result)
 
 
+def test_a_code_for_an_unknown_age_does_not_undo_the_adjustment():
+    table = cohort()
+    coded, empty = (table.assign(Age=table["Age"].mask(table.index < 3, x)) for x in (999, np.nan))
+    pd.testing.assert_frame_equal(effects(coded), effects(empty))
+    assert found(effects(coded)) == {"m0", "m1", "m2", "m3"}
+
+
 def test_age_among_the_metabolites_is_a_covariate_and_not_a_finding():
     table = effects(cohort().rename(columns={"Age": "clin_age"}))
     assert table["adjusted_for"].iloc[-1] == "clin_age, Sex"

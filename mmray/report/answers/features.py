@@ -67,8 +67,8 @@ def _survivors(table: pd.DataFrame) -> Iterator[str]:
     if before.any():
         kept, new = (before & after).sum(), (after & ~before).sum()
         more = f", and {new:,} more {'appears' if new == 1 else 'appear'} with it" * bool(new)
-        survive = "survives" if kept == 1 else "survive"
-        yield f"Of {before.sum():,} found without adjustment, {kept:,} {survive} it{more}."
+        survive = {0: "none survives", 1: "1 survives"}.get(kept, f"{kept:,} survive")
+        yield f"Of {before.sum():,} found without adjustment, {survive} it{more}."
     elif after.any():
         yield "None is found without adjustment."
 

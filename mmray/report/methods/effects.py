@@ -47,6 +47,7 @@ def effects_text(task: TaskView) -> Iterator[str]:
 
 
 def _values(task: TaskView) -> Iterator[str]:
+    clauses = []
     for block in task["effects"]["block"].unique():
         logged = block in task.logged
         steps = [step for step in task.steps(block) if step_parts(step)[0] in NORMALISERS]
@@ -54,7 +55,8 @@ def _values(task: TaskView) -> Iterator[str]:
         scale = "on the logarithmic scale on which they were supplied"
         if not logged:
             scale = "as log2 values, with zeros at a fifth of the smallest positive value"
-        yield f"For the analysis of single metabolites, {block} features were taken{after} {scale}."
+        clauses.append(f"the {block} features were taken{after} {scale}")
+    yield f"For the analysis of single metabolites, {'; '.join(clauses)}."
     yield "Missing values were left out of a metabolite's model."
 
 
