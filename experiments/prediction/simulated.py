@@ -22,6 +22,7 @@ SETTINGS = {
     "continuous": (120, 80, 0.4, "continuous", {"panel": 5}),
     "continuous_ensemble": (120, 80, 0.4, "continuous", {}),
     "survival": (200, 80, 0.4, "survival", {"panel": 5}),
+    "survival_ensemble": (200, 80, 0.4, "survival", {}),
 }
 TRUTH = {
     "classes": {"label": "label"},

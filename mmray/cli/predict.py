@@ -58,6 +58,7 @@ def predict(
         fitted = _model(source, choice, trust or [])
         from mmray.final.in_parts import cut_up
 
+        typer.echo(text.wrapped(fitted.description))
         if validating:
             typer.echo(text.saved_validation(fitted.validate(*tables, **truth), out))
         elif path := cut_up(fitted, tuple(tables), always=bool(address)):

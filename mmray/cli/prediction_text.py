@@ -53,9 +53,9 @@ def saved_predictions(pieces: Iterable[pd.DataFrame], out: Path) -> str:
 
 def saved_validation(validation: "Validation", out: Path) -> str:
     """Write the predictions, the metrics and the page, and return the validation as text."""
-    from mmray.report.validation import described, sections, write_validation
+    from mmray.report.validation import sections, write_validation
 
-    parts = [wrapped(described(validation)), saved_predictions([validation.predictions], out)]
+    parts = [saved_predictions([validation.predictions], out)]
     for heading, *tables in sections(validation):
         parts += [f"{heading}:", *(table.to_string() for table in tables if table is not None)]
     metrics, page = _validation_files(out)

@@ -15,6 +15,7 @@ from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
 from mmray.common.imports import is_rays
+from mmray.common.names import counted, listed
 from mmray.common.threads import one_thread
 from mmray.final import archive
 from mmray.final.checks.gauge import Gauge
@@ -22,11 +23,12 @@ from mmray.final.checks.guard import Checked, Guard
 from mmray.final.checks.summary import TrainingSummary
 from mmray.final.format_1 import StoredModel, UsualRange, unchecked
 from mmray.final.in_parts import cut_up, in_order, joined, predicted
-from mmray.final.outputs import Calls, Output
+from mmray.final.outputs import COVERAGE, Calls, Output, Values
 from mmray.fitting.cutoffs import own_cutoff
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
 from mmray.fitting.pipeline import Pipeline
 from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.survival import Survival
 
 if TYPE_CHECKING:
     from mmray.final.validation import Validation
@@ -92,6 +94,21 @@ class FinalModel:
         if isinstance(self.output, Calls) and np.isfinite(self.output.cutoff):
             return self.output.cutoff
         return own_cutoff(self.pipeline.model, self.outcome)
+
+    @property
+    def description(self) -> str:
+        """Which model this is, what it reads, and what its predictions mean."""
+        names = self.columns.names
+        reads = listed(names, 12) if len(names) <= 12 else counted(len(names), "column")
+        text = f"The model {self.name!r}, trained on {self.cohort!r}, reads {reads}."
+        if isinstance(self.outcome, Survival):
+            horizon = f"{self.outcome.time} = {self.outcome.horizon:g}"
+            return f"{text} `survival` is the chance of being free of the event at {horizon}."
+        if isinstance(self.output, Values):
+            return f"{text} The true value lies from `low` to `high` in {COVERAGE:.0%} of samples."
+        if np.isfinite(cutoff := self.cutoff):
+            return f"{text} It calls {self.classes[1]!r} above a probability of {cutoff:.4g}."
+        return text
 
     @property
     def profile(self) -> TrainingSummary | None:

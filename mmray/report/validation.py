@@ -3,29 +3,17 @@
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from mmray.common.names import counted
 from mmray.final.validation.calibration import TITLES
 from mmray.final.validation.validate import ALL, CALLED, Validation
 from mmray.outcomes.metrics import BY_NAME
-from mmray.report.wording import decimal, joined
+from mmray.report.wording import decimal
 from mmray.store.writing import written
 
 TITLE = "Validation of a saved model"
 _SHOWN_OF_CLASSES = ("auc", "sensitivity", "specificity", "accuracy", "precision", "brier")
-
-
-def described(validation: Validation) -> str:
-    """Return which model this is, with its panel and its cut-off."""
-    model = validation.model
-    names = model.columns.names
-    reads = joined(names, 12) if len(names) <= 12 else counted(len(names), "column")
-    text = f"The model {model.name}, trained on {model.cohort}, reads {reads}."
-    if np.isfinite(model.cutoff):
-        text += f" It calls {model.classes[1]!r} above a probability of {model.cutoff:.4g}."
-    return text
 
 
 def sections(validation: Validation) -> list[tuple[str, pd.DataFrame, pd.DataFrame | None]]:
@@ -64,7 +52,7 @@ def write_validation(validation: Validation, path: Path, withheld: list[str]) ->
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     page = pages.get_template("validation.html").render(
         title=TITLE,
-        described=described(validation),
+        described=validation.model.description,
         notes=[finding.message for finding in validation.findings] + withheld,
         sections=sections(validation),
         figures=[(one, one.image("svg").decode()) for one in figures(validation)],

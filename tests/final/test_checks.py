@@ -79,6 +79,29 @@ def test_faults_cost_only_the_rows_and_the_columns_that_matter(model):
     assert agreement(found[3:], model.predict(NEW[3:])) == 1
 
 
+def test_headers_as_r_spells_them_and_a_workbook_of_several_sheets_are_read(tmp_path):
+    names = {"m0": "2-Oxoglutarate", "m1": "PC aa C34:1"}
+    model = saved(TRAIN.rename(columns=names), tmp_path)[1]
+    expected = model.predict(NEW.rename(columns=names))["p_case"].tolist()
+    new = NEW.rename(columns={"m0": "X2.Oxoglutarate", "m1": "PC.aa.C34.1"})
+    with pd.ExcelWriter(tmp_path / "new.xlsx") as book:
+        new.iloc[:, :17].to_excel(book, sheet_name="Positive", index=False)
+        new.iloc[::-1, [0, *range(17, 32)]].to_excel(book, sheet_name="Negative", index=False)
+    assert model.predict(tmp_path / "new.xlsx")["p_case"].tolist() == pytest.approx(expected)
+
+
+def test_a_few_samples_with_a_clinical_value_in_another_unit_are_withheld(tmp_path):
+    def with_crp(table):
+        noise = np.random.default_rng(len(table)).normal(size=len(table))
+        return table.assign(crp=np.exp(0.6 * (noise + 2 * (table["label"] == "case"))))
+
+    blocks = {"clinical": {"columns": ["crp"]}, "metabolomics": {}}
+    model = saved(with_crp(TRAIN), tmp_path, {"blocks": blocks}, final={"features": ["crp"]})[1]
+    new = with_crp(NEW)[:6]
+    assert not model.predict(new)["unusual"].any()
+    assert model.predict(times(new, 10, ["crp"]))["reason"].str.contains("unit.*'crp'").all()
+
+
 def test_gaps_as_common_as_in_training_are_no_fault(tmp_path):
     def gapped(table):
         lost = np.random.default_rng(len(table)).random((len(table), len(NAMES))) < 0.15

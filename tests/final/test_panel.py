@@ -137,6 +137,13 @@ def test_validation_takes_other_names_one_class_and_withheld_samples(panel):
     assert set(model.validate(times(new, 99), label="label").metrics["among"]) == {"all"}
 
 
+def test_training_samples_in_a_validation_are_pointed_out(panel):
+    mixed = pd.concat([TRAIN[:30].assign(id=range(30)), NEW[:70]])
+    (warning,) = panel[1].validate(mixed, label="label").findings
+    assert warning.message.startswith("30 of these 100 samples")
+    assert not panel[1].validate(NEW, label="label").findings
+
+
 def test_the_command_validates_and_writes_over_nothing_else(panel, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.concat([times(NEW[:2], np.nan), NEW[2:80]]).to_csv("site.csv", index=False)

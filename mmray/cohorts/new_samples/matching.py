@@ -1,7 +1,9 @@
 """Matching of a model's inputs to the columns of new tables: by name, and never by position."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import pandas as pd
 from mmray.cohorts.descriptions import LEVELS
 from mmray.cohorts.table import GIVEN_NAME, Table
 from mmray.common.arrays import Array, Columns
-from mmray.common.errors import InputError, suggest
+from mmray.common.errors import InputError
 from mmray.common.names import counted, fold, listed
 
 _MASS_ERROR, _TIME_ERROR = 0.005, 0.01  # In Da, and as a share of the retention time
@@ -34,11 +36,13 @@ def matched(
     found = np.array([_by_name(table, columns) for table in tables])
     twins = [_among_namesakes(t, columns, facts, own) for t, own in zip(tables, found, strict=True)]
     if (lacking := columns.names[(found < 0).all(axis=0) & needed]).size:
-        known = [name for table in tables for name in table.names]
+        spare = {name for table in tables for name in table.names} - set(columns.names)
+        near = get_close_matches(lacking[0], spare, n=1)
         raise InputError(
             f"The model needs {counted(len(lacking), 'column')} not in "
             f"{' or '.join(table.source for table in tables)}: {listed(lacking)}. "
-            f"{suggest(lacking[0], set(known) - set(columns.names) or known)}"
+            + (f"Did you mean {near[0]!r}? " if near else "")
+            + "For one that was not measured, add an empty column."
         )
     shares = np.zeros(found.shape)
     for block in set(columns.blocks):
@@ -69,7 +73,19 @@ def _by_name(table: Table, columns: Columns) -> Array:
         column = table.find(name)
         column = table.find(name.removesuffix(f" ({block})")) if column is None else column
         found[at] = -1 if column is None else column
+    if (found < 0).any():
+        spelt = [fold(_spelt_by_r(name)) for name in columns.names]
+        counts, taken = Counter(spelt), set(found)
+        for at in np.flatnonzero(found < 0):
+            column = table.find(spelt[at])
+            if column is not None and column not in taken and counts[spelt[at]] == 1:
+                found[at] = column
     return found
+
+
+def _spelt_by_r(name: str) -> str:
+    """Return a header as R's `read.csv` leaves it: `2-Oxoglutarate` gives `X2.Oxoglutarate`."""
+    return re.sub(r"[^\w.]", ".", name if name[:1].isalpha() else f"X{name}")
 
 
 def _among_namesakes(

@@ -1,6 +1,6 @@
 """From new tables to the values of a model's inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -12,7 +12,9 @@ from mmray.cohorts.columns.design import batches_of
 from mmray.cohorts.columns.limits import fill_limits
 from mmray.cohorts.columns.types import refuse_unreadable
 from mmray.cohorts.decoding.grid import ALL
+from mmray.cohorts.decoding.source import Source as Opened
 from mmray.cohorts.descriptions import BLANK_LEVEL, QC_LEVEL
+from mmray.cohorts.formats import table_sheets
 from mmray.cohorts.new_samples.controls import WITHOUT_QC, above_blanks, drift_corrected
 from mmray.cohorts.new_samples.matching import matched
 from mmray.cohorts.new_samples.reading import Reading
@@ -61,19 +63,31 @@ def read_new(
     """Read tables and join them on the id. `needed` marks the inputs that they must have.
 
     A table is read with a training table's settings or, if those do not fit it, with none.
+    Failing both, a workbook's sheets are joined.
     `label` names a column that marks QC and blank rows, if not the one that did so in training.
     """
     if not sources:
         raise InputError("Give a table of the samples to predict.")
     errors = {}
-    for layouts in reading.layouts(len(sources)):
-        files = sources if len(sources) > 1 else [sources[0]] * len(layouts)
-        specs = [_spec(*pair, reading) for pair in zip(files, layouts, strict=True)]
+    for specs, is_plain in _attempts(sources, reading):
         try:
             return _read(specs, columns, reading, needed, label)
         except InputError as error:
-            errors[any(layouts)] = error
-    raise errors[False]
+            errors[is_plain] = error
+    raise errors[True]
+
+
+def _attempts(
+    sources: Sequence[Source], reading: Reading
+) -> Iterator[tuple[list[TableSpec], bool]]:
+    """Yield each way to read the tables, and whether it is without the training settings."""
+    for layouts in reading.layouts(len(sources)):
+        files = sources if len(sources) > 1 else [sources[0]] * len(layouts)
+        yield [_spec(*pair, reading) for pair in zip(files, layouts, strict=True)], not any(layouts)
+    if len(sources) == 1 and isinstance(path := sources[0], str | Path):
+        book = Opened(TableSpec(path=path), Path(), {})
+        if len(book.sheets) > 1 and len(sheets := table_sheets(book)) > 1:
+            yield [_spec(path, {"sheet": sheet}, reading) for sheet in sheets], True
 
 
 def _spec(source: Source, layout: dict[str, Any], reading: Reading) -> TableSpec:
@@ -115,7 +129,10 @@ def _read(
         X[:, at] = [codes.get(fold(value), np.nan) for value in values]
         unseen = sorted(set(values[np.isnan(X[:, at])]) - {""})
         if unseen and needed[at] and not is_batch[at]:
-            message = f"{columns.names[at]!r} has new levels, read as missing: {listed(unseen)}."
+            message = (
+                f"{columns.names[at]!r} has new levels, read as missing: {listed(unseen)}. "
+                f"The model knows {listed(columns.levels[at])}."
+            )
             findings.append(Finding("unseen_level", columns.names[at], message, "warning"))
     return NewSamples(main.ids[main.used], X, batches, faults, twins, findings, parts)
 

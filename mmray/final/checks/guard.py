@@ -13,13 +13,16 @@ from mmray.common.names import counted
 from mmray.final.checks.cells import CellLimits, row_limit
 from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.reference import BlockReference, Terms
+from mmray.final.checks.seen import fingerprints
 from mmray.final.checks.shift import find_shift
 from mmray.final.checks.summary import TrainingSummary
 from mmray.final.checks.twins import told_apart
 from mmray.outcomes.dataset import Dataset
 
 _PROBED_ROWS, _MOST_ROWS = 40, 2_000
-_OUTSIDE_RATE, _SURPRISE = 0.4, 1e-4
+_SURPRISE = 1e-4
+_OUTSIDE_RATE, _MOSTLY_OUTSIDE = 0.05, 0.55
+"""The share of a column that may be outside the training range by chance, and in another clinic."""
 _THROUGHOUT = ("empty", "below detection", "outside the training range, or in another unit,")
 
 
@@ -63,6 +66,7 @@ class Guard:
     terms: Terms
     blocks: list[BlockReference]
     cells: CellLimits
+    fingerprints: Array
 
     @classmethod
     def of(
@@ -77,9 +81,8 @@ class Guard:
             if block and train.outcome.kind == "classes" and train.n_classes == 2:
                 block = block.with_classes(z, design[:, 1:], train.y, gauge.needed, terms.repeats)
             blocks.append(block)
-        return cls(
-            summary, terms, [block for block in blocks if block], CellLimits.of(train.X, gauge)
-        )
+        cells, seen = CellLimits.of(train.X, gauge), fingerprints(train.X[:, gauge.needed])
+        return cls(summary, terms, [block for block in blocks if block], cells, seen)
 
     def check(self, samples: NewSamples, gauge: Gauge) -> Checked:
         """Look at each batch as a whole. The order of the rows changes nothing."""
@@ -151,7 +154,8 @@ class Guard:
         faults = self.summary.faults(X, margin=0) & gauge.needed
         rates = np.vstack([self.summary.gap_rates, np.full(X.shape[1], _OUTSIDE_RATE)])
         failed = bdtrc(faults.sum(axis=1) - 1, len(X), rates) < _SURPRISE
-        failed[-1] &= not reasons  # Those say more.
+        mostly_outside = faults[-1].mean(axis=0) > _MOSTLY_OUTSIDE
+        failed[-1] &= mostly_outside & (not reasons)  # Those say more.
         for cells, own in zip(faults & failed[:, None], failed, strict=True):
             if own.any() and gauge.at_stake(X, cells)[cells.any(axis=1)].mean() <= gauge.tolerance:
                 own[:] = False

@@ -10,6 +10,8 @@ import pandas as pd
 from mmray.cohorts.new_samples.read import NewSamples, Source
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
+from mmray.final.checks.guard import Guard
+from mmray.final.checks.seen import seen_before
 from mmray.final.validation.calibration import calibration
 from mmray.final.validation.truth import TruthColumns, read_truth
 from mmray.stats.intervals import interval
@@ -73,6 +75,9 @@ def validate(model: "FinalModel", tables: Sequence[Source], **truth: Any) -> Val
             confusion.append(_confusion(tested[own], model.classes).assign(among=among))
     columns = ["among", "samples", "metric", "estimate", "ci_low", "ci_high", "expected"]
     findings = [*table.attrs["findings"], *notes]
+    if isinstance(model.guard, Guard):
+        read = model.needed & (model.inputs.kinds != "batch")
+        findings += seen_before(samples.X[np.ix_(rows, read)], model.guard.fingerprints)
     table = table.join(observed)
     table.attrs["findings"] = findings
     counts = pd.concat(confusion[1:] or confusion, ignore_index=True)[confusion[0].columns]
