@@ -10,7 +10,7 @@ from mmray.design.plan import Series, with_members
 from mmray.design.variants import is_network
 
 # Seconds of the work that is not shared out: starting Ray, the statistics and the report.
-_START, _PER_MODEL, _PER_VALUE, _PER_IMPORTANCE = 9.0, 0.15, 1.5e-6, 1e-5
+_START, _PER_MODEL, _PER_VALUE, _PER_IMPORTANCE = 6.5, 0.1, 2.5e-6, 6e-6
 _PER_REAL_CELL = 0.003
 _LOADING_TENSORFLOW, _COMPILING_A_NETWORK = 5.0, 1.0
 # Gigabytes, of a process before it has data and for each value of the cohorts.

@@ -1,19 +1,19 @@
 gaussian_process:
   title: Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
-  cost: 0.004
-  growth: [1.35, 0.85]
+  cost: 0.003
+  growth: [1.15, 0.7]
 local_process:
   title: Local Gaussian process
   estimator: mmray.models.bayesian.gaussian_process.GaussianProcess
   params: {curvature: 0.5}
-  cost: 0.004
-  growth: [1.35, 0.85]
+  cost: 0.003
+  growth: [1.15, 0.7]
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.bayesian.spike_slab.SpikeSlab
-  cost: 0.014
-  growth: [0.5, 0.65]
+  cost: 0.009
+  growth: [0.65, 0.65]
 ensemble:
   title: Ensemble
   estimator: mmray.fitting.ensembles.blend.Blend

@@ -15,8 +15,8 @@ model_settings:
   random_forest:
     preprocess: {clinical: *ranked, metabolomics: [fifth_minimum, log10]}
     params: {n_estimators: 200, max_features: sqrt, min_samples_leaf: 5}
-    cost: 0.005
-    growth: [1.6, 0.65]
+    cost: 0.004
+    growth: [1.3, 0.65]
   spike_slab:
     preprocess: &clipped
       clinical: *ranked

@@ -10,8 +10,8 @@ linear:
 gaussian_process:
   title: Gaussian process
   estimator: mmray.models.continuous.bayesian.GaussianProcessRegression
-  cost: 0.01
-  growth: [1.45, 0.6]
+  cost: 0.003
+  growth: [1.15, 0.7]
 spike_slab:
   title: Sparse Bayesian regression
   estimator: mmray.models.continuous.bayesian.SpikeSlabRegression
@@ -25,8 +25,8 @@ elastic_net:
 extra_trees:
   title: Extra trees
   estimator: mmray.models.trees.scoring.ExtraTreesRegression
-  cost: 0.011
-  growth: [1.2, 0.55]
+  cost: 0.005
+  growth: [1.1, 0.55]
 random_forest:
   title: Random forest
   estimator: sklearn.ensemble.RandomForestRegressor

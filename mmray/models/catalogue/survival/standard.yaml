@@ -6,7 +6,7 @@ cox:
 ridge_cox:
   title: Ridge Cox model
   estimator: mmray.models.survival.smooth.RidgeCox
-  cost: 0.012
+  cost: 0.005
   growth: [1, 0.6]
 elastic_net_cox:
   title: Elastic-net Cox model
@@ -16,13 +16,13 @@ elastic_net_cox:
 kernel_cox:
   title: Kernel Cox model
   estimator: mmray.models.survival.smooth.KernelCox
-  cost: 0.022
+  cost: 0.012
   growth: [1.2, 0.4]
 survival_forest:
   title: Survival forest
   estimator: mmray.models.trees.scoring.SurvivalForest
   params: {min_samples_leaf: 5}
-  cost: 0.014
+  cost: 0.006
   growth: [1, 0.45]
 ensemble:
   title: Ensemble
