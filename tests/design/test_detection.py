@@ -128,7 +128,7 @@ def test_numbering_within_classes_and_drift_are_not_repeats(seed, size, shared):
         ("The plate is the class", "Plate"),
         ("The batch is the class, one blank", "Batch"),
         ("The instrument is the class, as 0 or 1", "Instrument"),
-        ("The plate is in the ids", "Plate1 and the like in the ids"),
+        ("The plate is in the ids", "Plate in the ids"),
         ("Two plates a class, unknown name", "Levy"),
         ("Two dates a class, unknown name", "Mitattu"),
         ("Cases run last", "Injection order"),

@@ -1,5 +1,6 @@
 """The parts of a cohort that can show its design: spare columns, codes and the samples' values."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,8 +106,10 @@ class Clues:
         """The plate or date that the ids spell, as `Plate2_A01` and `20240304_S1` do."""
         ids = self.cohort.samples.index
         parts = pd.Series([technical_part(id) for id in ids], ids, dtype="category")
-        few = 1 < parts.nunique() <= len(ids) / 5 and parts.notna().all()
-        return [Column(f"{parts.iloc[0]} and the like in the ids", parts)] if few else []
+        if parts.isna().any() or not 1 < parts.nunique() <= len(ids) / 5:
+            return []
+        word = re.sub(r"[\d _-].*", "", parts.iloc[0]) or "Date"
+        return [Column(f"{word} in the ids", parts)]
 
     @cached_property
     def measured(self) -> Array:

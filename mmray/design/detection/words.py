@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from mmray.cohorts.columns.roles import column_role
 from mmray.common.names import bare
@@ -59,7 +59,9 @@ _IN_ID = re.compile(
     re.IGNORECASE,
 )
 _ALSO_A_FLAG = re.compile(
-    _words("hosp hôpital ospedale kranken zieken clinic klinik 医院 plaque inj")
+    _words(
+        "hosp hôpital ospedale kranken zieken clinic klinik 医院 plaque placa inj device chip kit"
+    )
 )
 _ORGAN = re.compile(
     _words(
@@ -114,11 +116,13 @@ def is_flag(levels: Iterable[object]) -> bool:
     return {_plain(str(level)) for level in levels} <= {"0", "1", *_ANSWERS}
 
 
-def describes_patients(name: str, levels: Collection[object]) -> bool:
+def describes_patients(name: str, levels: Iterable[object]) -> bool:
     """Return whether a technical name has another meaning here, as in a `Hospital` that says yes
     or no, or a `Site` of `colon` and `rectum`."""
-    organs = sum(bool(_ORGAN.search(_plain(str(level)))) for level in levels)
-    return organs > len(levels) / 2 or (is_flag(levels) and bool(_ALSO_A_FLAG.search(_plain(name))))
+    words, name = {_plain(str(level)) for level in levels}, _plain(name)
+    if "site" in name and sum(bool(_ORGAN.search(word)) for word in words) > len(words) / 2:
+        return True
+    return is_flag(words) and bool({"yes", "no"} & words or _ALSO_A_FLAG.search(name))
 
 
 def technical_part(sample_id: str) -> str | None:
