@@ -122,7 +122,7 @@ def describes_patients(name: str, levels: Iterable[object]) -> bool:
     words, name = {_plain(str(level)) for level in levels}, _plain(name)
     if "site" in name and sum(bool(_ORGAN.search(word)) for word in words) > len(words) / 2:
         return True
-    return is_flag(words) and bool({"yes", "no"} & words or _ALSO_A_FLAG.search(name))
+    return is_flag(words) and bool({"yes", "ja", "oui"} & words or _ALSO_A_FLAG.search(name))
 
 
 def technical_part(sample_id: str) -> str | None:
