@@ -111,10 +111,11 @@ class Table:
 
     def described(self, columns: Array) -> pd.DataFrame:
         """Return the descriptions of some columns, indexed by their names."""
-        known = self.descriptions.reindex(columns)
-        headers = pd.Series([self.headers[at] for at in columns.tolist()], columns, dtype=str)
-        known[GIVEN_NAME] = known[GIVEN_NAME].fillna(headers) if GIVEN_NAME in known else headers
-        return known.set_axis(pd.Index([self.names[at] for at in columns.tolist()], dtype=str))
+        index = pd.Index([self.names[at] for at in columns.tolist()], dtype=str)
+        headers = pd.Series([self.headers[at] for at in columns.tolist()], index, dtype=str)
+        if self.descriptions.empty:
+            return headers.to_frame(GIVEN_NAME)
+        return self.descriptions.reindex(columns).set_axis(index).assign(**{GIVEN_NAME: headers})
 
     def rows(self, rows: Positions) -> "Table":
         table = replace(self, grid=self.grid[rows, ALL])

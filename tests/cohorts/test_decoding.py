@@ -34,6 +34,7 @@ SAVED = {
     "title": "Serum, first run\nExported:,today\n\n" + CLEAN,
     "bands": "Who,,Clinical,,,,,Metabolites,,\n" + CLEAN,
     "units, totals, footnote": f"{HEADER}\n,,y,,kg,mg,,uM,uM,uM\n{BODY}Total{',' * 9}9\n* ok\n",
+    "means under the rows": f"{CLEAN}Mean,0.5{',1' * 8}\nSD,0.1{',1' * 8}\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "stray spaces": FRAME.to_csv(index=False, sep="\t").replace("\t", "\xa0\t "),
     "letter case": CLEAN.replace("label", "LABEL").replace(",case", ",CASE ", 1),

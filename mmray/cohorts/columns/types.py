@@ -110,13 +110,14 @@ def frame_of(
     if not len(categorical):
         return frame
     levels = {table.names[column]: categories(table.text(column)) for column in categorical}
-    return pd.concat([frame.drop(columns=list(levels)), pd.DataFrame(levels, index)], axis=1)[names]
+    return frame.assign(**levels)
 
 
 def categories(text: Sequence[str] | Array) -> pd.Categorical:
     values = unify(list(text))
-    levels = pd.Index(sorted(set(values) - {""}), dtype=str)
-    return pd.Categorical.from_codes(levels.get_indexer(values), levels)
+    codes = {level: code for code, level in enumerate(sorted({*values, ""}), -1)}
+    levels = pd.Index(list(codes)[1:], dtype=str)
+    return pd.Categorical.from_codes([codes[value] for value in values], levels, validate=False)
 
 
 def annotations_of(table: Table, columns: Array, index: pd.Index) -> pd.DataFrame:

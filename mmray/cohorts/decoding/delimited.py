@@ -95,7 +95,7 @@ def _layout(data: bytes, separators: str) -> tuple[str, int]:
     for line in islice(filter(str.strip, stream), 200):
         lines.append(line)
         size += len(line)
-        if size > 100_000 and len(lines) > 4:
+        if size > 30_000 and len(lines) > 4:
             break
     best = (0, False, 1), separators[0]
     for separator in (own for own in separators if any(own in line for line in lines)):

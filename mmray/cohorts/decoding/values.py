@@ -122,7 +122,7 @@ def _parse_words(words: pa.Array, mark: str) -> tuple[Array, Array]:
     numbers[kinds != NUMBER] = np.nan
     others = np.flatnonzero(~plain)
     words = words.take(others)
-    for kind, pattern in _WORDS.items():
+    for kind, pattern in _WORDS.items() if others.size else ():
         kinds[others[_matches(words, pattern)]] = kind
     numbers[kinds == BELOW] = 0
     return numbers, kinds

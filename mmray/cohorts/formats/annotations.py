@@ -93,8 +93,5 @@ def feature_names(described: Table, naming: Sequence[str]) -> tuple[list[str], d
             if name == "Unknown" and not any(own[row] for own in entries):
                 name = ""
         names.append(name)
-    last = described.grid[-1:, :1].text().ravel().tolist()
-    if matching(last, "(grand)?totals?|sum|mean|average"):
-        names[-1] = last[0]  # Under this name it is left out.
     codes = entries[-1] if len(entries) > 1 else ()
     return names, {code: at for at, code in enumerate(codes, 1) if code}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import bare, counted, listed, match_name
 
+_SUMMARIES = "(grand)?totals?|sum|mean|average|median|sd|stdev|standarddeviation|min|max"
 _CONTROL_SAMPLES = (
     r"controlsample(as|us|cs)?\d*|(neg|plate)ctrl.*|(sample|plate|negative)control\d*"
 )
@@ -67,13 +68,18 @@ def first_complete(table: Table, patterns: Sequence[str], distinct: bool = True)
 
 
 def trimmed(grid: Grid, header: int, source: str) -> tuple[Grid, list[Finding]]:
-    """Return the header and the rows under it, less empty rows, empty columns and footnotes."""
+    """Return the header and the rows under it, less empty rows and columns, notes and totals."""
     grid = grid[header:, ALL]
     grid = grid[~grid.blank_rows(), ALL]
     findings: list[Finding] = []
     if grid.shape[0] and (grid[ALL, -1:].kinds == ABSENT).any():
         grid, findings = _squared(grid, source)
     grid = grid[ALL, ~grid.T.blank_rows()]
+    last = grid[1:, :1][-6:, ALL].text(numbers=False).ravel().tolist()[::-1]
+    if summaries := list(takewhile(lambda name: matching([name], _SUMMARIES), last)):
+        grid = grid[: -len(summaries), ALL]
+        message = f"The last rows of {source} sum it up, and were skipped: {listed(summaries)}."
+        findings.append(Finding("lines_skipped", source, message))
     if grid.shape[0] < 2:
         raise InputError(f"{source} has no rows under its header. Check the file, or `header`.")
     return grid, findings

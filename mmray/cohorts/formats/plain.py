@@ -1,5 +1,6 @@
 """Any table with one header, with a sample in each row or in each column."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -98,7 +99,7 @@ def _by_bands(table: Table, source: Source, bands: list[str]) -> Table:
     quantity, finding = chosen_quantity(source, offered)
     values = [at for at, name in enumerate(table.headers) if name == quantity]
     values = [at for at in values if not matching([bands[at]], ".*istd(results)?")]
-    names = [bands[at].removesuffix(" Results") for at in values]
+    names = [re.sub(r"(?i)\sresults$", "", bands[at]) for at in values]
     if len(set(names)) < 2:
         return table
     facts = [at for at, name in enumerate(table.headers) if counts[name] == 1]

@@ -94,15 +94,11 @@ def set_aside_rows(tables: Sequence[Samples]) -> tuple[pd.DataFrame, list[Findin
         pairs = zip(own.ids, own.reasons, strict=True)
         entries += [(name, reason) for name, reason in pairs if reason and name not in known]
         known.update(own.ids)
-    frame = pd.DataFrame(sorted(entries), columns=["id", "reason"], dtype=str)
-    findings = [
-        Finding(
-            "rows_set_aside",
-            str(reason),
-            f"{counted(len(ids), 'row')} set aside, {reason}: {listed(ids)}.",
-        )
-        for reason, ids in frame.groupby("reason")["id"]
-    ]
+    findings = []
+    for reason in sorted({reason for _, reason in entries}):
+        ids = sorted(name for name, own in entries if own == reason)
+        message = f"{counted(len(ids), 'row')} set aside, {reason}: {listed(ids)}."
+        findings.append(Finding("rows_set_aside", reason, message))
     if not tables[0].used.size:
         raise InputError(" ".join(["No sample is left.", *(found.message for found in findings)]))
-    return frame, findings
+    return pd.DataFrame(sorted(entries), columns=["id", "reason"], dtype=str), findings
