@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.annotating import with_descriptions
 from mmray.cohorts.cohort import Block, Cohort
 from mmray.cohorts.columns.design import ignored, lay_out
 from mmray.cohorts.columns.features import Features, spanned
@@ -15,6 +14,7 @@ from mmray.cohorts.columns.guesses import likely_labels
 from mmray.cohorts.columns.outcome import read_outcome
 from mmray.cohorts.columns.types import annotations_of
 from mmray.cohorts.decoding.file import forget_files
+from mmray.cohorts.formats.naming import with_descriptions
 from mmray.cohorts.quality.controls import check_controls, put_to_use
 from mmray.cohorts.samples.joining import check_names, join, rows_of, set_aside_rows
 from mmray.cohorts.samples.rows import Samples, read_tables

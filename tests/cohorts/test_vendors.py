@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mmray.cohorts.samples.ids import partners, respelt
 from mmray.common.errors import InputError
 from tests.cohorts import exports
-from tests.cohorts.examples import codes, tabbed
+from tests.cohorts.examples import codes, tabbed, workbook
 from tests.cohorts.exports import CLINIC, FRAME, IDS, LABELLED, LABELS, MZ, NAMES, UNLABELLED
 from tests.cohorts.test_inspection import inspected
 
@@ -106,6 +106,28 @@ def test_repeated_measures_in_a_wide_table_are_not_pivoted(load):
     ]
     frame = pd.concat(visits, ignore_index=True).rename(columns={"urea": "Concentration"})
     assert len(load(frame).samples) == 48
+
+
+def test_a_study_names_features_from_another_sheet_and_says_what_cells_mean(load):
+    rows = [[id, label, *values] for id, label, values in exports.SAMPLES]
+    rows[0][2:4] = [-9, "lost"]
+    key = [[f"M{at}", name, f"see {hmdb}"] for at, name, _, _, hmdb, _ in exports.FEATURES]
+    book = workbook(
+        Values=[["id", "label", "M1", "M2", "M3", "M4", "M5"], *rows],
+        Key=[["Code", "Compound", "Database ID"], *key[::-1]],
+    )
+    names = {"sheet": "Key", "column": "Compound"}
+    options = {"sheet": "Values", "names": names, "replace": {"-9": "NA", "lost": "NA"}}
+    block = load(book, options=options).blocks["metabolomics"]
+    expected = FRAME.copy()
+    expected.iloc[0, :2] = np.nan
+    pd.testing.assert_frame_equal(block.features, expected, check_names=False)
+    assert block.descriptions["hmdb"].tolist() == exports.HMDB
+
+
+def test_a_format_that_the_file_lacks_is_refused(load):
+    with pytest.raises(InputError, match="not laid out as metabolon is"):
+        load(LABELLED["long"], options={"format": "Metabolon"})
 
 
 def test_a_study_describes_features_from_its_own_table(load):

@@ -13,9 +13,8 @@ from mmray.cohorts.columns.doubts import (
     number_doubts,
     word_doubts,
 )
-from mmray.cohorts.columns.limits import fill_limits
 from mmray.cohorts.columns.scale import looks_logged, not_logarithms, zeros_are_gaps
-from mmray.cohorts.columns.types import frame_of, refuse_unreadable, worded
+from mmray.cohorts.columns.types import fill_limits, frame_of, refuse_unreadable, worded
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.values import ABOVE, BELOW
 from mmray.cohorts.table import Table

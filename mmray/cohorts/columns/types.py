@@ -1,4 +1,4 @@
-"""Typing of columns as numbers or categories."""
+"""Typing of columns as numbers or categories, and the meaning of words among numbers."""
 
 from collections.abc import Collection, Sequence
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.values import BELOW, NIL, NUMBER, TEXT, UNCLEAR
+from mmray.cohorts.decoding.values import ABOVE, BELOW, NIL, NUMBER, TEXT, UNCLEAR
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
@@ -102,15 +102,39 @@ def _only_codes(values: Array) -> bool:
     return _MISSING_CODES.issuperset(values[values < 0].tolist())
 
 
+def fill_limits(
+    numbers: Array,
+    kinds: Array,
+    logged: Array | bool,
+    zeros_are_gaps: Array | bool,
+    highest: Array | None = None,
+) -> None:
+    """Rewrite `numbers` in place. The other arguments hold for all columns, or are given for each.
+
+    A value below detection stays 0, or is a gap among logarithms, where 0 is an ordinary value.
+    One above the range becomes its feature's `highest`, by default the highest in `numbers`.
+    """
+    if np.any(logged):
+        numbers[(kinds == BELOW) & logged] = np.nan
+    if np.any(zeros_are_gaps):
+        numbers[(numbers == 0) & zeros_are_gaps] = np.nan
+    rows, columns = np.nonzero(kinds == ABOVE)
+    if len(rows):
+        top = np.fmax.reduce(numbers, axis=0) if highest is None else highest
+        numbers[rows, columns] = np.where(np.isfinite(top) & (top != 0), top, 1)[columns]
+
+
 def frame_of(
     table: Table, columns: Array, numbers: Array, categorical: Collection[int], index: pd.Index
 ) -> pd.DataFrame:
     names = pd.Index([table.names[column] for column in columns.tolist()], dtype=str)
-    frame = pd.DataFrame(numbers, index, names, copy=False)
     if not len(categorical):
-        return frame
-    levels = {table.names[column]: categories(table.text(column)) for column in categorical}
-    return frame.assign(**levels)
+        return pd.DataFrame(numbers, index, names, copy=False)
+    typed = [
+        categories(table.text(column)) if column in categorical else own
+        for column, own in zip(columns.tolist(), numbers.T, strict=True)
+    ]
+    return pd.DataFrame(dict(zip(names, typed, strict=True)), index)
 
 
 def categories(text: Sequence[str] | Array) -> pd.Categorical:

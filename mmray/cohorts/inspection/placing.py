@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mmray.cohorts.annotating import key_column
 from mmray.cohorts.columns.guesses import id_candidates
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.decoding.values import TEXT
+from mmray.cohorts.formats.naming import key_column
 from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.inspection.blocks import plain_name
 from mmray.cohorts.inspection.tables import Found

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.columns.design import batches_of
-from mmray.cohorts.columns.limits import fill_limits
-from mmray.cohorts.columns.types import refuse_unreadable
+from mmray.cohorts.columns.types import fill_limits, refuse_unreadable
 from mmray.cohorts.decoding.grid import ALL
 from mmray.cohorts.decoding.source import Source as Opened
 from mmray.cohorts.descriptions import BLANK_LEVEL, QC_LEVEL
