@@ -78,4 +78,4 @@ def test_effects_equal_those_of_r(in_r, name, adjusted_for, keys):
     own = effects(table, **keys).set_index(["adjusted_for", "feature"]).loc[adjusted_for]
     theirs = in_r(name)
     own = own.loc[METABOLITES, theirs.columns].mask(theirs.isna().to_numpy())
-    np.testing.assert_allclose(own, theirs, rtol=2e-4, atol=1e-12)
+    np.testing.assert_allclose(own, theirs, rtol=1e-6)
