@@ -103,9 +103,9 @@ class FinalModel:
         text = f"The model {self.name!r}, trained on {self.cohort!r}, reads {reads}."
         if isinstance(self.outcome, Survival):
             horizon = f"{self.outcome.time} = {self.outcome.horizon:g}"
-            return f"{text} `survival` is the chance of being free of the event at {horizon}."
+            return f"{text} Survival is the chance of being free of the event at {horizon}."
         if isinstance(self.output, Values):
-            return f"{text} The true value lies from `low` to `high` in {COVERAGE:.0%} of samples."
+            return f"{text} Each prediction has a {COVERAGE:.0%} interval, from low to high."
         if np.isfinite(cutoff := self.cutoff):
             return f"{text} It calls {self.classes[1]!r} above a probability of {cutoff:.4g}."
         return text

@@ -37,9 +37,8 @@ class CellLimits:
             found.append([limit, weights[order[asked:]].max(initial=0)])
         return cls(*np.transpose(found))
 
-    def exceeded(self, X: Array, gauge: Gauge) -> Iterator[tuple[str, Array, Array]]:
-        """Yield each fault, the rows in which it matters, and its cells."""
-        faults = gauge.summary.faults(X) & gauge.needed
+    def exceeded(self, X: Array, faults: Array, gauge: Gauge) -> Iterator[tuple[str, Array, Array]]:
+        """Yield the name of each of the `faults`, the rows in which it matters, and its cells."""
         for fault, cells, limit, usual in zip(FAULTS, faults, self.limits, self.usual, strict=True):
             mostly = cells.sum(axis=1) > _most_gaps(gauge)
             at_stake = gauge.at_stake(X, cells & (mostly | (gauge.weights(cells) > usual))[:, None])

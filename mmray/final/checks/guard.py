@@ -112,7 +112,8 @@ class Guard:
 
     def reasons(self, samples: NewSamples, X: Array, checked: Checked, gauge: Gauge) -> Array:
         """Return why each of the corrected rows `X` gets no call, or ""."""
-        reasons, faults = samples.faults.copy(), self.summary.faults(X) & gauge.needed
+        reasons, z = samples.faults.copy(), self.summary.standard(X)
+        faults = self.summary.faults(X, z=z) & gauge.needed
 
         def withhold(rows: Array, fault: str, cells: Array) -> None:
             for row in np.flatnonzero(rows & (reasons == "")):
@@ -124,9 +125,10 @@ class Guard:
                 own = (cells | (fault == _THROUGHOUT[-1])) & failed
                 withhold(rows & own.any(axis=1), f"{fault} in much of the batch", own)
             reasons[rows & (reasons == "")] = lot.reason
-        for fault, rows, cells in self.cells.exceeded(X, gauge) if (reasons == "").any() else ():
+        if (reasons != "").all():
+            return reasons
+        for fault, rows, cells in self.cells.exceeded(X, faults, gauge):
             withhold(rows, fault, cells)
-        z = self.summary.standard(X)
         for block in self.blocks:
             levels, (low, high, _) = block.row_levels(z), block.levels
             if len(odd := np.flatnonzero(((levels < low) | (levels > high)) & (reasons == ""))):
@@ -169,8 +171,9 @@ def _along_the_classes(
     if not block.mixture:
         return []
     by = block.spread_out(block.mixture.direction / 4, X.shape[1])
-    sound = ~gauge.summary.faults(X)[-1][:, by != 0].any(axis=1)
-    values = block.values(gauge.summary.standard(X), batch_terms)
+    z = gauge.summary.standard(X)
+    sound = ~gauge.summary.faults(X, z=z)[-1][:, by != 0].any(axis=1)
+    values = block.values(z, batch_terms)
     if not block.mixture.contradicts(values[sound], terms.repeats):
         return []
     if gauge.bias(gauge.summary.typical(_PROBED_ROWS), by) <= gauge.tolerance:

@@ -57,12 +57,13 @@ class TrainingSummary:
 
     def moved(self, X: Array, by: Array) -> Array:
         """Return the rows with their standardised values raised `by` so much. Gaps stay gaps."""
-        step = np.nan_to_num(by * self.spread)
+        if not (step := np.nan_to_num(by * self.spread)).any():
+            return X.copy()
         return np.where(self.amounts, X * np.exp(np.where(self.amounts, step, 0)), X + step)
 
-    def faults(self, X: Array, margin: float = FAR) -> Array:
-        """Return (FAULTS, rows, inputs) booleans."""
-        z, (low, high) = self.standard(X), self.usual
+    def faults(self, X: Array, margin: float = FAR, z: Array | None = None) -> Array:
+        """Return (FAULTS, rows, inputs) booleans. `z` is `standard(X)`, if that is at hand."""
+        z, (low, high) = self.standard(X) if z is None else z, self.usual
         far = (z < low - margin) | (z > high + margin) | ((X < 0) & self.amounts)
         return np.array([np.isnan(X), (X == 0) & self.amounts, far])
 
@@ -81,7 +82,7 @@ def middle_range(values: Array) -> Array:
 
 
 def _on_scale(X: Array, amounts: Array) -> Array:
-    return np.log(X, out=np.where(amounts, np.nan, X), where=amounts & (X > 0))
+    return np.where(amounts, np.log(np.where(X > 0, X, np.nan)), X)
 
 
 def _upper_rate(cells: Array) -> Array:
