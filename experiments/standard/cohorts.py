@@ -59,12 +59,14 @@ def job_of(section: dict, **settings: object) -> Job:
 
 
 def metabolite_job(name: str) -> Job:
-    """The job's last series is the ensemble on all the metabolites."""
+    """Return a job whose last series is the ensemble on all the metabolites. No groups are looked
+    for, so that the splits are those of the script."""
     if name in TASKS:
         key, case, control = TASKS[name]
         section = SECTIONS[key] | {"tasks": {name: {"case": case, "control": control}}}
     else:
         section = SECTIONS.get(name) or _tidy_section(name)
+    section = {"group": "none"} | section
     blocks = dict(section.get("blocks", {}))
     if name == "lupus":  # Its metabolites are all the columns that are left.
         section = section | {"ignore": blocks["clinical"]["columns"]}

@@ -1,4 +1,4 @@
-"""Mean test AUC of `ensemble` on each block, and on all of them fused in each of three ways.
+"""Mean test AUC of `ensemble` on each block, and on all of them together.
 
     python -m experiments.standard.fusion [SIMULATED_COHORTS]
 
@@ -23,28 +23,17 @@ SIMULATED = {
     "2,000 useless and 5 useful, useless clinical": (2_005, 1.0, 0.0),
     "2,000 useless and 5 useful, strong clinical": (2_005, 1.0, 1.0),
 }
-BAYESIAN = ("gaussian_process", "spike_slab")
 
 
 def mean_aucs(section: dict, splits: dict) -> dict[str, float]:
-    aucs = {}
-    for fusion in ("late", "weighted", "concatenated"):
-        settings = {"ensemble": {"fusion": "late" if fusion == "late" else "concatenate"}}
-        settings |= {m: {"params": {"weigh_blocks": fusion != "concatenated"}} for m in BAYESIAN}
-        unexplained = {"explain": False, "member_settings": {"explain": False}}
-        settings["ensemble"] |= unexplained
-        job = job_of(section, model_settings=settings, splits=splits)
-        wanted = [
-            series
-            for series in job.series
-            if series.model == "ensemble" and (fusion == "late" or series.modality == "combined")
-        ]
-        cells = evaluate_serially(job, wanted)
-        for series in wanted:
-            scores = np.mean([cell.scores for cell in from_arrow(cells[series.key])], axis=0)
-            name = fusion if series.modality == "combined" else series.modality
-            aucs[name] = scores[METRICS.index("auc")]
-    return aucs
+    unexplained = {"explain": False, "member_settings": {"explain": False}}
+    job = job_of(section, model_settings={"ensemble": unexplained}, splits=splits)
+    wanted = [series for series in job.series if series.model == "ensemble"]
+    cells, auc = evaluate_serially(job, wanted), METRICS.index("auc")
+    return {
+        series.modality: np.mean([cell.scores[auc] for cell in from_arrow(cells[series.key])])
+        for series in wanted
+    }
 
 
 def simulated(metabolites: int, effect: float, clinical: float, seed: int) -> dict:
