@@ -29,6 +29,8 @@ _COFACTORS = {
         ["NAD+", "NADH", "NADP+", "NADPH"], ("Nicotinate and nicotinamide metabolism",)
     ),
     **dict.fromkeys(["FAD", "FADH2"], ("Riboflavin metabolism",)),
+    **dict.fromkeys(["SAM", "SAH"], ("Cysteine and methionine metabolism",)),
+    **dict.fromkeys(["GSH", "GSSG"], ("Glutathione metabolism", "ROS detoxification")),
     "CoA": ("Pantothenate and CoA metabolism",),
 }
 """Human-GEM lists these wherever a reaction uses them. They stay in these subsystems only."""

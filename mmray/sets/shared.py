@@ -82,6 +82,11 @@ def _alike(
     kinds = {key: key.partition(":")[0] for key, own in holders.items() if len(own) > 1}
     place = {kind: at for at, kind in enumerate(_ORDER)}
     for key in sorted(kinds, key=lambda key: place.get(kinds[key], place["id"])):
+        # Where a further cohort has the compound under another name, all are matched as that.
+        compound = known[next(iter(holders[key].values()))[0]].compound
+        further = holders.get(f"compound:{compound}", {}).keys() - holders[key].keys()
+        if further and kinds[key] == "feature":
+            continue
         # A compound that a cohort measured twice is taken where it has fewer gaps. Under any
         # other key, two features of one cohort may be isomers, and neither is chosen.
         usable = [own for own in holders[key].values() if len(own) == 1 or kinds[key] == "compound"]

@@ -87,6 +87,16 @@ def test_a_few_samples_in_both_cohorts_are_not_tested():
     assert list(transfer.query("trained_on != tested_on")["samples"]) == [76, 76]
 
 
+def test_a_compound_that_one_cohort_has_twice_is_one_match():
+    cohorts = {name: cohort(seed=seed) for seed, name in enumerate("abc")}
+    cohorts["a"]["table"]["urate"] = np.linspace(1, 2, 80)
+    cohorts["c"] = elsewhere(cohorts["c"])
+    cohorts["c"]["table"] = cohorts["c"]["table"].rename(columns={"URATE": "urate"})
+    matches = checked_job(study(cohorts=cohorts, replication=True)).replication.matches.dropna()
+    urate = matches[matches["name"].isin(["Uric acid", "urate"])]
+    assert list(urate["cohort"]) == [*"abc"] and urate["feature"].nunique() == 1
+
+
 def test_running_numbers_that_end_apart_are_doubted():
     def codes(second):
         [comparison] = checked_job(of(cohort(), second)).replication.comparisons
