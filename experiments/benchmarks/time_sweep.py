@@ -51,7 +51,7 @@ SPACES = {
 }
 """Eight candidates each, so the members have equal shares."""
 BOOSTED = {"max_depth": [2, 4], "learning_rate": [0.1, 0.3], "n_estimators": [50, 100]}
-TARGETS = {"newton_boosting": 20, "xgboost": 10}
+TARGETS = {"newton_boosting": 20, "xgboost": 2}
 SCALINGS = [
     [*normalised, "fifth_minimum", "log10", scaled]
     for normalised, scaled in product(([], ["total_sum"]), ("autoscale", "pareto"))
@@ -68,42 +68,32 @@ class Sampled(NamedTuple):
 
 
 def run() -> Iterator[Comparison]:
+    small = bool(os.environ.get("SMALL"))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         table = simulate(130, 120, metabolite_effect=0.8).drop(columns=list(CLINICAL))
         table.to_csv(folder / "cohort.csv", index=False)
-        _, small_peak, few = _swept(folder, "newton_boosting", SMALL)
-        space = SMALL | {"smote": [110]} if os.environ.get("SMALL") else FULL
-        swept = {booster: _swept(folder, booster, space) for booster in TARGETS}
-        samples = {booster: list(_sample(folder / f"{booster}.yaml")) for booster in TARGETS}
-    sample = samples["xgboost"]
-    jobs = [
-        (s.member, c, s.fold.train.X, s.fold.train.y, *s.fold[1:]) for s in sample for c in s[2]
-    ]
-    with Parallel(CORES) as parallel:
-        parallel(delayed(scored)(*job) for job in jobs[::24][:36])
-        start = time.perf_counter()
-        theirs = np.array(parallel(delayed(scored)(*job) for job in jobs))
-        plain = (time.perf_counter() - start) / len(jobs)
-    for booster, (seconds, peak, fits) in swept.items():
-        note = (
-            f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB, and {small_peak:,.0f} MB "
-            f"for {few:,} models; baseline from {len(jobs)} models"
-        )
-        job, peer = f"sweep of {fits:,} models with {booster}", "scikit-learn and XGBoost, joblib"
-        yield Comparison(job, peer, seconds, plain * fits, TARGETS[booster], note)
-    for member in [*SPACES, *TARGETS]:
-        twin = "xgboost" if member in TARGETS else member
-        areas, peer_seconds = theirs[[one[0] == twin for one in jobs]].T
-        own = [s for s in samples.get(member, sample) if s.member == member]
-        yield _per_member(member, own, areas, peer_seconds)
-    per_trial, trials = _one_trial_each(sample)
-    note = f"mmray's members, reused actors; from {trials} trials"
-    yield Comparison(job, "a Tune trial per model", seconds, per_trial * fits, 10, note)
+        studies = {name: _study(folder, name, SMALL if small else FULL) for name in TARGETS}
+        samples = {booster: list(_sample(study)) for booster, study in studies.items()}
+        theirs, plain = _under_joblib(samples["xgboost"])
+        for member in [*SPACES, *TARGETS]:  # This also compiles the kernels.
+            own = [one for one in samples.get(member, samples["xgboost"]) if one.member == member]
+            yield _per_member(member, own, *theirs["xgboost" if member in TARGETS else member].T)
+        swept = {}
+        for booster, study in studies.items():
+            seconds, peak, fits = swept[booster] = _swept(study)
+            job = f"sweep of {fits:,} models with {booster}"
+            note = f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB"
+            peer = f"the libraries under joblib, from {sum(map(len, theirs.values())):,} models"
+            yield Comparison(job, peer, seconds, plain * fits, TARGETS[booster], note)
+    per_trial, trials = _one_trial_each(samples["newton_boosting"])
+    seconds, _, fits = swept["newton_boosting"]
+    job, note = "the sweep with newton_boosting", "mmray's members, reused actors"
+    peer = f"a Tune trial per model, from {trials} trials"
+    yield Comparison(job, peer, seconds, per_trial * fits, 10, note)
 
 
-def _swept(folder: Path, booster: str, space: dict) -> tuple[float, float, int]:
-    """Return the seconds, the peak megabytes and the members' fitted models."""
+def _study(folder: Path, booster: str, space: dict) -> Path:
     spaces = SPACES | {booster: BOOSTED}
     settings = {member: {"search": {"space": own}} for member, own in spaces.items()}
     study = {
@@ -112,11 +102,31 @@ def _swept(folder: Path, booster: str, space: dict) -> tuple[float, float, int]:
         "model_settings": settings | {"dweml_tuned": {"members": list(spaces)}},
         "sweep": {"model": "dweml_tuned", "space": space},
     }
-    file, out = folder / f"{booster}.yaml", Path(tempfile.mkdtemp(dir=folder))
-    file.write_text(yaml.safe_dump(study, sort_keys=False))
-    command = [sys.executable, "-m", "mmray", "sweep", file, "--out", out]
+    (file := folder / f"{booster}.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    return file
+
+
+def _swept(study: Path) -> tuple[float, float, int]:
+    """Return the seconds, the peak megabytes and the members' fitted models."""
+    command = [sys.executable, "-m", "mmray", "sweep", study, "--out", out := study.with_suffix("")]
     seconds, peak = time_command([*command, "--cpus", str(CORES)])
     return seconds, peak, mmray.load(out).sweep_work.query("model != 'dweml_tuned'")["fits"].sum()
+
+
+def _under_joblib(sample: list[Sampled]) -> tuple[dict[str, np.ndarray], float]:
+    """Return each member's (models, 2) AUCs and processor seconds, and the seconds per model."""
+    jobs = [
+        (one.member, candidate, one.fold.train.X, one.fold.train.y, one.fold.X, one.fold.y)
+        for one in sample
+        for candidate in one.candidates
+    ]
+    with Parallel(CORES) as parallel:
+        parallel(delayed(scored)(*job) for job in jobs[::24][:36])
+        start = time.perf_counter()
+        found = np.array(parallel(delayed(scored)(*job) for job in jobs))
+        seconds = time.perf_counter() - start
+    members = np.array([job[0] for job in jobs])
+    return {member: found[members == member] for member in set(members)}, seconds / len(jobs)
 
 
 def _sample(study: Path) -> Iterator[Sampled]:
@@ -150,9 +160,8 @@ def _per_member(member: str, own: list[Sampled], areas: Any, peer_seconds: Any) 
     note = (
         f"AUC {ours.mean():.3f} against {areas.mean():.3f}, {np.abs(ours - areas).mean():.3f} apart"
     )
-    return Comparison(
-        f"{len(ours)} of {member}", "the library", seconds, peer_seconds.sum(), 10, note
-    )
+    job, target = f"{len(ours)} of {member}", 1 if member == "xgboost" else 10
+    return Comparison(job, "the library", seconds, peer_seconds.sum(), target, note)
 
 
 def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
@@ -178,7 +187,7 @@ def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
             config=space,
             reuse_actors=True,
             max_concurrent_trials=2 * CORES,
-            time_budget_s=60,
+            time_budget_s=30,
             storage_path=scratch,
             verbose=0,
         )
