@@ -130,15 +130,22 @@ def test_a_dry_run_prints_the_plan_of_a_table(table, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--help"], ["run", "cohort.csv", "--label", "x", "--out", "o"]]
+    ("arguments", "unneeded"),
+    [
+        ("--help", "numpy"),
+        ("predict nothing cohort.csv", "numpy"),
+        ("sweep misspelt.yaml --out o", "scipy"),
+        ("run cohort.csv --label x --out o", "scipy.special"),
+    ],
 )
-def test_help_and_refusals_load_nothing_heavy(table, tmp_path, arguments):
+def test_help_and_refusals_load_nothing_heavy(table, tmp_path, arguments, unneeded):
     table.to_csv(tmp_path / "cohort.csv", index=False)
-    line = [sys.executable, "-X", "importtime", "-m", "mmray", *arguments]
+    (tmp_path / "misspelt.yaml").write_text("swep: {}")
+    line = [sys.executable, "-X", "importtime", "-m", "mmray", *arguments.split()]
     done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path, check=False)
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"ray", "tensorflow", "sklearn", "numba"}
+    assert not loaded & {"ray", "tensorflow", "sklearn", "numba", unneeded}
 
 
 def test_a_sweep_on_ray_ranks_as_a_plain_loop_does(tmp_path, table):

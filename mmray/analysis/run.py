@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mmray.analysis.feature_views import feature_views
 from mmray.cohorts.cohort import Cohort
 from mmray.common.arrays import Array, Table
 from mmray.common.findings import Finding
@@ -152,6 +151,8 @@ class TaskRun:
     @cached_property
     def views(self) -> tuple[Array, Array]:
         """The features as tests that fit no model see them, and each column's feature."""
+        from mmray.analysis.feature_views import feature_views  # It loads scikit-learn.
+
         return feature_views(self.task, self.matrix, [one.series for one in self.results()])
 
     @cached_property

@@ -49,6 +49,10 @@ def predict(
     truth |= {"case": case, "event_is": event_is}
     choice = {"model": model, "modality": modality, "cohort": cohort, "task": task}
     with exit_status():
+        from mmray.store.claim import check_format
+
+        if not source.is_file():
+            check_format(source)  # Refused before slow imports.
         from mmray.cli import prediction_text as text
 
         validating = any(truth.values())
@@ -71,7 +75,7 @@ def predict(
 
 
 def _model(source: Path, choice: dict[str, str | None], trust: list[str]) -> "FinalModel":
-    results = None if source.is_file() else mmray.load(source)  # Refused before slow imports.
+    results = None if source.is_file() else mmray.load(source)
     from mmray.final.model import FinalModel
     from mmray.final.predict import final_model
 

@@ -67,12 +67,14 @@ def run(
     final |= {"sensitivity": sensitivity, "specificity": specificity}
     with exit_status():
         from mmray.cli.shortcuts import study_of
-        from mmray.cli.terminal import plan_text
 
         study, remarks = study_of(sources, **columns, **final, protocol=protocol)
         for remark in remarks:
             typer.echo(remark, err=True)
+        _check_file(study)
         if dry_run:
+            from mmray.cli.terminal import plan_text
+
             typer.echo(plan_text(study, cpus))
         else:
             _run(mmray.run, study, out, cpus=cpus, address=address, store=store)
@@ -87,9 +89,18 @@ def sweep(
 ) -> None:
     """Score the configurations of a study's `sweep:` section, and rank them."""
     with exit_status():
+        _check_file(study)
         from mmray.sweep.run import sweep
 
         _run(sweep, study, out, cpus=cpus, address=address, store=store)
+
+
+def _check_file(study: object) -> None:
+    """Refuse a faulty study file before the slow imports."""
+    if isinstance(study, Path):
+        from mmray.study.loading import load_study
+
+        load_study(study)
 
 
 def _run(

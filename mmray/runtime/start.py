@@ -19,10 +19,9 @@ ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 }
 # glibc would hand each fold's freed arrays back to the system, and fault them in for the next.
-_OF_WORKERS = ONE_THREAD | {
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
+_QUICK = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+_LEAN = {"MALLOC_MMAP_THRESHOLD_": str(1 << 20), "ARROW_DEFAULT_MEMORY_POOL": "system"}
+_PRELOAD = {"RAY_preload_python_modules": "mmray.runtime.preload"}
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, Ray would pack up the current folder.
@@ -53,11 +52,14 @@ def ray_started(
     cpus: int | None = None,
     address: str | None = None,
     meanwhile: Callable[[], None] = lambda: None,
+    lean: bool = False,
 ) -> Iterator[bool]:
     """Start an embedded Ray, join the cluster at `address`, or use the program's own Ray.
 
-    Yields whether it is embedded. `meanwhile` is called while that one starts.
+    Yields whether it is embedded. `meanwhile` is called while that one starts. `lean` workers
+    import nothing in advance, and give freed memory back.
     """
+    workers = ONE_THREAD | (_LEAN if lean else _QUICK)
     with ExitStack() as stack:
         stack.enter_context(environment(_QUIET | ({} if address else _EMBEDDED)))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
@@ -65,6 +67,7 @@ def ray_started(
 
         from mmray.runtime.internals import quiet_driver
 
+        warnings.simplefilter("ignore")  # Importing Ray has switched its own on.
         logging.disable(logging.ERROR)
         stack.callback(logging.disable, logging.NOTSET)
         embedded = not address and not ray.is_initialized()
@@ -75,9 +78,9 @@ def ray_started(
             stack.callback(ray.shutdown)
             try:
                 if address:
-                    ray.init(address, log_to_driver=False, runtime_env={"env_vars": _OF_WORKERS})
+                    ray.init(address, log_to_driver=False, runtime_env={"env_vars": workers})
                 else:
-                    _start_embedded(cpus, scratch, meanwhile)
+                    _start_embedded(cpus, scratch, workers | ({} if lean else _PRELOAD), meanwhile)
             except Exception as error:  # Ray raises the bare class, as on an overloaded machine.
                 what = f"reach the cluster at {address}" if address else "start Ray"
                 raise RunError(f"Cannot {what}. {error}") from error
@@ -88,12 +91,14 @@ def ray_started(
         yield embedded
 
 
-def _start_embedded(cpus: int | None, scratch: str, meanwhile: Callable[[], None]) -> None:
+def _start_embedded(
+    cpus: int | None, scratch: str, workers: dict[str, str], meanwhile: Callable[[], None]
+) -> None:
     import ray
 
     from mmray.runtime.internals import guarded_head
 
-    workers = _OF_WORKERS | {OWNER: scratch, "RAY_preload_python_modules": "mmray.runtime.preload"}
+    workers = workers | {OWNER: scratch}
     # Ray passes on the driver's path only after the preload, which could find another mmray.
     workers["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     with environment(_NO_WEB), guarded_head(lambda: environment(workers), meanwhile):

@@ -20,7 +20,7 @@ from mmray.runtime.start import ray_started
 if TYPE_CHECKING:
     from mmray.final.model import FinalModel
 
-_WAITING_BYTES = 40_000_000
+_WAITING_BYTES = 20_000_000
 """For each CPU, how much may be read ahead of the predictions."""
 
 
@@ -35,7 +35,7 @@ def streamed(
     so the others need not see it."""
     path = path if is_address(path) else path.absolute()
     address = cluster_address(address, cpus)
-    with ray_started(cpus, address):
+    with ray_started(cpus, address, lean=True):
         import ray
 
         from mmray.runtime.collector import lacks_memory, last_line
@@ -53,7 +53,6 @@ def streamed(
 def _pipeline(path: Path, settings: tuple[Any, ...]) -> Any:
     """Each row of the dataset is one pickled part, and then that part's predictions."""
     import ray.data
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     start = ray.data.from_blocks([pa.table({"item": [0]})])
     context, cpus = start.context, max(ray.cluster_resources().get("CPU", 0), 1)
@@ -64,9 +63,9 @@ def _pipeline(path: Path, settings: tuple[Any, ...]) -> Any:
     context.execution_options.resource_limits = limits.copy(
         object_store_memory=_WAITING_BYTES * (cpus + 2)
     )
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     read = start.map_batches(
-        _read, fn_args=[path], batch_size=None, num_cpus=0, scheduling_strategy=here
+        _read, fn_args=[path], batch_size=None, num_cpus=0, label_selector=here
     )
     return read.map_batches(_predict, fn_args=settings, batch_size=None)
 

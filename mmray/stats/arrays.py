@@ -1,7 +1,7 @@
 """Small operations on arrays with gaps."""
 
 import numpy as np
-from scipy.special import ndtri
+import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
 
@@ -49,7 +49,7 @@ def _middles(places: Array, tied: Array) -> Array:
 
 def normal_scores(X: Array) -> Array:
     """Each column's ranks as normal quantiles, with gaps in the middle."""
-    return np.nan_to_num(ndtri(ranks(X) / (np.sum(~np.isnan(X), axis=0) + 1)))
+    return np.nan_to_num(scipy.special.ndtri(ranks(X) / (np.sum(~np.isnan(X), axis=0) + 1)))
 
 
 def standardised(X: Array) -> Array:

@@ -2,7 +2,7 @@
 compare."""
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
 from mmray.stats.arrays import means_by, numbered, residuals, standardised
@@ -36,7 +36,7 @@ def association_p(targets: Array, terms: Array, given: Array) -> float:
     a, b = (_basis(X - means_by(X, given)[given]) for X in (targets, terms))
     if not (freedom := a.shape[1] * b.shape[1]):
         return 1.0
-    return float(chdtrc(freedom, free * np.sum((a.T @ b) ** 2)))
+    return float(scipy.special.chdtrc(freedom, free * np.sum((a.T @ b) ** 2)))
 
 
 def shift_within(
@@ -60,7 +60,7 @@ def shift_within(
     gram = left @ left.T if len(Z) < Z.shape[1] else left.T @ left
     columns = 1 / max(np.sum(gram**2) / np.trace(gram) ** 2 - 1 / free, 1 / Z.shape[1])
     between = np.sum((basis.T @ Z) ** 2) / noise
-    p = fdtrc(used * columns, free * columns, between / used)
+    p = scipy.special.fdtrc(used * columns, free * columns, between / used)
     return float((between - used) / np.sum(terms**2)), float(p)
 
 

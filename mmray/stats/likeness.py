@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
 from mmray.stats.arrays import indicators, means_by, normal_scores, ratio, standardised, sums_by
@@ -137,7 +137,7 @@ def _partners_likeness(G: Array) -> float:
     farther = min(max(12, rows // 20), rows // 4)
     nearest, far = np.arctanh(-np.partition(-G, [0, farther])[:, [0, farther]].clip(-0.999, 0)).T
     # The likeness of a row's nearest stranger is extrapolated from that of a farther neighbour.
-    stranger = far * ndtri(0.6 / rows) / ndtri((farther + 0.6) / rows)
+    stranger = far * scipy.special.ndtri(0.6 / rows) / scipy.special.ndtri((farther + 0.6) / rows)
     stranger = np.maximum(stranger, np.median(stranger))
     for times, share in ((1.4, _MANY), (2, _FEW)):
         if np.mean(partnered := nearest > times * stranger) >= share:

@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from mmray.analysis.build import build_tables, joined
 from mmray.analysis.run import CellSource
 from mmray.common.errors import InputError
 from mmray.design.job import prepare
@@ -63,6 +62,8 @@ class SweepJob:
 
     def tables(self, source: CellSource) -> dict[str, pd.DataFrame]:
         """The tables that describe the cohorts, and the sweep's own."""
+        from mmray.analysis.build import build_tables, joined
+
         described = build_tables(self._described, source)
         parts = defaultdict(list, {name: [table] for name, table in described.items()})
         for one in self._sweeps:
