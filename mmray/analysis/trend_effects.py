@@ -24,6 +24,9 @@ _RIDGE = 1e-7
 class TrendModel(ABC):
     """A model of each metabolite with one contrast, which is named after the outcome."""
 
+    always_resampled = False
+    """Whether every small p-value is checked by resampling, and not only those of odd columns."""
+
     def __init__(self, design: Design, name: str) -> None:
         self.design, self.name = design, name
 
@@ -43,7 +46,7 @@ class TrendModel(ABC):
         table, labels = self.fit(values), (self.scores, design.covariates, design.blocks)
         amount, doubted = table["linear_p_value"].copy(), piled(values, detected)
         plain = values[:, ~doubted & ~np.isnan(amount)]
-        doubted |= bool(plain.size and tails_mislead(plain, *labels))
+        doubted |= self.always_resampled or bool(plain.size and tails_mislead(plain, *labels))
         if (wanted := doubted & (amount < WORTH_CHECKING)).any():
             amount[wanted] = np.maximum(amount[wanted], resampled_p(values[:, wanted], *labels))
         detection = np.full(len(amount), np.nan)
@@ -76,6 +79,8 @@ class SlopeModel(TrendModel):
 class HazardModel(TrendModel):
     """Cox's model of the time to the event on one metabolite, in SDs, and the covariates. Where a
     group has several outcomes, the standard errors allow for the groups."""
+
+    always_resampled = True  # Wald's test errs where patients differ in a risk that is not known.
 
     def __init__(self, design: Design, name: str) -> None:
         super().__init__(design.unpaired(), name)

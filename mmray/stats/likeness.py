@@ -102,35 +102,6 @@ def alike_clusters(D: Array) -> Array | None:
     return clusters if apart and np.median(inside) > max(0.25, 3 * chance_spread(D)) else None
 
 
-def alike_runs(D: Array, longest: int) -> Array | None:
-    """Return a number for each row, shared by consecutive rows that are alike.
-
-    None unless neighbours are clearly alike and that likeness ends at the borders of the runs,
-    which it does not under drift.
-    """
-    if len(D) < 3 * longest:
-        return None
-    # Row i holds the likeness to rows i - 1, i - 2 and so on.
-    back = np.column_stack([np.vecdot(D, np.roll(D, lag, 0)) for lag in range(1, longest)])
-    usual = back[1:, 0].mean()
-    if usual < max(0.1, 6 * chance_spread(D) / np.sqrt(len(D))):
-        return None
-    # The cuts that give the pairs within runs the most likeness beyond 0.6 of the usual.
-    gains = np.pad(np.cumsum(back - 0.6 * usual, axis=1), [(0, 0), (1, 0)])
-    best, starts = np.zeros(len(D) + 1), np.zeros(len(D) + 1, int)
-    totals = np.zeros(longest)
-    for end in range(1, len(D) + 1):
-        totals = np.append(0, totals[:-1]) + gains[end - 1]
-        options = best[end - 1 :: -1][:longest] + totals[:end]
-        best[end], starts[end] = options.max(), end - 1 - options.argmax()
-    first = np.zeros(len(D), bool)
-    while end:
-        first[end := starts[end]] = True
-    runs = np.cumsum(first) - 1
-    across = np.column_stack([runs != np.roll(runs, lag) for lag in (1, 2, 3)])
-    return runs if back[:, :3][across].mean() < 0.2 * usual else None
-
-
 def _partners_likeness(G: Array) -> float:
     """Return the least likeness of partners, or 0 if too few rows stand out as having one."""
     rows = len(G)

@@ -86,7 +86,7 @@ def status_text(directory: Path) -> str:
     running = is_claimed(directory)
     try:
         status = Status(**json.loads((directory / _FILE).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, TypeError):
         status = Status()
     killed = "Ended before it was done. The same command goes on from here."
     lines = [f"Running: {status.doing}" if running else status.ending or killed]
@@ -114,7 +114,7 @@ def settled_scores(directory: Path) -> list[str]:
 def _so_far(directory: Path) -> list[SoFar]:
     try:
         return [SoFar(**one) for one in json.loads((directory / _SO_FAR).read_bytes())]
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, TypeError):
         return []
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import adjusted_rand_score
 
 from experiments.calibration import designs
 from experiments.calibration.verdicts import with_outcome
@@ -71,11 +70,9 @@ def test_groups_are_found_and_are_no_feature(name, groups):
     assert found(draw(name), group="none")[0].groups is None
 
 
-def test_faint_visits_in_consecutive_rows_are_found():
-    table = draw("Unmarked visits in consecutive rows")
-    task, _ = found(table)
-    groups = pd.Series(task.groups, task.ids)[table["Sample"]]
-    assert adjusted_rand_score(table.index, groups) > 0.9
+def test_faint_visits_in_consecutive_rows_get_a_warning():
+    assert "neighbours_alike" in found(draw("Unmarked visits in consecutive rows"))[1]
+    assert "neighbours_alike" not in found(draw("Ids numbered within each class"))[1]
 
 
 @pytest.mark.parametrize("kind", ["continuous", "survival"])

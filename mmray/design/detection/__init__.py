@@ -17,11 +17,21 @@ from mmray.design.detection.confounding import within_factors
 from mmray.design.detection.copies import outcome_copies
 from mmray.design.detection.dilution import beyond_dilution
 from mmray.design.detection.factors import Factor, find_factors
-from mmray.design.detection.groups import Grouping, find_groups
+from mmray.design.detection.groups import find_groups
+from mmray.design.detection.judge import Grouping, Judge
 from mmray.design.task import Task
 from mmray.stats.arrays import numbered
 from mmray.stats.confounding import cross_counts
 from mmray.study.cohort import NONE, CohortSpec
+
+_NEIGHBOURS_ALIKE = Finding(
+    "neighbours_alike",
+    "id",
+    "Rows with neighbouring ids share their outcome, and are alike beyond it. If they are repeats "
+    "of one person or were run together, the scores are too high: add a column that says so, and "
+    "name it as the `group` (--group) or the `batch` (--batch).",
+    "warning",
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,9 @@ class Design:
         groups = numbered(samples.get("group"), len(samples))
         findings, taken = [], set()
         if spec.group is None:
-            groups, groupings = find_groups(clues, groups)
+            groups, groupings = find_groups(clues, judge := Judge.of(clues), groups)
+            if judge and groups.max() + 1 > 0.9 * len(groups) and judge.neighbours_are_alike():
+                findings.append(_NEIGHBOURS_ALIKE)
             if groupings:
                 findings.append(_groups_found(cohort, clues.classes, groups, groupings))
                 samples["group"] = _group_names(cohort, clues, groups, groupings)

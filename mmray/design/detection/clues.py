@@ -10,7 +10,7 @@ import pandas as pd
 
 from mmray.cohorts.cohort import Block, Cohort
 from mmray.common.arrays import Array
-from mmray.common.names import fold
+from mmray.common.names import file_stem, fold
 from mmray.design.detection.words import is_technical, technical_part
 from mmray.design.targets import task_targets
 from mmray.outcomes.outcome import Outcome
@@ -19,6 +19,7 @@ from mmray.stats.likeness import profiles, well_measured
 from mmray.study.cohort import CohortSpec, Span
 
 _MOST_CODES = 10
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ](?:\d{4}|\d\d\b)"
 
 
@@ -100,6 +101,18 @@ class Clues:
                 if block.kind == "clinical" or fold(name) not in listed
             ]
         return [column for column in found if len(np.unique(column.codes)) > 1]
+
+    @cached_property
+    def id_tokens(self) -> list[list[str]]:
+        """The runs of digits and of letters in each id."""
+        ids = self.cohort.samples.index
+        return [[fold(token) for token in _TOKEN.findall(file_stem(id))] for id in ids]
+
+    @cached_property
+    def order(self) -> Array:
+        """The rows in the order of their ids, with `S2` before `S10`."""
+        keys = [[token.zfill(12) for token in own] for own in self.id_tokens]
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
     @cached_property
     def in_ids(self) -> list[Column]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mmray.cohorts.columns.roles import column_role
 from mmray.common.arrays import Array
-from mmray.common.names import file_stem, fold
+from mmray.common.names import file_stem
 from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.judge import FEWEST_SETS, LARGEST_SET, Grouping, Judge
 from mmray.design.detection.words import is_biological, is_matching, is_technical
@@ -16,11 +16,10 @@ from mmray.stats.arrays import numbered
 from mmray.stats.confounding import cross_counts
 from mmray.stats.duplicates import duplicate_pairs
 
-_TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _MOST_TOKENS = 8
 
 
-def find_groups(clues: Clues, groups: Array) -> tuple[Array, list[Grouping]]:
+def find_groups(clues: Clues, judge: Judge | None, groups: Array) -> tuple[Array, list[Grouping]]:
     """Return `groups` merged with every grouping that holds, and those groupings."""
     found: list[Grouping] = []
 
@@ -34,23 +33,15 @@ def find_groups(clues: Clues, groups: Array) -> tuple[Array, list[Grouping]]:
     columns = [column for column in clues.columns if _may_group(column)]
     for column in (column for column in columns if _is_matched(column, clues.classes)):
         accept(Grouping(_own(column), f"the matched sets in {column.name!r}", column.name))
-    if clues.profiles.shape[1] < 2 or len(groups) < 8:
+    if judge is None:
         return groups, found
-    index = clues.cohort.samples.index
-    ids = [[fold(token) for token in _TOKEN.findall(file_stem(id))] for id in index]
-    order = np.array(sorted(range(len(ids)), key=lambda row: [t.zfill(12) for t in ids[row]]))
-    judge = Judge(clues, order)
     candidates = [Grouping(_own(c), f"the column {c.name!r}", c.name, 1.02) for c in columns]
-    candidates += [*_from_ids(ids, order, index), *judge.unmarked()]
+    candidates += [*_from_ids(clues), *judge.unmarked()]
     while candidates:
         scored = [(judge.evidence(c, groups), c) for c in candidates]
         candidates = [c for z, c in sorted(scored, key=lambda pair: -pair[0]) if z > 0]
         if candidates:
             accept(candidates.pop(0))
-    if groups.max() + 1 == len(groups):  # The borders of runs are the least sure, so they go last.
-        for candidate in judge.consecutive():
-            if judge.evidence(candidate, groups):
-                accept(candidate)
     twins = np.arange(len(groups))
     for pair in duplicate_pairs(clues.measured[:, :: 1 + clues.measured.shape[1] // 300], groups):
         twins[twins == twins[pair[1]]] = twins[pair[0]]
@@ -88,8 +79,9 @@ def _is_matched(column: Column, classes: Array) -> bool:
     return bool(one_case and sets.sum() >= 0.9 * filled.sum() and not numbering)
 
 
-def _from_ids(tokens: list[list[str]], order: Array, ids: pd.Index) -> Iterator[Grouping]:
+def _from_ids(clues: Clues) -> Iterator[Grouping]:
     """Yield the groupings by each part of the ids, and by runs of consecutive ids."""
+    ids, tokens = clues.cohort.samples.index, clues.id_tokens
     stems = [file_stem(id) for id in ids]
     # A last character with few values may count visits, and one with ten counts the samples.
     parts = [[stem[:-1] for stem in stems]] if len({stem[-1:] for stem in stems}) <= 6 else []
@@ -108,7 +100,8 @@ def _from_ids(tokens: list[list[str]], order: Array, ids: pd.Index) -> Iterator[
             yield Grouping(codes, f"the ids, such as {example}")
     for size in range(2, 7):
         if len(ids) % size == 0:
-            yield Grouping(order.argsort() // size, f"runs of {size} consecutive ids", weight=0.95)
+            runs = clues.order.argsort() // size
+            yield Grouping(runs, f"runs of {size} consecutive ids", weight=0.95)
 
 
 def _merged(groups: Array, codes: Array) -> Array:

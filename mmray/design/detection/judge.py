@@ -7,14 +7,8 @@ import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.design.detection.clues import Clues
-from mmray.stats.arrays import means_by, numbered
-from mmray.stats.likeness import (
-    alike_clusters,
-    alike_runs,
-    chance_spread,
-    directions,
-    likeness_within,
-)
+from mmray.stats.arrays import means_by, numbered, standardised
+from mmray.stats.likeness import alike_clusters, chance_spread, directions, likeness_within
 
 FEWEST_SETS, LARGEST_SET, _LARGEST_GROUP = 8, 12, 30
 _LEAST_Z = 4.5
@@ -33,18 +27,24 @@ class Grouping(NamedTuple):
 
 
 class Judge:
-    """Checks groupings against the values. `order` sorts the rows by id.
+    """Checks groupings against the values.
 
     Damping the strongest components also hides a few people with many rows each, so those are
     judged without it.
     """
 
-    def __init__(self, clues: Clues, order: Array) -> None:
-        self._targets, self._order = clues.targets, order
+    def __init__(self, clues: Clues) -> None:
+        self._targets, self._order = clues.targets, clues.order
         self._damped, self._plain = (
             directions(clues.profiles, clues.classes, damped) for damped in (True, False)
         )
         self._spreads = chance_spread(self._damped), chance_spread(self._plain)
+
+    @classmethod
+    def of(cls, clues: Clues) -> "Judge | None":
+        """Return None if there are too few values to judge by."""
+        rows, features = clues.profiles.shape
+        return cls(clues) if rows >= 8 and features >= 2 else None
 
     def unmarked(self) -> Iterator[Grouping]:
         """Yield the clusters of rows that are far more alike than the rest, if there are any."""
@@ -54,12 +54,12 @@ class Judge:
         if clusters is not None:
             yield Grouping(clusters, "rows that are far more alike than the rest", weight=0.85)
 
-    def consecutive(self) -> Iterator[Grouping]:
-        """Yield the runs of consecutive ids that are alike, if there are any."""
-        if (runs := alike_runs(self._damped[self._order], LARGEST_SET)) is not None:
-            runs = runs[self._order.argsort()]
-            if self._keeps_outcome(runs):  # Else they are batches that nobody recorded.
-                yield Grouping(runs, "rows with consecutive ids that are alike")
+    def neighbours_are_alike(self) -> bool:
+        """Return whether consecutive ids share both their outcome and their values."""
+        D, targets = self._damped[self._order], standardised(self._targets[self._order])
+        least = max(0.1, 6 * self._spreads[0] / np.sqrt(len(D)))
+        alike = np.vecdot(D[1:], D[:-1]).mean() >= least
+        return bool(alike and np.mean(targets[1:] * targets[:-1]) > 1 / 3)
 
     def _keeps_outcome(self, codes: Array) -> bool:
         """Return whether at least a third of the outcome's variance lies between the groups."""
