@@ -23,13 +23,14 @@ _MILDER = (
     r"benigne?|benign[oa]|gutartig|negativ[eoa]?|negatif|neg|false|placebo|sham|vehicle|baseline"
     r"|wt|wild ?type|reference|untreated|unaffected|uninfected|unexposed|asymptomatic|absent|none"
     r"|never|pre|before|low|mild|lean|stable|remission|good|favou?rable|adjacent|nein|nee|nej|nao"
-    r"|нет"
+    r"|нет|young"
 )
-_SHORT = r"hc|hv|nc|ck|cn|con|cont|he|n|no|non|nl"
+_ABBREVIATED = r"hc|hv|nc|ck|cn|con|cont|nl|ngt|n|no|non|volunteers?"
 _ILL = (
     r"cases?|patients?|patienten|pacientes?|pazient[ei]|casos?|cas|fall|falle|krank\w*|malades?"
     r"|enferm[oa]s?|diseased?|cancer|tumou?r|malignant|dead|died|death|deceased|positive|pos|yes"
-    r"|true|abnormal|unhealthy|post|after|high|severe|poor(ly)?|больн\w*"
+    r"|true|abnormal|unhealthy|post|after|high|severe|poor(ly)?|больн\w*|ill|sick|sepsis"
+    r"|metasta\w+|advanced|active|complicated|resistant|allergic|preterm|frail|failure"
 )
 _NEGATION = r"(non|not|no|without|nicht|kein[e]?|ohne|sans|sin|sem|nao|niet|ikke|icke|не)"
 # Diagnoses whose names start with "non".
@@ -63,16 +64,18 @@ def _rank(label: str) -> float:
     def has(rule: str) -> bool:
         return bool(re.search(rf"\b({rule})\b", name))
 
-    if re.match(rf"({_NEGATION}|un) ?({_CONTROL}|{_HEALTHY}|{_SPARED}|benign)\b", name):
+    negated = re.match(rf"({_NEGATION}|un) ?({_CONTROL}|{_HEALTHY}|{_SPARED}|benign)\b", name)
+    if negated or has(r"poor(ly)?"):
         return _CASE
-    if has(r"poor(ly)?"):
-        return _CASE
+    if re.fullmatch(rf"({_ABBREVIATED})( ?\d+| group)?", name):
+        return 1.75  # After `Healthy` and `Healthy control`, but before `Mild` or `Benign`.
     for rank, rule in enumerate((_CONTROL, _HEALTHY, _SPARED, _MILDER)):
-        if has(rule):
-            # `Normal` is surer than `Normal pressure hydrocephalus`.
-            return rank if re.fullmatch(rule, name) else 5 if has(_ILL) and rank else rank + 1.5
+        if re.fullmatch(rule, name):
+            return rank
+        if has(rule):  # Less sure: `Disease control`, `Normal pressure hydrocephalus`.
+            return (5 if rank else 2.5) if has(_ILL) else rank + 1.5
     if not re.match(_NOT_NEGATED, name) and re.search(rf"^{_NEGATION} |^non\w{{3}}| free$", name):
         return 4
-    if re.fullmatch(rf"({_SHORT})( ?\d+| group)?", name):
+    if name == "he":  # Healthy, or hepatic encephalopathy
         return 5
     return _CASE if has(_ILL) else _UNKNOWN

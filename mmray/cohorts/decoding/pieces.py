@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -50,10 +51,13 @@ class Piece:
             found = np.searchsorted(self.spelt, positions.astype(self.spelt.dtype))
             held = self.spelt.take(found, mode="clip") == positions
             positions = found[held]
-        words = self.text.take(positions).dictionary_encode()
-        codes[held] = words.indices.fill_null(-1).to_numpy()
-        typed = pc.utf8_trim_whitespace(pc.utf8_normalize(words.dictionary, "NFC"))
-        return codes, typed.to_numpy(zero_copy_only=False)
+        words = self.text.take(positions).dictionary_encode(null_encoding="encode")
+        typed = words.dictionary.to_numpy(zero_copy_only=False)
+        stored = np.equal(typed, np.array(None))
+        typed[~stored] = [normalize("NFC", word).strip() for word in typed[~stored]]
+        codes[held] = np.where(stored, -1, np.arange(len(typed)))[words.indices.to_numpy()]
+        typed[stored] = ""
+        return codes, typed
 
 
 def spell_number(number: float) -> str:

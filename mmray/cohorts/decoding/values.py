@@ -31,6 +31,9 @@ _WORDS = {
     EMPTY: r"",
     TEXT: r"[0-3]?\d[.,][01]?\d[.,](19|20)?\d\d|(19|20)\d\d[.,][01]?\d[.,][0-3]?\d",  # Dates
 }
+_WORD = re.compile(  # The later kinds go first.
+    "|".join(f"(?P<kind{kind}>{rule})" for kind, rule in reversed(_WORDS.items())), re.ASCII
+)
 _SPACES = r"[\s\xa0\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}]+"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
@@ -121,9 +124,8 @@ def _parse_words(words: pa.Array, mark: str) -> tuple[Array, Array]:
     kinds = np.where(plain, np.where(np.isinf(numbers), UNCLEAR, NUMBER), TEXT).astype(np.int8)
     numbers[kinds != NUMBER] = np.nan
     others = np.flatnonzero(~plain)
-    words = words.take(others)
-    for kind, pattern in _WORDS.items() if others.size else ():
-        kinds[others[_matches(words, pattern)]] = kind
+    found = map(_WORD.fullmatch, words.take(others).to_numpy(zero_copy_only=False))
+    kinds[others] = [int(str(own.lastgroup)[-1]) if own else TEXT for own in found]
     numbers[kinds == BELOW] = 0
     return numbers, kinds
 

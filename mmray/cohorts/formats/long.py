@@ -16,7 +16,7 @@ from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.decoding.values import TEXT
 from mmray.cohorts.descriptions import describe
 from mmray.cohorts.formats.annotations import NAMES, VALUES
-from mmray.cohorts.formats.layouts import matching, without_controls
+from mmray.cohorts.formats.layouts import find_header, matching, without_controls
 from mmray.cohorts.formats.plain import read_rows
 from mmray.cohorts.table import Table
 from mmray.common.arrays import Array
@@ -49,6 +49,9 @@ class _Columns(NamedTuple):
 def recognises(source: Source) -> bool:
     height, width = source.grid.shape
     if source.spec.samples_in or width > _MOST_COLUMNS or height < 5:
+        return False
+    measured = (source.grid[:100, ALL].numbers % 1 > 0).any(axis=0).sum()
+    if measured > 5 and not source.spec.values and find_header(source, "|".join(VALUES)) is None:
         return False
     return _find_columns(source, _rows(source)) is not None
 
