@@ -58,7 +58,7 @@ def load_cohort(name: str, spec: CohortSpec, folder: Path) -> Cohort:
             spare -= set(columns.tolist())
             if own.kind == "metabolomics":
                 features = put_to_use(reader, features, columns, owner, own_rows, main, spec)
-            described = table.described(columns).assign(**reader.levels).loc[features.columns]
+            described = table.described(columns).assign(**reader.levels).reindex(features.columns)
             described = described.dropna(axis=1, how="all")
             blocks[block] = Block(
                 own.kind, features, reader.logged, reader.zeros_are_gaps, described
@@ -178,10 +178,9 @@ def _with_distinct_names(blocks: dict[str, Block], findings: list[Finding]) -> d
     findings.append(Finding("feature_renamed", ", ".join(shared[:12]), message))
     renamed = {}
     for key, block in blocks.items():
-        names = {name: f"{name} ({key})" for name in shared}
-        renamed[key] = replace(
-            block,
-            features=block.features.rename(columns=names),
-            descriptions=block.descriptions.rename(index=names),
-        )
+        names = block.features.columns.tolist()
+        names = pd.Index([f"{own} ({key})" if counts[own] > 1 else own for own in names], dtype=str)
+        features = block.features.set_axis(names, axis=1)
+        described = block.descriptions.set_axis(names)
+        renamed[key] = replace(block, features=features, descriptions=described)
     return renamed

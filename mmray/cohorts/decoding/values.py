@@ -40,7 +40,7 @@ _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 def decimal_mark(sample: pa.Array, separator: str | None) -> str:
     """Return the numbers' decimal mark, or "?" where `1.234` could be read both ways."""
-    if separator != ";" and not pc.any(pc.match_substring(sample, ",")).as_py():
+    if separator != ";" and not _matches(sample, r"[\s\d.+-]*,[\s\d.,eE+-]+").any():
         return "."
 
     def count(pattern: str) -> int:
