@@ -20,8 +20,9 @@ linear <- function(formula, term) {
 }
 hazards <- function(formula) do.call(rbind, lapply(X, function(x) {
   t$x <- x / sd(x, na.rm = TRUE); fit <- coxph(formula, t, model = TRUE)
-  data.frame(estimate = coef(fit)[1], ci_low = confint(fit)[1, 1], p_value = coef(summary(fit))[
-    1, "Pr(>|z|)"], proportional_p_value = if (anyNA(x)) NA else cox.zph(fit)$table[1, "p"])
+  data.frame(estimate = coef(fit)[1], ci_low = confint(fit)[1, 1],
+    linear_p_value = coef(summary(fit))[1, "Pr(>|z|)"],
+    proportional_p_value = if (anyNA(x)) NA else cox.zph(fit)$table[1, "p"])
 }))
 found <- list(
   plain = linear(~ label, 2), adjusted = linear(~ label + Age + Sex, 2),
