@@ -11,6 +11,7 @@ from mmray.cohorts.load import load_cohort
 from mmray.common.errors import InputError
 from mmray.study.cohort import CohortSpec
 from mmray.study.text import read_yaml
+from tests.cohorts.test_inspection import inspected
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 STUDIES = ["sepsis.yaml", "public_cohorts.yaml", "public_formats.yaml"]
@@ -23,6 +24,8 @@ SECTIONS |= {
         "msdial": "vendor/msdial.txt",
     }.items()
 }
+SIX_METABOLITES = """biocrates_lod_row gbk label_guess long_table metabolon_sheets minus_nine
+msdial_extra mwtab_results_file mzmine olink_wide progenesis sheet_names"""
 
 
 def rows(id, first, last=None, sep=","):
@@ -127,3 +130,24 @@ def test_stacked_batches(folder):
 def test_a_study_with_one_factor_level_is_refused(shared, ending):
     with pytest.raises(InputError, match="Every sample has the label 'Serum'"):
         load_cohort("one", CohortSpec(table=f"formats/mwtab/ST000122_AN000204.{ending}"), shared)
+
+
+@pytest.mark.parametrize(
+    ("case", "files", "shapes"),
+    [
+        *[(name, "*", [(24, 6)]) for name in SIX_METABOLITES.split()],
+        ("compound_discoverer", "*", [(24, 40)]),
+        ("two_omics", "*", [(24, 6), (24, 6)]),
+        ("nightingale", "[cn]*", [(24, 6)]),
+        ("nightingale", "[co]*", [(24, 6)]),
+        ("mwtab_analyses", "two.txt", [(12, 152)]),
+    ],
+)
+def test_a_laboratorys_files_give_a_study_of_their_metabolites(
+    shared, tmp_path, case, files, shapes
+):
+    paths = (shared / "cases" / "files" / case).glob(files)
+    _, cohort = inspected(tmp_path, {p.name: p.read_bytes() for p in paths if p.suffix != ".yaml"})
+    measured = [block for block in cohort.blocks.values() if block.kind == "metabolomics"]
+    assert [block.features.shape for block in measured] == shapes
+    assert cohort.samples["label"].value_counts().tolist() == [shapes[0][0] / 2] * 2
