@@ -59,9 +59,9 @@ def measured(path: Path) -> str:
         page.wait_for_selector(".matches button")
         opening, times = busy(), []
         page.wait_for_function("!document.querySelector('figure:not(.drawn)')", polling=500)
-        for number in range(1_234, FEATURES, 400):
+        for number in range(1_234, FEATURES, 600):
             start = busy()
-            _look_up(page, str(number))
+            _look_up(page, f"{LONG_NAME}{number}")
             times.append(busy() - start)
     return (
         f"{path.stat().st_size / 1e6:.1f} | {opening:.1f} | {median(times):.2f} | {max(times):.2f}"
@@ -70,5 +70,5 @@ def measured(path: Path) -> str:
 
 def _look_up(page: Page, typed: str) -> None:
     page.fill(".lookup input", typed)
-    answered = "typed => document.querySelector('.answer').dataset.feature?.endsWith(typed)"
+    answered = "typed => document.querySelector('.answer').dataset.feature === typed"
     page.wait_for_function(answered, arg=typed, polling=50)
