@@ -16,7 +16,7 @@ from xlsxwriter import Workbook
 import mmray
 from experiments.benchmarks.harness import SHARED, Comparison, best_time, time_command
 from mmray.cohorts.simulate import CLINICAL
-from mmray.report.workbook import write_workbook
+from mmray.report.workbook import gets_a_sheet, write_workbook
 
 MMRAY = [sys.executable, "-m", "mmray"]
 IBD = """
@@ -43,6 +43,7 @@ def _workbook() -> Comparison:
         cohort = {"table": mmray.simulate(200, 1_000), "id": "id", "label": "label"}
         cohort["blocks"] = {"clinical": {"columns": list(CLINICAL)}, "metabolomics": {}}
         tables = mmray.run({"cohorts": {"simulated": cohort}}, folder, cpus=2).tables
+        tables = {name: table for name, table in tables.items() if gets_a_sheet(table)}
         ours = best_time(lambda: write_workbook(tables, Path(folder, "ours.xlsx")), 2)
         theirs = best_time(lambda: _cell_by_cell(tables, Path(folder, "theirs.xlsx")), 1)
     note = f"{sum(table.size for table in tables.values()):,} cells"

@@ -32,7 +32,7 @@ _BEFORE_TEXT, _AFTER_TEXT = '<c t="inlineStr"><is><t xml:space="preserve">', "</
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
     """A sheet for each table, after one that lists them. Too long a table is only listed."""
-    held = {name: table for name, table in tables.items() if _gets_a_sheet(table)}
+    held = {name: table for name, table in tables.items() if gets_a_sheet(table)}
     contents = pd.DataFrame(
         [
             (name, len(table), name[:_LONGEST_NAME] if name in held else f"see tables/{name}.csv")
@@ -57,7 +57,7 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
     return path
 
 
-def _gets_a_sheet(table: pd.DataFrame) -> bool:
+def gets_a_sheet(table: pd.DataFrame) -> bool:
     return len(table) <= (MOST_ROWS_OF_FITS if "split" in table else MOST_ROWS)
 
 
