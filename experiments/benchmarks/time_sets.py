@@ -18,9 +18,8 @@ SETS = 300
 
 
 def run() -> Iterator[Comparison]:
-    for rows, features in ((200, 1_000), (100, 5_000), (1_000, 5_000)):
-        with tempfile.TemporaryDirectory() as folder:
-            yield from _compared(rows, features, Path(folder) / "sets.gmt")
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _compared(100, 5_000, Path(folder) / "sets.gmt")
 
 
 def _compared(rows: int, features: int, file: Path) -> Iterator[Comparison]:
