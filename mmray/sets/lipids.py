@@ -97,7 +97,7 @@ def _heads() -> dict[str, tuple[str, str]]:
     """Return each spelling of a head group, in lower case, with its shorthand and its title."""
     from pygoslin.domain.LipidClass import all_lipids
 
-    found = {}
+    found: dict[str, tuple[str, str]] = {}
     for one in reversed([one for one in all_lipids if one["poss_fa"]]):
         title = _TITLES.get(one["name"]) or one["description"].partition(" [")[0]
         entry = _SHORT.get(one["name"], one["name"]), title

@@ -150,7 +150,8 @@ def _grouped(values: Sequence[str], source: str) -> list[MetaboliteSet]:
     only ever occur together, as in Metabolon's `Urea cycle; Arginine and Proline Metabolism`."""
     parts = {value: value.replace("|", ";").split(";") for value in set(values)}
     uses = Counter(chain(*{tuple(map(fold, own)) for own in parts.values()}))
-    members, titles = defaultdict(set), {}
+    members: dict[str, set[int]] = defaultdict(set)
+    titles: dict[str, str] = {}
     for at, value in enumerate(values):
         several = any(uses[fold(name)] > 1 for name in parts[value])
         for name in parts[value] if several else [value]:
