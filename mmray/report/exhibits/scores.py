@@ -48,7 +48,7 @@ def heatmap(task: TaskView) -> Drawing | None:
     caption = (
         "The mean score on test samples over the splits. The palest tile is chance and the darkest "
         "a perfect score. Small differences are often luck: see the intervals and the paired "
-        "differences. Among the metrics, an error is better the lower it is."
+        "differences. Where the metric is an error, lower is better."
     )
     return Drawing(_by_metric(task, table), spec, caption, ["metric", *lots])
 

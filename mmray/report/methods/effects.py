@@ -9,6 +9,7 @@ from mmray.report.methods.preprocessing import steps_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.stats.pls import FOLDS, LEAST_GAIN, MOST_COMPONENTS
+from mmray.stats.relabelling import WORTH_CHECKING
 from mmray.study.steps import NORMALISERS, step_parts, with_scaling
 
 _MODERATED = "with variances moderated by empirical Bayes (Smyth 2004)"
@@ -88,10 +89,11 @@ def _hazards(task: TaskView) -> Iterator[str]:
 def _guards(task: TaskView) -> Iterator[str]:
     table = task["effects"]
     if (table["p_value"] > table["linear_p_value"]).any():
-        yield (
-            "Where values were often undetected or heavy-tailed, the p-value was "
-            "raised to that of a saddlepoint approximation to a permutation test, if larger."
-        )
+        which = "Where values were often undetected or heavy-tailed, the p-value"
+        if task.outcome.kind == "survival":
+            which = f"Each p-value below {WORTH_CHECKING:g}"
+        test = "permutation" if task.outcome.kind == "classes" else "resampling"
+        yield f"{which} was raised to that of a {test} test (saddlepoint method), if larger."
     if table["detection_p_value"].notna().any():
         among = "a class" if task.outcome.kind == "classes" else "the samples"
         yield (
