@@ -21,19 +21,16 @@ _SHORTEST_NAME = 5
 """WikiPathways' shorter labels are abbreviations that mean other things elsewhere."""
 _NO_PATHWAY = re.compile(r"^Biochemical pathways|copy number|\b(\d+|X)[pq]\d")
 """WikiPathways' map of all metabolism, and its pages on regions of chromosomes."""
-_NUCLEOTIDES = ("Purine metabolism", "Nucleotide metabolism", "Oxidative phosphorylation")
 _COFACTORS = {
-    **dict.fromkeys(["H+", "H2O", "O2", "CO2", "H2O2", "NH3", "Pi", "PPi"], ()),
-    **dict.fromkeys(["ATP", "ADP", "AMP"], _NUCLEOTIDES),
-    **dict.fromkeys(
-        ["NAD+", "NADH", "NADP+", "NADPH"], ("Nicotinate and nicotinamide metabolism",)
-    ),
-    **dict.fromkeys(["FAD", "FADH2"], ("Riboflavin metabolism",)),
-    **dict.fromkeys(["SAM", "SAH"], ("Cysteine and methionine metabolism",)),
-    **dict.fromkeys(["GSH", "GSSG"], ("Glutathione metabolism", "ROS detoxification")),
-    "CoA": ("Pantothenate and CoA metabolism",),
+    **dict.fromkeys(["H+", "H2O", "O2", "CO2", "H2O2", "NH3", "Pi", "PPi"], "^$"),
+    **dict.fromkeys(["ATP", "ADP", "AMP"], "purine|^nucleotide|oxidative phosphorylation"),
+    **dict.fromkeys(["NAD+", "NADH", "NADP+", "NADPH"], r"nicotinamide|\bnad\b"),
+    **dict.fromkeys(["FAD", "FADH2"], "riboflavin"),
+    **dict.fromkeys(["SAM", "SAH"], "methionine|one.carbon|methylation"),
+    **dict.fromkeys(["GSH", "GSSG"], "glutathione|ros detoxification"),
+    "CoA": "pantothenate",
 }
-"""Human-GEM lists these wherever a reaction uses them. They stay in these subsystems only."""
+"""Both libraries list these wherever a reaction uses them. They stay in sets with these names."""
 _PHOSPHATE_PARTNERS = ("glucose", "fructose", "mannose", "glucosamine", "pyruvate", "PEP")
 """Human-GEM lists these under nucleotides, with which kinases only trade a phosphate."""
 
@@ -196,8 +193,7 @@ def _sets(folder: Path, by_id: dict[str, int], compounds: list[Compound]) -> dic
             name = " ".join(cells[title].split())
             name = spellings.setdefault(name.lower(), name)
             members = {by_id[one] for one in ids_in(" ".join(cells[2:])) if one in by_id}
-            if source == "human_gem":
-                members = {m for m in members if _belongs(compounds[m].name, name)}
+            members = {m for m in members if _belongs(compounds[m].name, name)}
             if name and not _NO_PATHWAY.search(name) and len(members) > 1:
                 found[source][name] = sorted({*found[source].get(name, ()), *members})
     return found
@@ -207,7 +203,7 @@ def _belongs(compound: str, subsystem: str) -> bool:
     partner = compound.removesuffix("-6-phosphate") in _PHOSPHATE_PARTNERS
     if partner and subsystem.startswith(("Purine", "Pyrimidine", "Nucleotide metabolism")):
         return False
-    return subsystem in _COFACTORS.get(compound, [subsystem])
+    return bool(re.search(_COFACTORS.get(compound, ""), subsystem.lower()))
 
 
 if __name__ == "__main__":
