@@ -82,7 +82,8 @@ def describe(facts: Table) -> pd.DataFrame:
         at: found for at, name in enumerate(facts.headers) if (found := standard_column(name))
     }
     kinds = facts.grid.kinds
-    filled, worded = np.isin(kinds, (NUMBER, TEXT)).any(axis=0), (kinds == TEXT).any(axis=0)
+    worded = (kinds == TEXT).any(axis=0)
+    filled = worded | (kinds == NUMBER).any(axis=0)
     columns: dict[str, Array | pd.Series] = {}
     for at in sorted(filter(filled.__getitem__, standard), key=standard.__getitem__):
         if (column := standard[at][0]) not in _NUMERIC:

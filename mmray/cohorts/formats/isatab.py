@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.formats.layouts import by_columns, find_header, names_from, trimmed
 from mmray.cohorts.formats.plain import read_rows
@@ -77,7 +79,7 @@ def _sample_rows(source: Source, study: Table, header: list[str]) -> Array:
         samples = assay.text(assay.position("Sample Name"))
         for column, name in enumerate(assay.headers):
             if name.endswith("Assay Name"):
-                sample_of = dict(zip(assay.text(column), samples, strict=True))
-                found = partners([sample_of.get(name, "") for name in header], listed_samples)
+                sample_of = np.append(samples, "")[partners(header, assay.text(column))]
+                found = partners(sample_of, listed_samples)
                 rows[rows < 0] = found[rows < 0]
     return rows

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 import numpy as np
 
@@ -45,7 +45,8 @@ def find_header(source: Source, *marks: str) -> int | None:
 
 def spread(row: Sequence[str]) -> list[str]:
     """Return a row with each entry repeated over the gaps after it."""
-    return list(accumulate(row, lambda last, entry: entry or last))
+    last = ""
+    return [last := entry or last for entry in row]
 
 
 def chosen_quantity(source: Source, offered: Sequence[str]) -> tuple[str, Finding]:
@@ -118,7 +119,7 @@ def by_rows(grid: Grid, source: str) -> Table:
 def names_from(grid: Grid, *naming: str) -> list[str]:
     """Return the filled entries of each row's `naming` columns, joined. The header comes first."""
     table = by_rows(grid, "")
-    columns = [at for at in map(table.find, naming) if at is not None] or [0]
+    columns = matching(table.headers, *map(bare, naming)) or [0]
     return [" ".join(filter(None, row)) for row in zip(*map(table.text, columns), strict=True)]
 
 

@@ -29,15 +29,17 @@ from mmray.common.names import file_stem, fold
 class PeakTable:
     """A vendor's peak table. Patterns match headers as `bare` spells them.
 
-    Its header has the `marks`. `names` are the columns that can name a feature, the best first.
-    The samples' columns are told in one of these ways, or else as in a plain table:
+    The samples' columns are told by `quantities`, `bands` or `rows_above`, or else as in a plain
+    table. The first quantity or band that the file has is used.
 
-    - `quantities` match their headers as typed, with the sample's name as the first group;
-    - `bands` stand over them, two rows above the header, with the classes in between;
-    - `rows_above` describe them, and are named in the column before the first.
-
-    The first quantity or band that the file has is used. Counts of peaks follow `total`. `ids` are
-    the rows above that can be the id.
+    Attributes:
+        marks: Entries of its header.
+        names: The columns that can name a feature, the best first.
+        quantities: Patterns for the samples' headers as typed. The first group is the sample.
+        bands: Entries over the samples, two rows above the header. The classes lie in between.
+        rows_above: Whether rows above the header describe the samples.
+        total: The column that each class's count of peaks follows.
+        ids: The rows above that can be the id. Otherwise it is the header, called `id_name`.
     """
 
     marks: tuple[str, ...]

@@ -92,17 +92,18 @@ def _by_bands(table: Table, source: Source, bands: list[str]) -> Table:
 
     MassHunter writes `Alanine Results` over that compound's `RT`, `Area` and `Final Conc.`.
     """
-    counts, bands = Counter(table.headers), spread(bands)
-    offered = [table.headers[at] for at in matching(table.headers[:200], *VALUES)]
-    if not (offered := [name for name in dict.fromkeys(offered) if counts[name] > 1]):
+    keys, bands = list(map(fold, table.headers)), spread(bands)
+    counts = Counter(keys)
+    offered = {keys[at]: table.headers[at] for at in matching(table.headers[:200], *VALUES)}
+    if not (repeated := [name for key, name in offered.items() if counts[key] > 1]):
         return table
-    quantity, finding = chosen_quantity(source, offered)
-    values = [at for at, name in enumerate(table.headers) if name == quantity]
+    quantity, finding = chosen_quantity(source, repeated)
+    values = [at for at, key in enumerate(keys) if key == fold(quantity)]
     values = [at for at in values if not matching([bands[at]], ".*istd(results)?")]
     names = [re.sub(r"(?i)\sresults$", "", bands[at]) for at in values]
     if len(set(names)) < 2:
         return table
-    facts = [at for at, name in enumerate(table.headers) if counts[name] == 1]
+    facts = [at for at, key in enumerate(keys) if counts[key] == 1]
     headers = [*(table.headers[at] for at in facts), *names]
     table = table.columns([*facts, *values])
     return replace(table, headers=headers, facts=len(facts), findings=[finding])

@@ -15,10 +15,13 @@ from mmray.common.names import fold
 class Workbook:
     """A vendor's workbook. Patterns match names as `bare` spells them.
 
-    It is known by the sheet that it `needs` beside one of `values`, which are in order of choice.
-    `logged` is the one of those with logarithms, and `others` are the vendor's further sheets. The
-    sheet `features` has the columns `feature_names`, a code and a name. The sheet `samples` starts
-    with the same ids as the values do. `ids` are the columns that can be the id, the best first.
+    Attributes:
+        needs: The sheet that it is known by, beside one of `values`.
+        values: The sheets of values, the best first. `logged` is the one with logarithms.
+        others: The vendor's further sheets, which are not read.
+        features: The sheet with the columns `feature_names`, a code and a name.
+        samples: The sheet about the samples, which has the ids that the values start with.
+        ids: The columns that can be the id, the best first.
     """
 
     needs: str
