@@ -60,7 +60,8 @@ def predicted(model: "FinalModel", part: Part, explain: int = 0) -> Predicted:
 def in_order(results: Iterable[Predicted]) -> Iterator[pd.DataFrame]:
     """Yield the parts' tables as pieces of one: rows are counted on, and each kind of finding is
     given once. The last piece also says if ids repeat between parts."""
-    before, told, hashes, held = 0, set(), [], None
+    told: set[tuple[str, str]] = set()
+    before, hashes, held = 0, [], None
     for rows, table in results:
         if isinstance(table, InputError):
             raise InputError(_counted_on(str(table), before))

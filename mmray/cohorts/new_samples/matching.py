@@ -76,7 +76,7 @@ def _by_name(table: Table, columns: Columns) -> Array:
     if (found < 0).any():
         spelt = [fold(_spelt_by_r(name)) for name in columns.names]
         counts, taken = Counter(spelt), set(found)
-        for at in np.flatnonzero(found < 0):
+        for at in np.flatnonzero(found < 0).tolist():
             column = table.find(spelt[at])
             if column is not None and column not in taken and counts[spelt[at]] == 1:
                 found[at] = column
