@@ -1,27 +1,28 @@
 """A long table's predictions, streamed through Ray Data on this machine or on a cluster."""
 
+import gc
 import pickle
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow as pa
 
-from mmray.cohorts.new_samples.parts import parts
-from mmray.common.errors import LESS_MEMORY, InputError, RunError
-from mmray.common.files import is_address
+from mmray.cohorts.new_samples.parts import Part, parts
+from mmray.common.errors import LESS_MEMORY, RunError
 from mmray.design.versions import versions
-from mmray.final.in_parts import in_order, predicted
+from mmray.final.in_parts import Predicted, in_order, predicted
 from mmray.runtime.cluster import check_versions, cluster_address
 from mmray.runtime.start import ray_started
 
 if TYPE_CHECKING:
     from mmray.final.model import FinalModel
 
-_WAITING_BYTES = 20_000_000
-"""For each CPU, how much may be read ahead of the predictions."""
+_PARTS_PER_CPU, _MOST_PARTS = 8, 256
+"""Of one dataset. Ray Data would read ahead without limit, so it gets a stretch at a time."""
 
 
 def streamed(
@@ -31,56 +32,57 @@ def streamed(
     cpus: int | None = None,
     address: str | None = None,
 ) -> Generator[pd.DataFrame, None, None]:
-    """Yield the predictions part by part, in the table's order. The table is read on this node,
-    so the others need not see it."""
-    path = path if is_address(path) else path.absolute()
+    """Yield the predictions part by part, in the table's order. The table is read by this process,
+    so other nodes need not see it."""
     address = cluster_address(address, cpus)
     with ray_started(cpus, address, lean=True):
-        import ray
+        import ray.data
 
         from mmray.runtime.collector import lacks_memory, last_line
 
         settings = ray.put(pickle.dumps(model)), explain, versions() if address else None
         try:
-            batches = _pipeline(path, settings).iter_batches(batch_size=None, prefetch_batches=0)
-            yield from in_order(item for batch in batches for item in _items(batch))
+            yield from in_order(_predictions(parts(path), settings))
         except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
             if lacks_memory(error):
                 raise RunError(f"Too little memory to predict {path.name}. {LESS_MEMORY}") from None
             raise RunError(f"Ray Data failed. {last_line(error)}") from error
 
 
-def _pipeline(path: Path, settings: tuple[Any, ...]) -> Any:
-    """Each row of the dataset is one pickled part, and then that part's predictions."""
+def _predictions(left: Iterator[Part], settings: tuple[Any, ...]) -> Iterator[Predicted]:
+    while (stretch := _next_stretch(left)) is not None:
+        results = stretch.map_batches(_predict, fn_args=settings, batch_size=None)
+        for batch in results.iter_batches(batch_size=None, prefetch_batches=0):
+            for result in map(pickle.loads, batch["item"]):
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+        del stretch, results
+        gc.collect()  # A finished dataset holds its blocks in cycles.
+
+
+def _next_stretch(left: Iterator[Part]) -> Any:
+    """Return a dataset with a pickled part in each block, or None if no part is left."""
     import ray.data
 
-    start = ray.data.from_blocks([pa.table({"item": [0]})])
-    context, cpus = start.context, max(ray.cluster_resources().get("CPU", 0), 1)
-    context.enable_progress_bars = context.print_on_execution_start = False
-    context.target_max_block_size = 1  # Every part is passed on at once.
-    context.execution_options.preserve_order = True
-    limits = context.execution_options.resource_limits
-    context.execution_options.resource_limits = limits.copy(
-        object_store_memory=_WAITING_BYTES * (cpus + 2)
-    )
-    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    read = start.map_batches(
-        _read, fn_args=[path], batch_size=None, num_cpus=0, label_selector=here
-    )
-    return read.map_batches(_predict, fn_args=settings, batch_size=None)
+    cpus = max(int(ray.cluster_resources().get("CPU", 0)), 1)
+    blocks = [_block(part) for part in islice(left, min(_PARTS_PER_CPU * cpus, _MOST_PARTS))]
+    if not blocks:
+        return None
+    dataset = ray.data.from_blocks(blocks)
+    dataset.context.enable_progress_bars = dataset.context.print_on_execution_start = False
+    dataset.context.execution_options.preserve_order = True
+    return dataset
 
 
-def _read(batch: Any, path: Path) -> Iterator[Any]:
-    yield from _as_rows(parts(path))
-
-
-def _predict(batch: Any, model: Any, explain: int, expected: Any) -> Iterator[Any]:
-    def results() -> Iterator[object]:
+def _predict(batch: Any, model: Any, explain: int, expected: Any) -> Iterator[pa.Table]:
+    """An error that is meant for the user is a result, as Ray Data would wrap it in a traceback."""
+    try:
         check_versions(expected)
-        for part in _items(batch):
-            yield predicted(_opened(model), part, explain)
-
-    yield from _as_rows(results())
+        for part in map(pickle.loads, batch["item"]):
+            yield _block(predicted(_opened(model), part, explain))
+    except (RunError, MemoryError) as error:
+        yield _block(error)
 
 
 @lru_cache(1)
@@ -90,18 +92,5 @@ def _opened(model: Any) -> "FinalModel":
     return pickle.loads(ray.get(model))
 
 
-def _as_rows(items: Iterable[object]) -> Iterator[Any]:
-    """Yield a one-row table for each item. An error that is meant for the user is passed on as an
-    item, since Ray Data would wrap it in a traceback."""
-    try:
-        for item in items:
-            yield pa.table({"item": [pickle.dumps(item)]})
-    except (InputError, RunError, MemoryError) as error:
-        yield pa.table({"item": [pickle.dumps(error)]})
-
-
-def _items(batch: Any) -> Iterator[Any]:
-    for item in map(pickle.loads, batch["item"]):
-        if isinstance(item, Exception):
-            raise item
-        yield item
+def _block(item: object) -> pa.Table:
+    return pa.table({"item": [pickle.dumps(item)]})

@@ -85,6 +85,8 @@ def predicted_by_command(model, table, folder):
 
 def test_ray_data_streams_a_long_table_and_its_datasets_are_tables(model, tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "_LONG", 0)
+    monkeypatch.setattr(parts, "MOST_ROWS", 300)
+    monkeypatch.setattr("mmray.runtime.streaming._MOST_PARTS", 2)
     with ray_started(1):
         import ray.data
 

@@ -12,10 +12,10 @@ from mmray.cohorts.decoding.frames import PARQUET_SIGNATURE
 from mmray.cohorts.decoding.places import located, parquet_bytes, parquet_dataset
 from mmray.cohorts.decoding.workbook import SIGNATURES
 
-PART_ENTRIES = 1_000_000
-FEWEST_ROWS, MOST_ROWS = 500, 50_000
+PART_ENTRIES = 500_000
+FEWEST_ROWS, MOST_ROWS = 500, 25_000
 """Of a part. It is checked as a batch, which takes enough rows."""
-_LONG = 8
+_LONG = 16
 """A table that fills more parts than this is long."""
 _HEAD_BYTES, _LONGEST_QUOTE = 1 << 20, 1000
 
