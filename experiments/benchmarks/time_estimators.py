@@ -60,7 +60,7 @@ PEERS: dict[str, tuple[dict, str, Callable[[int], Any]]] = {
     "kernel_svm": twin("kernel_svm"),
     "knn": ({}, "scikit-learn", lambda width: KNeighborsClassifier()),
     "mlp": twin("mlp", hidden_units=32, max_iter=25),
-    "xgboost": twin("xgboost", **BOOSTED),
+    "newton_boosting": twin("xgboost", **BOOSTED),
     "gradient_boosting": twin("xgboost", **BOOSTED),
     "adaboost": (
         {"n_estimators": 10},
