@@ -35,7 +35,7 @@ def leading_contributions(model: "FinalModel", X: Array, wanted: Array, count: i
         values, base = shap_values(model.pipeline, background, X[some], targets)
         top = read[np.argsort(-np.abs(values[:, read]), axis=1, kind="stable")[:, :count]]
         leading = np.take_along_axis(values, top, axis=1)
-        names[some] = np.where(leading != 0, model.inputs.names[top], None)
+        names[some] = np.where(leading != 0, model.inputs.names[top], np.array(None))
         numbers[some] = np.column_stack([base, leading, values.sum(axis=1) - leading.sum(axis=1)])
     table = {"base": numbers[:, 0]}
     for n in range(1, count + 1):
