@@ -7,7 +7,7 @@ NO_CLAIM = (WHOLLY_CONFOUNDED, DILUTION_ONLY)
 """The codes of the findings under which no model is recommended and no feature is claimed."""
 GROUPS_FOUND, GROUPS_PARTED, FACTOR_FOUND = "groups_found", "groups_parted", "factor_found"
 BATCH_CONFOUNDED, CONFOUNDER = "batch_confounded", "clinical_confounded"
-LEVEL_DIFFERS = "level_differs"
+LEVEL_DIFFERS, NEIGHBOURS_ALIKE = "level_differs", "neighbours_alike"
 NESTS_CLASSES, MAY_BE_TECHNICAL = "nests_classes", "may_be_technical"
 
 

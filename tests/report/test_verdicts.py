@@ -51,6 +51,11 @@ def test_a_site_earns_nothing_in_any_table():
         assert blind.tables[name]["q_value"].min() < 0.05 < results.tables[name]["q_value"].min()
 
 
+def test_a_yes_that_may_come_from_unmarked_visits_says_so():
+    verdict = said(run(draw("Unmarked visits in consecutive rows")))["apart"].verdict
+    assert verdict.startswith("Yes, unless neighbouring rows")
+
+
 def test_only_the_markers_are_claimed_beside_dilution():
     results = run(draw("Dilution beside the markers"))
     claimed = set(results.effects.query("differs")["feature"])

@@ -10,7 +10,13 @@ from mmray.cohorts.cohort import Cohort
 from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.common.findings import FACTOR_FOUND, GROUPS_FOUND, GROUPS_PARTED, Finding
+from mmray.common.findings import (
+    FACTOR_FOUND,
+    GROUPS_FOUND,
+    GROUPS_PARTED,
+    NEIGHBOURS_ALIKE,
+    Finding,
+)
 from mmray.common.names import counted, fold, listed
 from mmray.design.detection.clues import Clues, Column
 from mmray.design.detection.confounding import within_factors
@@ -25,7 +31,7 @@ from mmray.stats.confounding import cross_counts
 from mmray.study.cohort import NONE, CohortSpec
 
 _NEIGHBOURS_ALIKE = Finding(
-    "neighbours_alike",
+    NEIGHBOURS_ALIKE,
     "id",
     "Rows with neighbouring ids share their outcome, and are alike beyond it. If they are repeats "
     "of one person or were run together, the scores are too high: add a column that says so, and "

@@ -10,7 +10,7 @@ _QUESTION = "What should I distrust?"
 _GRAVEST = [
     *(*codes.NO_CLAIM, codes.GROUPS_PARTED, "factor_ignored", codes.MAY_BE_TECHNICAL),
     *("label_leak", codes.CONFOUNDER, codes.BATCH_CONFOUNDED, "class_confounded"),
-    *(codes.NESTS_CLASSES, "neighbours_alike", "gap_leak", codes.LEVEL_DIFFERS),
+    *(codes.NESTS_CLASSES, codes.NEIGHBOURS_ALIKE, "gap_leak", codes.LEVEL_DIFFERS),
     *("duplicate_samples", "cells_failed"),
 ]
 _ONE_COHORT = "The scores come from this cohort alone, so expect less at another site."

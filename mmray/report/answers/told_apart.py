@@ -2,7 +2,13 @@
 
 import pandas as pd
 
-from mmray.common.findings import DILUTION_ONLY, GROUPS_PARTED, MAY_BE_TECHNICAL, Finding
+from mmray.common.findings import (
+    DILUTION_ONLY,
+    GROUPS_PARTED,
+    MAY_BE_TECHNICAL,
+    NEIGHBOURS_ALIKE,
+    Finding,
+)
 from mmray.report.answers.answer import Answer, named
 from mmray.report.task import TaskView
 from mmray.report.wording import chance, decimal, estimate, joined
@@ -53,6 +59,8 @@ def _yes(task: TaskView, detail: str, low: float, parted: bool) -> Answer:
         verdict = "Yes, but the given splits bias the scores."
     elif len(pairs) and not pairs["told_apart"].all():
         verdict = "Yes, but not every pair."
+    elif len(task.rows("findings", code=NEIGHBOURS_ALIKE)):
+        verdict = "Yes, unless neighbouring rows are repeats or were run together."
     else:
         verdict = "Yes." if low >= task.outcome.clear else "Yes, though weakly."
         return Answer(question, verdict, detail, "yes", _SEE)
