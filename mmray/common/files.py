@@ -45,9 +45,10 @@ def as_utf8(data: bytes, source: str, encoding: str | None = None) -> tuple[byte
     """Return some text as UTF-8, and the name of the encoding that it was in."""
     allowed = [encoding] if encoding else _ENCODINGS
     # A table is no prose, so it is neither refused for its symbols nor judged by its language.
-    match = from_bytes(
+    matches = from_bytes(
         data, threshold=10, language_threshold=1, cp_isolation=allowed, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
     if match is None or str(match).count("\0", 0, 200) > 8:
         raise InputError(
             f"{source} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8, or give "
