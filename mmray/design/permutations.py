@@ -67,7 +67,8 @@ def exchange_within(task: Task, batches: Array | None) -> Exchange:
         return Exchange(task.y, task.groups, batches)
     targets, codes = task.outcome.targets(task.y)[:, 0], numbered(task.groups, 0)
     means = (np.bincount(codes, targets) / np.bincount(codes))[codes]
-    return Exchange(task.y, task.groups, batches, 1e-12 < np.var(targets - means) < np.var(means))
+    whole = bool(1e-12 < np.var(targets - means) < np.var(means))
+    return Exchange(task.y, task.groups, batches, whole)
 
 
 def _shuffled_within(strata: Array, rng: np.random.Generator) -> Array:

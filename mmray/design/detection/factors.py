@@ -48,7 +48,8 @@ class Factor(NamedTuple):
 
 def find_factors(clues: Clues, groups: Array) -> tuple[list[Factor], list[Finding]]:
     """Return the technical factors but the cohort's batch, and the columns that may be biology."""
-    factors, findings = [], []
+    factors: list[Factor] = []
+    findings: list[Finding] = []
     rows = np.unique(crossed(groups, clues.classes), return_index=True)[1]
     for column in (*clues.columns, *clues.in_ids):
         if column.name == ORIGIN or _repeats_labels(column, clues):
