@@ -17,7 +17,8 @@ _MOST_VARIABLES, _MOST_LEVELS = 60, 8
 def samples(task: TaskView) -> Drawing:
     rows = [("analysed", *row) for row in task.sizes.items()]
     if "set_aside" in task:
-        rows += [("set aside", *row) for row in task["set_aside"]["reason"].value_counts().items()]
+        reasons = task["set_aside"]["reason"].value_counts()
+        rows += [("set aside", why, count) for why, count in reasons.items()]
     table = pd.DataFrame(rows, columns=["status", f"{label_noun(task)}_or_reason", "samples"])
     caption = "The rows of the input by what became of them. The set_aside table has their ids."
     caption = caption if "set_aside" in task else "No row was set aside."

@@ -11,7 +11,7 @@ from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CASE, CONTROL, GREY
 from mmray.report.task import TaskView
-from mmray.report.vega import coloured, guide, layers, mark, names, number, only
+from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only
 
 _GROUPS = {"low risk": CONTROL, "middle risk": GREY, "high risk": CASE}
 _MOST_STEPS, _EVENTS_PER_GROUP = 300, 15
@@ -63,7 +63,7 @@ def kaplan_meier(task: TaskView) -> Drawing:
     y = number("event_free", "Share without the event", domain=[-0.34, 1], nice=False)
     y["axis"] = {"values": shares, "tickCount": len(shares) + 2}
     heading = {"align": "left", "dx": -8, "color": GREY, "tooltip": None, "text": "Number at risk"}
-    place = {"x": x | {"aggregate": "min"}, "y": {"datum": _FIRST_LINE - _LINE}}
+    place: Spec = {"x": x | {"aggregate": "min"}, "y": {"datum": _FIRST_LINE - _LINE}}
     steps = mark("line", {"interpolate": "step-after"}, x=x, y=y, color=colour)
     counts = mark("text", x=x, y=y | {"field": "line"}, color=colour, text=names("at_risk"))
     spec = layers(
