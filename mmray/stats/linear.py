@@ -50,7 +50,7 @@ def moderated(
     p = 2 * stdtr(freedom, -np.abs(estimate / error))
     whole = estimable.all(axis=0)
     solved = np.linalg.solve(unscaled[whole], coefficients[whole, :, None])[..., 0]
-    explained, count = np.full(len(whole), np.nan), basis.shape[1]
+    explained, count = np.full(len(variance), np.nan), basis.shape[1]
     explained[whole] = np.sum(solved * coefficients[whole], axis=1) / variance[whole]
     overall = fdtrc(count, freedom, explained / count)
     rows = np.sum(~np.isnan(values), axis=0)
