@@ -23,7 +23,7 @@ spec:
         spec:
           containers:
             - name: ray-head
-              image: &image registry.example.org/mmray:0.1.0
+              image: &image registry.example.org/mmray:0.2.0
               resources:
                 limits: {cpu: "4", memory: 16Gi}
               volumeMounts:

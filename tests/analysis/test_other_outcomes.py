@@ -72,3 +72,9 @@ def test_a_value_that_differs_mostly_between_subjects_is_tested_between_them():
 def test_permutations_refit_the_models(kind):
     tests = one_model(kind, None, permutations=19, modalities=["metabolomics"]).permutation
     assert (tests["p_value"] == 0.05).all()
+
+
+def test_a_skewed_value_whose_order_is_predicted_is_a_weak_yes():
+    table = measured_table("continuous")
+    results = one_model("continuous", table.assign(egfr=np.exp(table["egfr"] / 9)))
+    assert results.best_model["ci_low"][0] < 0 and verdicts(results)[0] == "Yes, though weakly."

@@ -34,6 +34,8 @@ def told_apart(task: TaskView) -> Answer:
         return Answer(question, NOTHING if own_p else CANNOT_TELL, f"{why} {detail}", "caution")
     if low > outcome.chance and beats_labels:
         return _yes(task, detail, low, parted)
+    if own_p and beats_labels and (ordered := _in_order(task)):
+        return _yes(task, detail + ordered, low, parted)
     if low > outcome.chance or another_passed:
         return Answer(question, "Perhaps: the evidence is weak.", detail, "caution", _SEE)
     if high >= outcome.useful:
@@ -84,6 +86,19 @@ def _score(task: TaskView) -> tuple[str, float, float]:
             low, fair = best.ci_low, estimate(best.corrected, best.ci_low, best.ci_high)
             detail += f" Allowing for it being the best of {best.candidates}, expect {fair}."
     return detail, low, high
+
+
+def _in_order(task: TaskView) -> str:
+    """Return a sentence if a regressor clearly puts the samples in order. That is all that an AUC
+    asks, whereas R² also needs the right scale and is at the mercy of outliers."""
+    scores = task.rows("summary", **task.best).set_index("metric")[["mean", "ci_low", "ci_high"]]
+    if "spearman" not in scores.index or not scores["mean"][task.headline] > task.outcome.chance:
+        return ""
+    mean, low, high = scores.loc["spearman"]
+    said = (
+        f" Its predictions have a rank correlation of {estimate(mean, low, high)} with the values."
+    )
+    return said if low > 0 else ""
 
 
 def _tests(task: TaskView) -> tuple[str, list[float], bool]:
