@@ -81,6 +81,7 @@ def main(cohorts: int = 100) -> None:
         "Mean AUC": found["auc"],
         "Signal test": found["p"] <= LEVEL,
         "Refitting": found["auc"] > limits,
+        "Its threshold": limits,
         "Signal test, labels permuted": found["null_p"] <= LEVEL,
     }
     print(pd.DataFrame(rates).groupby(found["signal"], sort=False).mean().round(3).to_string())
