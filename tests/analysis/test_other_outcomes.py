@@ -76,5 +76,5 @@ def test_permutations_refit_the_models(kind):
 
 def test_a_skewed_value_whose_order_is_predicted_is_a_weak_yes():
     table = measured_table("continuous")
-    results = one_model("continuous", table.assign(egfr=np.exp(table["egfr"] / 9)))
+    results = one_model("continuous", table.assign(egfr=np.exp(table["egfr"] / 6)))
     assert results.best_model["ci_low"][0] < 0 and verdicts(results)[0] == "Yes, though weakly."
