@@ -25,8 +25,8 @@ class SetScores(Step):
     def learn(self, train: Profile, columns: Columns) -> Columns:
         self.centre_, self.spread_ = train.mean, np.where(train.sd > 0, train.sd, np.inf)
         Z, place = self._standard(train.X), {name: at for at, name in enumerate(columns.names)}
-        varies, members, weights = Z.any(axis=0), {}, []
-        for name, features in (self.sets or {"all": columns.names}).items():
+        varies, members, weights = np.count_nonzero(Z, axis=0), {}, []
+        for name, features in (self.sets or {"all": columns.names.tolist()}).items():
             if own := [place[one] for one in features if one in place and varies[place[one]]]:
                 _, lengths, axes = np.linalg.svd(Z[:, own], full_matrices=False)
                 members[name] = own

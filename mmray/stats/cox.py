@@ -88,7 +88,7 @@ def cox(
     test, against time as the Kaplan-Meier curve counts it. A row with a NaN is left out of that
     fit."""
     if (gaps := np.isnan(X)).any():
-        X, sets = np.where(gaps, 0, X), sets.among(~gaps.any(axis=2))
+        X, sets = np.where(gaps, 0, X), sets.among(np.logical_not(gaps.any(axis=2)))
     X = X - X.mean(axis=0)
     coefficients = np.zeros(X.shape[1:]) + start
     penalty, spread = ridge * np.eye(X.shape[2]), X.std(axis=0)

@@ -49,7 +49,7 @@ def set_tests(
     slopes = ratio(real, strength * len(real), 0.0).astype(np.float32)
     sizes = np.array([len(members) for members in sets])
     by_size = [
-        (at, np.array([sets[one] for one in at]))
+        (at, np.array([sets[one] for one in at.tolist()]))
         for at in (np.flatnonzero(sizes == size) for size in np.unique(sizes))
     ]
     statistics = np.empty((4, len(sets), len(T)), np.float32)

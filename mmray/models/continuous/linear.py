@@ -42,7 +42,7 @@ class ElasticNetRegression(Regressor, Linear):
         found, noise = np.zeros(X.shape[1]), 1.0
         for _ in range(_NOISE_ROUNDS):
             found = Penalty.of(X, noise, self.strength, self.ridge).fitted(X, target, found)
-            free = max(len(X) - np.count_nonzero(found), len(X) / 4)
+            free = max(len(X) - int(np.count_nonzero(found)), len(X) / 4)
             noise = np.clip(np.linalg.norm(target - X @ found) / np.sqrt(free), _LEAST_NOISE, 1)
         self.coefficients_ = self.sd_ * found
 
