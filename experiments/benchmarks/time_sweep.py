@@ -187,7 +187,6 @@ def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
             config=space,
             reuse_actors=True,
             max_concurrent_trials=2 * CORES,
-            time_budget_s=30,
             storage_path=scratch,
             verbose=0,
         )
