@@ -18,11 +18,13 @@ def njit(*signature: Any, cache: bool = False, **options: Any) -> Any:
     if not cache:
         return numba.njit(*signature, **options)
 
+    cached: dict[str, Any] = options | {"cache": True}
+
     def compiled(function: Callable[..., Any]) -> Any:
         # numba watches only the kernel's own file, but names the cache's files after the kernel.
         function.__qualname__ += f"_{_imports_hash(sys.modules[function.__module__])}"
         try:
-            return numba.njit(*signature, cache=True, **options)(function)
+            return numba.njit(*signature, **cached)(function)
         except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
             return numba.njit(*signature, **options)(function)
 

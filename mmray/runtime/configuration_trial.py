@@ -19,13 +19,11 @@ class ConfigurationTrial(Worker):
     """Step n reports each metric's mean over the first `stops[n]` splits, the sweep's also as
     `score`. A cell that is stored, or that another trial is fitting, is not fitted again."""
 
-    def setup(
-        self, config: dict[str, Any], search: Any = None, stops: Any = None, **common: Any
-    ) -> None:
-        self._search: Search = search
-        self._stops: list[int] = stops
+    def setup(self, config: dict[str, Any], **given: Any) -> None:
+        self._search: Search = given["search"]
+        self._stops: list[int] = given["stops"]
         self._planner: Planner | None = None
-        super().setup(config, **common)
+        super().setup(config, **given)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         self._values, self._scores = plain(new_config), list[list[np.ndarray]]()

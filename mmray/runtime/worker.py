@@ -33,14 +33,14 @@ class Worker(tune.Trainable):
 
         return Evaluator
 
-    def setup(self, config: dict[str, Any], collector: Any = None, shared: Any = None) -> None:
-        self._collector = collector
-        self._shared: WorkerInputs = shared
+    def setup(self, config: dict[str, Any], **given: Any) -> None:
+        self._collector = given["collector"]
+        self._shared: WorkerInputs = given["shared"]
         self._fault: Exception | None = None  # Tune would not pass on an error raised from here.
         self._evaluator = lru_cache(4)(self._new_evaluator)
         self._nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
         try:
-            check_versions(shared.versions)
+            check_versions(self._shared.versions)
             reserve_gpus(len(ray.get_gpu_ids()))
             with lasting_imports():  # Imported here, it counts toward no cell's time.
                 self.evaluator_class()

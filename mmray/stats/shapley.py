@@ -54,7 +54,7 @@ def shapley_values(
     base = combine(np.hstack([one.function(one.starts) for one in readers]))
     values, turn_of = np.zeros((rows, features, base.shape[1])), np.zeros(features, np.int64)
     order, starts = read, np.arange(paths) % len(base)
-    for path, start in enumerate(starts):
+    for path, start in enumerate(starts.tolist()):
         order = order[::-1] if path % 2 else rng.permutation(read)
         turn_of[order] = np.arange(1, len(order) + 1)
         for first in range(0, rows, block):

@@ -54,7 +54,7 @@ class XGBoost(Member):
     n_jobs: int | None
 
     def __init__(self, **params: Any) -> None:
-        vars(self).update(_DEFAULTS | _SIGNATURE.bind(self, **params).kwargs)
+        self.__dict__.update(_DEFAULTS | _SIGNATURE.bind(self, **params).kwargs)
 
     __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 
