@@ -164,7 +164,7 @@ def test_zero_heavy_noise_gives_few_findings_with_a_skewed_or_censored_outcome(o
 
 def test_visits_of_a_subject_count_once_where_the_outcome_differs_between_subjects():
     once = cohort().drop(columns="label").assign(person=lambda table: table["id"])
-    once["egfr"] = 10 * np.log2(once["m1"])
+    once["egfr"] = 10 * np.log2(once["m1"]) + np.random.default_rng(0).normal(0, 4, len(once))
     twice = pd.concat([once.assign(id=once["id"] + v, egfr=once["egfr"] + d) for v, d in VISITS])
     both = [effects(t, outcome={"value": "egfr"}, group="person") for t in (once, twice)]
     np.testing.assert_allclose(*(table["p_value"] for table in both), rtol=1e-6)

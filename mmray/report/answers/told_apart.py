@@ -34,7 +34,7 @@ def told_apart(task: TaskView) -> Answer:
         return Answer(question, NOTHING if own_p else CANNOT_TELL, f"{why} {detail}", "caution")
     if low > outcome.chance and beats_labels:
         return _yes(task, detail, low, parted)
-    if own_p and beats_labels and (ordered := _in_order(task)):
+    if ordered := _in_order(task):
         return _yes(task, detail + ordered, low, parted)
     if low > outcome.chance or another_passed:
         return Answer(question, "Perhaps: the evidence is weak.", detail, "caution", _SEE)
@@ -92,7 +92,10 @@ def _in_order(task: TaskView) -> str:
     """Return a sentence if a regressor clearly puts the samples in order. That is all that an AUC
     asks, whereas R² also needs the right scale and is at the mercy of outliers."""
     scores = task.rows("summary", **task.best).set_index("metric")[["mean", "ci_low", "ci_high"]]
+    tests = task.rows("permutation", metric=task.headline, **task.best)
     if "spearman" not in scores.index or not scores["mean"][task.headline] > task.outcome.chance:
+        return ""
+    if tests.empty or not (tests["q_value"] <= LEVEL).all():
         return ""
     mean, low, high = scores.loc["spearman"]
     said = (
