@@ -42,7 +42,8 @@ class Survival(Outcome):
 
     @property
     def subject(self) -> str:
-        return f"the time to the event ({self.event})"
+        says_more = self.event.lower() not in ("event", "status")
+        return "the time to the event" + f" ({self.event})" * says_more
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.metrics import r2_score
 
-from mmray.report.answers import answers
+from mmray.report.answers import answers, design
 from mmray.report.registry import drawings
 from mmray.report.task import tasks
 from tests.in_process import run_in_process
@@ -40,6 +40,7 @@ def test_the_default_study_finds_the_signal_and_draws_its_own_figures(kind):
     assert OWN_FIGURES[kind] <= set(drawn) and "roc" not in drawn
     assert kind == "survival" or not any("AUC" in one.caption for one in drawn.values())
     if kind == "survival":
+        assert "'1' was read as the event" in design(tasks(results)[0])
         assert set(summary.query("model == 'cox'")["modality"]) == {"clinical"}
         at_start = drawn["kaplan_meier"].table.query("time == 0 and modality == 'combined'")
         assert at_start["at_risk"].sum() == results.predictions["id"].nunique()

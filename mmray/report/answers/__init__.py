@@ -37,10 +37,11 @@ def task_answers(task: TaskView) -> list[Answer]:
 
 
 def design(task: TaskView) -> str:
-    """Return the sentences on the case, the groups and the technical factors."""
+    """Return the sentences on the case or the event, the groups and the technical factors."""
     findings = [Finding(*row) for row in task["findings"][list(Finding._fields)].to_numpy()]
     case = f"The case is {task.case!r}. " if task.case else ""
-    return case + design_summary(task["samples"], findings)
+    events = "".join(f"{one.message} " for one in findings if one.code == "event_coding")
+    return case + events + design_summary(task["samples"], findings)
 
 
 def _unscored(task: TaskView) -> Answer:

@@ -30,7 +30,7 @@ def best_model(task: TaskView, found: bool) -> Answer:
             f"{_scores(task, **task.best)}"
         )
         return Answer(_QUESTION, "None.", detail, "caution", ["score_intervals"])
-    detail = " ".join([_scores(task, **task.best), *_others(task), *_saved(task)])
+    detail = " ".join([_scores(task, **task.best), *_saved(task), *_others(task)])
     see = ["score_intervals", "panel_curve"]
     return Answer(_QUESTION, f"{named(task, **task.best)}.", detail, "yes", see)
 
