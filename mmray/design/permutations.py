@@ -5,7 +5,7 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.design.task import Task
 from mmray.outcomes.classes import Classes
-from mmray.stats.arrays import numbered
+from mmray.stats.arrays import means_by, numbered
 
 
 class Exchange:
@@ -65,8 +65,8 @@ def exchange_within(task: Task, batches: Array | None) -> Exchange:
     BMI does over visits, trades by whole groups: within them almost nothing would be tested."""
     if task.groups is None or isinstance(task.outcome, Classes):
         return Exchange(task.y, task.groups, batches)
-    targets, codes = task.outcome.targets(task.y)[:, 0], numbered(task.groups, 0)
-    means = (np.bincount(codes, targets) / np.bincount(codes))[codes]
+    targets, codes = task.outcome.targets(task.y), numbered(task.groups, 0)
+    means = means_by(targets, codes)[codes]
     whole = bool(1e-12 < np.var(targets - means) < np.var(means))
     return Exchange(task.y, task.groups, batches, whole)
 

@@ -113,6 +113,12 @@ class TaskView:
         """The number of features that count as a fit's first few."""
         return max(min(self.study["top_features"], len(self.ranking) // 2), 1)
 
+    @property
+    def adjusters(self) -> list[str]:
+        """The covariates, and any batch, that `adjust` regresses out of the features."""
+        adjust = self.study["adjust"]
+        return adjust["covariates"] + ["batch"] * adjust["batch"]
+
     @cached_property
     def modalities(self) -> list[str]:
         return list(self["scores"]["modality"].unique()) if "scores" in self else []

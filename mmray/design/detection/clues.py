@@ -12,7 +12,7 @@ from mmray.cohorts.cohort import Block, Cohort
 from mmray.common.arrays import Array
 from mmray.common.names import file_stem, fold
 from mmray.design.detection.words import is_technical, technical_part
-from mmray.design.targets import task_targets
+from mmray.design.targets import Target, task_targets
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import indicators, numbered
 from mmray.stats.likeness import profiles, well_measured
@@ -76,16 +76,20 @@ class Clues:
         """Each row's class, or the coarse group that stands in for one."""
         if not self.spec.outcome:
             return numbered(self.cohort.samples["label"].to_numpy(str), 0)
-        (target,) = task_targets(self.cohort, self.spec)
-        return coarse_classes(target.outcome, target.y)
+        return coarse_classes(self._target.outcome, self._target.y)
 
     @cached_property
     def targets(self) -> Array:
         """The outcome as (rows, contrasts) numbers."""
         if not self.spec.outcome:
             return indicators(self.classes)
+        return self._target.outcome.targets(self._target.y)
+
+    @cached_property
+    def _target(self) -> Target:
+        """The one task of a continuous or a survival outcome."""
         (target,) = task_targets(self.cohort, self.spec)
-        return target.outcome.targets(target.y)
+        return target
 
     @cached_property
     def columns(self) -> list[Column]:

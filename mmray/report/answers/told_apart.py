@@ -92,9 +92,9 @@ def _in_order(task: TaskView) -> str:
     """Return a sentence if a regressor clearly puts the samples in order. That is all that an AUC
     asks, whereas R² also needs the right scale and is at the mercy of outliers."""
     scores = task.rows("summary", **task.best).set_index("metric")[["mean", "ci_low", "ci_high"]]
-    tests = task.rows("permutation", metric=task.headline, **task.best)
     if "spearman" not in scores.index or not scores["mean"][task.headline] > task.outcome.chance:
         return ""
+    tests = task.rows("permutation", metric=task.headline, **task.best)
     if tests.empty or not (tests["q_value"] <= LEVEL).all():
         return ""
     mean, low, high = scores.loc["spearman"]

@@ -116,8 +116,7 @@ def pls_text(task: TaskView) -> Iterator[str]:
         names = "PLS regression (Wold et al. 2001)"
     if task["pls_scores"]["predictive"].notna().any():
         names += f" and O{pls_name(task)} (Trygg and Wold 2002)"
-    adjust = task.study["adjust"]
-    adjusted = joined(adjust["covariates"] + ["batch"] * adjust["batch"], 20)
+    adjusted = joined(task.adjusters, 20)
     blocks = (
         f"the {block} features, after "
         + steps_text(with_scaling(task.steps(block)), block in task.logged)

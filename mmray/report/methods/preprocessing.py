@@ -57,8 +57,7 @@ def preprocessing_text(task: TaskView) -> Iterator[str]:
             users[words].append(task.title(name))
         if any(users):
             yield from _by_model(block if kind else "joined", users)
-    adjust = task.study["adjust"]
-    if terms := adjust["covariates"] + ["batch"] * adjust["batch"]:
+    if terms := task.adjusters:
         yield f"The metabolites were then adjusted for {joined(terms, 20)} by linear regression."
 
 
