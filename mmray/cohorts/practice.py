@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from xlsxturbo import df_to_xlsx
 
 from mmray.cohorts.simulate import CLINICAL, simulate
 from mmray.common.errors import InputError
@@ -33,8 +34,8 @@ def write_practice_files(folder: Path) -> None:
     lab, hospital, external_lab, external_hospital = (folder / name for name in FILES)
     _skyline_report(areas[:_FIRST_COHORT]).to_csv(lab)
     _skyline_report(areas[_FIRST_COHORT:] * _SECOND_LEVEL).to_csv(external_lab)
-    patients[:_FIRST_COHORT].to_excel(hospital, index=False)
-    patients[_FIRST_COHORT:].to_excel(external_hospital, index=False)
+    df_to_xlsx(patients[:_FIRST_COHORT], hospital)
+    df_to_xlsx(patients[_FIRST_COHORT:], external_hospital)
 
 
 def _skyline_report(areas: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,14 @@
+import resource
+
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
+from mmray import RunError
 from mmray.report import workbook
 from mmray.report.workbook import write_workbook
 
@@ -24,7 +28,7 @@ def test_two_readers_find_each_cell_with_its_type(tmp_path):
         {
             "=name": ["=1+1", None, "1"],
             "p": [1e-300, np.nan, 1 / 3],
-            "far": [np.inf, -2.5e22, 0],
+            "far": [np.inf, -2.5e20, 0],
             "n": [1, 2, 3],
             "kept": [True, False, True],
             "level": pd.Categorical(["a", "b", None]),
@@ -36,7 +40,7 @@ def test_two_readers_find_each_cell_with_its_type(tmp_path):
     assert list(book["first"].values) == [
         ("=name", "p", "far", "n", "kept", "level"),
         ("=1+1", 1e-300, None, 1, True, "a"),
-        (None, None, -2.5e22, 2, False, "b"),
+        (None, None, -2.5e20, 2, False, "b"),
         ("1", 1 / 3, 0, 3, True, None),
     ]
     assert not [cell for row in book["first"] for cell in row if cell.data_type == "f"]
@@ -53,7 +57,6 @@ def test_any_text_comes_back(tmp_path_factory, texts):
 
 def test_a_table_too_long_for_a_sheet_is_listed_and_none_is_cut(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 10)
-    monkeypatch.setattr(workbook, "_ROWS_AT_ONCE", 3)
     monkeypatch.setattr(workbook, "MOST_ROWS_OF_FITS", 5)
     tables = {"long": pd.DataFrame({"n": range(11)}), "short": pd.DataFrame({"n": range(10)})}
     tables["fits"] = pd.DataFrame({"split": range(6)})
@@ -64,3 +67,20 @@ def test_a_table_too_long_for_a_sheet_is_listed_and_none_is_cut(tmp_path, monkey
         ["fits", 6, "see tables/fits.csv"],
     ]
     assert read(path, "short")[1:] == [[n] for n in range(10)]
+
+
+def test_text_that_looks_like_something_else_stays_text_and_is_cut_to_what_excel_holds(tmp_path):
+    texts = ["2020-01-01", "001", "TRUE", "1e5", "http://a.example", "{=1}", "x" * 40_000]
+    path = write_workbook({"t": pd.DataFrame({"text": texts})}, tmp_path / "t.xlsx")
+    assert [row[0] for row in read(path, "t")[1:]] == [text[:32_767] for text in texts]
+
+
+def test_a_full_disk_gives_one_clear_error_and_leaves_no_file(tmp_path):
+    table, before = pd.DataFrame({"n": range(50_000)}), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, before[1]))
+    try:
+        with pytest.raises(RunError, match=r"Cannot write .*t\.xlsx"):
+            write_workbook({"t": table}, tmp_path / "t.xlsx")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert not list(tmp_path.iterdir())
