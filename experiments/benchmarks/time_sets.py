@@ -18,8 +18,9 @@ SETS = 300
 
 
 def run() -> Iterator[Comparison]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield from _compared(100, 5_000, Path(folder) / "sets.gmt")
+    for rows, features in ((200, 1_000), (100, 5_000), (1_000, 5_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            yield from _compared(rows, features, Path(folder) / "sets.gmt")
 
 
 def _compared(rows: int, features: int, file: Path) -> Iterator[Comparison]:
@@ -43,4 +44,4 @@ def _compared(rows: int, features: int, file: Path) -> Iterator[Comparison]:
         gseapy.gsea(np.log2(table).T, str(file), labels, permutation_type="phenotype", **settings)
 
     name = f"{SETS} sets, {rows:,} x {features:,}"
-    yield Comparison(name, "gseapy.gsea", best_time(ours), best_time(gsea, 1), 1, "one thread")
+    yield Comparison(name, "gseapy.gsea", best_time(ours), best_time(gsea, 1), 2, "one thread")

@@ -1,12 +1,11 @@
 """A sweep of 108,000 models against the same candidates and folds under joblib, and under Tune.
 
-It is run with each booster among the members. With SMALL=1 it has a sixteenth of the models.
+It is run with each booster among the members. A sixteenth of it shows that memory stays level.
 
 The baselines are timed on a sample and scaled up. They get their folds already preprocessed, and
 the start of their workers is left out; mmray's time is the whole command.
 """
 
-import os
 import sys
 import tempfile
 import time
@@ -51,7 +50,7 @@ SPACES = {
 }
 """Eight candidates each, so the members have equal shares."""
 BOOSTED = {"max_depth": [2, 4], "learning_rate": [0.1, 0.3], "n_estimators": [50, 100]}
-TARGETS = {"newton_boosting": 20, "xgboost": 2}
+TARGETS = {"newton_boosting": 20, "xgboost": 10}
 SCALINGS = [
     [*normalised, "fifth_minimum", "log10", scaled]
     for normalised, scaled in product(([], ["total_sum"]), ("autoscale", "pareto"))
@@ -68,22 +67,22 @@ class Sampled(NamedTuple):
 
 
 def run() -> Iterator[Comparison]:
-    small = bool(os.environ.get("SMALL"))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         table = simulate(130, 120, metabolite_effect=0.8).drop(columns=list(CLINICAL))
         table.to_csv(folder / "cohort.csv", index=False)
-        studies = {name: _study(folder, name, SMALL if small else FULL) for name in TARGETS}
+        studies = {name: _study(folder / f"{name}.yaml", name, FULL) for name in TARGETS}
         samples = {booster: list(_sample(study)) for booster, study in studies.items()}
         theirs, plain = _under_joblib(samples["xgboost"])
         for member in [*SPACES, *TARGETS]:  # This also compiles the kernels.
             own = [one for one in samples.get(member, samples["xgboost"]) if one.member == member]
             yield _per_member(member, own, *theirs["xgboost" if member in TARGETS else member].T)
-        swept = {}
+        _, small_peak, few = _swept(_study(folder / "small.yaml", "newton_boosting", SMALL))
+        swept, smaller = {}, f"{small_peak:,.0f} MB for {few:,} models"
         for booster, study in studies.items():
             seconds, peak, fits = swept[booster] = _swept(study)
             job = f"sweep of {fits:,} models with {booster}"
-            note = f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB"
+            note = f"{fits / seconds:,.0f} models a second; peak {peak:,.0f} MB, and {smaller}"
             peer = f"the libraries under joblib, from {sum(map(len, theirs.values())):,} models"
             yield Comparison(job, peer, seconds, plain * fits, TARGETS[booster], note)
     per_trial, trials = _one_trial_each(samples["newton_boosting"])
@@ -93,7 +92,7 @@ def run() -> Iterator[Comparison]:
     yield Comparison(job, peer, seconds, per_trial * fits, 10, note)
 
 
-def _study(folder: Path, booster: str, space: dict) -> Path:
+def _study(file: Path, booster: str, space: dict) -> Path:
     spaces = SPACES | {booster: BOOSTED}
     settings = {member: {"search": {"space": own}} for member, own in spaces.items()}
     study = {
@@ -102,7 +101,7 @@ def _study(folder: Path, booster: str, space: dict) -> Path:
         "model_settings": settings | {"dweml_tuned": {"members": list(spaces)}},
         "sweep": {"model": "dweml_tuned", "space": space},
     }
-    (file := folder / f"{booster}.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    file.write_text(yaml.safe_dump(study, sort_keys=False))
     return file
 
 
@@ -160,8 +159,8 @@ def _per_member(member: str, own: list[Sampled], areas: Any, peer_seconds: Any) 
     note = (
         f"AUC {ours.mean():.3f} against {areas.mean():.3f}, {np.abs(ours - areas).mean():.3f} apart"
     )
-    job, target = f"{len(ours)} of {member}", 1 if member == "xgboost" else 10
-    return Comparison(job, "the library", seconds, peer_seconds.sum(), target, note)
+    job = f"{len(ours)} of {member}"
+    return Comparison(job, "the library", seconds, peer_seconds.sum(), 10, note)
 
 
 def _one_trial_each(sample: list[Sampled]) -> tuple[float, int]:
