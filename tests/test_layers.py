@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -24,3 +25,19 @@ def test_the_report_loads_no_scikit_learn():
     """That would take as long as drawing the whole page."""
     program = "import sys, mmray.report; sys.exit('sklearn' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", program]) == 0
+
+
+def sources():
+    return {file: file.read_text() for file in (ROOT / "mmray").rglob("*.py")}
+
+
+def test_no_name_stands_for_two_types():
+    pattern = re.compile(r"^(?:class (\w+)|(\w+): TypeAlias)", re.MULTILINE)
+    names = Counter("".join(name) for text in sources().values() for name in pattern.findall(text))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_calls_go_through_imports_and_few_files_know_the_headline_of_classes():
+    texts = sources().values()
+    assert sum(len(re.findall(r'resolve\(f?"mmray', text)) for text in texts) <= 3
+    assert sum('"auc"' in text for text in texts) <= 8

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.class_effects import ClassModel
-from mmray.analysis.linear_inputs import Design
+from mmray.analysis.linear_inputs import LinearDesign
 from mmray.analysis.trend_effects import HazardModel, SlopeModel
 from mmray.preprocess.amounts import log2_values
 from mmray.stats.significance import LEVEL, fdr
@@ -52,7 +52,7 @@ def noise(kind, sizes, rng):
 def false_findings(kind, sizes, seed):
     """Return whether `effects`, and the linear model alone, find anything."""
     amounts, y, groups, covariates = noise(kind, sizes, np.random.default_rng(seed))
-    model = ClassModel(Design.of(y, groups, covariates), tuple("abc"[: len(sizes)]))
+    model = ClassModel(LinearDesign.of(y, groups, covariates), tuple("abc"[: len(sizes)]))
     return _any_found(model, amounts)
 
 
@@ -66,7 +66,7 @@ def trend_false_findings(outcome, kind, rows, seed):
     if outcome == "survival":
         time, end = rng.exponential(size=len(y))[units] / y, rng.random(len(y))[units] / 4
         y = np.column_stack([np.minimum(time, end), time <= end])
-    return _any_found(OUTCOMES[outcome](Design.of(y, groups, covariates), outcome), amounts)
+    return _any_found(OUTCOMES[outcome](LinearDesign.of(y, groups, covariates), outcome), amounts)
 
 
 def _any_found(model, amounts):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.analysis.declaration import Analysis
-from mmray.analysis.registry import WITHOUT_CELLS, in_order
+from mmray.analysis.registry import in_order
 from mmray.analysis.replication import across_cohorts
 from mmray.analysis.run import CellSource, TaskRun
 from mmray.design.job import Job
@@ -21,8 +21,7 @@ def head_start(job: Job, source: CellSource) -> Runs:
     for run in runs.values():
         if run.settings.signal_permutations:
             _ = run.block_evidence
-        early = (one for one in _analyses(run) if one.name in WITHOUT_CELLS)
-        run.built = {one.name: one.build(run) for one in early}
+        run.built = {one.name: one.build(run) for one in _analyses(run) if one.early}
     return runs
 
 
@@ -39,9 +38,9 @@ def build_tables(
             )
             parts[name].append(pd.concat([lead, table], axis=1))
     if job.replication and (effects := parts.get("standardised_effects")):
-        for name, table in across_cohorts(job, source, joined(effects)):
+        for name, table in across_cohorts(job, source, stacked_rows(effects)):
             parts[name].append(table)
-    return {name: joined(tables) for name, tables in parts.items()}
+    return {name: stacked_rows(tables) for name, tables in parts.items()}
 
 
 def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
@@ -54,7 +53,7 @@ def _task_tables(run: TaskRun) -> dict[str, pd.DataFrame]:
         for name, table in built.items():
             if run.task.no_claim and "q_value" in table:
                 table = table.assign(q_value=np.nan)
-            tables[name] = joined([tables.get(name, table[:0]), table])
+            tables[name] = stacked_rows([tables.get(name, table[:0]), table])
     return tables
 
 
@@ -63,6 +62,6 @@ def _analyses(run: TaskRun) -> list[Analysis]:
     return [one for one in every if not one.kinds or run.outcome.kind in one.kinds]
 
 
-def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def stacked_rows(tables: list[pd.DataFrame]) -> pd.DataFrame:
     # An empty table's columns have no types, and would spoil the others'.
     return pd.concat([table for table in tables if len(table)] or tables[-1:], ignore_index=True)

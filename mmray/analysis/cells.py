@@ -9,12 +9,12 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun, long_frame
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.evaluation.records import OK, Cell
 from mmray.outcomes.class_metrics import METRICS, class_scores
 from mmray.outcomes.classes import Classes
 
-_Part = tuple[str, dict[str, Any], Table]
+_Part = tuple[str, dict[str, Any], ArrayTable]
 
 
 @analysis(gives=["scores", "predictions", "class_scores", "importances", "attributions"])
@@ -49,7 +49,7 @@ def _parts(run: TaskRun, result: Result, cell: Cell) -> Iterator[_Part]:
 
 def _by_class(
     classes: tuple[str, ...], y: Array, probabilities: Array, verdicts: Array, levels: Array | None
-) -> Table:
+) -> ArrayTable:
     sizes = np.bincount(y, minlength=len(classes))
     each = class_scores(y, probabilities, verdicts, levels)
     means = [np.average(each[sizes > 0], 0, weights) for weights in (None, sizes[sizes > 0])]

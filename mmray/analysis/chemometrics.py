@@ -7,7 +7,7 @@ from mmray.analysis.declaration import analysis
 from mmray.analysis.pca import preprocessed
 from mmray.analysis.run import TaskRun, long_frame, named
 from mmray.analysis.summary import class_estimates
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.design.tasks import covariate_columns
 from mmray.outcomes.class_metrics import METRICS
 from mmray.outcomes.dataset import Dataset
@@ -87,7 +87,7 @@ def _class_counts(run: TaskRun) -> pd.DataFrame:
     return long_frame(parts)
 
 
-def _counts(fits: list[Scored], y: Array) -> Table:
+def _counts(fits: list[Scored], y: Array) -> ArrayTable:
     """Test rows per fit. `none` and `several` count rows by how many classes took them."""
     claimed = np.vstack([fit.verdicts for fit in fits])
     own = np.concatenate([y[fit.rows] for fit in fits])[:, None] == np.arange(claimed.shape[1])
@@ -97,7 +97,7 @@ def _counts(fits: list[Scored], y: Array) -> Table:
     return {name: marked.sum(axis=0) / len(fits) for name, marked in rows.items()}
 
 
-def _rates(run: TaskRun, key: tuple[str, str]) -> Table:
+def _rates(run: TaskRun, key: tuple[str, str]) -> ArrayTable:
     by_class = np.reshape(
         interval(class_estimates(run, key), run.resampling), (3, -1, len(METRICS))
     )

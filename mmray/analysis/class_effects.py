@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from mmray.analysis.linear_inputs import Design
-from mmray.common.arrays import Array, Table
-from mmray.stats.arrays import known_mean, known_variance, ratio
+from mmray.analysis.linear_inputs import LinearDesign
+from mmray.common.arrays import Array, ArrayTable
+from mmray.stats.arrays import known_z_scores, ratio
 from mmray.stats.linear import Moderated, moderated
 from mmray.stats.odds import odds_ratios
-from mmray.stats.relabelling import WORTH_CHECKING, piled, relabelled_p, tails_mislead
-from mmray.stats.significance import smaller_p
+from mmray.stats.relabelling import piled, relabelled_p, tails_mislead
+from mmray.stats.significance import WORTH_CHECKING, smaller_p
 
 OVERALL = "overall"
 
@@ -19,7 +19,7 @@ OVERALL = "overall"
 class ClassModel:
     """The linear model of a design's classes and covariates, with a contrast for each pair."""
 
-    def __init__(self, design: Design, classes: tuple[str, ...]) -> None:
+    def __init__(self, design: LinearDesign, classes: tuple[str, ...]) -> None:
         self.pairs = list(combinations(range(len(classes)), 2))
         self.names = [f"{classes[b]} vs {classes[a]}" for a, b in self.pairs]
         self.members = design.y[:, None] == np.arange(len(classes))
@@ -38,7 +38,7 @@ class ClassModel:
     def fit(self, values: Array) -> Moderated:
         return moderated(values, self.matrix, self.contrasts, self.design.blocks)
 
-    def effects(self, values: Array, detected: Array) -> Iterator[tuple[str, Table]]:
+    def effects(self, values: Array, detected: Array) -> Iterator[tuple[str, ArrayTable]]:
         """Yield each contrast's name and columns for one block, given on the task's rows."""
         values, detected = self.design.per_unit(values), self.design.per_unit(1.0 * detected)
         fit = self.fit(values)
@@ -96,8 +96,7 @@ class ClassModel:
     def _odds(self, values: Array, a: int, b: int) -> Array:
         """Return the odds ratios per SD. In pairs they are conditional on the pair."""
         rows, is_case, covariates, blocks = self._pair(a, b)
-        values = values[rows]
-        scaled = ratio(values - known_mean(values), np.sqrt(known_variance(values)))
+        scaled = known_z_scores(values[rows])
         if blocks is not None:
             _, own, other = np.intersect1d(blocks[is_case], blocks[~is_case], return_indices=True)
             scaled, covariates = (

@@ -18,10 +18,10 @@ from mmray.stats.jackknife import Resampling, Scored, jackknife
 from mmray.stats.significance import LEVEL
 
 
-@analysis(gives=["class_pairs"], needs=["best_model"])
+@analysis(gives=["class_pairs"], needs=["best_model"], kinds=["classes"])
 def tables(run: TaskRun, best_model: pd.DataFrame) -> dict[str, pd.DataFrame]:
     names = run.outcome.outputs
-    if run.outcome.kind != "classes" or len(names) < 3 or best_model.empty:
+    if len(names) < 3 or best_model.empty:
         return {}
     key = best_model["modality"].iloc[0], best_model["model"].iloc[0]
     fits, rows = run.scored(run.by_model()[key]), []

@@ -9,7 +9,7 @@ import pandas as pd
 from mmray.analysis.data_findings import cohort_findings
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.cohorts.descriptions import in_order
+from mmray.cohorts.descriptions import standard_columns
 from mmray.common.findings import Finding
 from mmray.common.names import counted
 from mmray.design.task import Task
@@ -29,7 +29,9 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     ]
     names = list(task.given) or [str(number + 1) for number in range(len(run.splits))]
     titles = {result.series.model: result.series.recipe.title for result in run.results()}
-    described = in_order(pd.concat(block.descriptions for block in run.cohort.blocks.values()))
+    described = standard_columns(
+        pd.concat(block.descriptions for block in run.cohort.blocks.values())
+    )
     return {
         "samples": samples.rename_axis("id").reset_index(),
         **_outcome_table(task),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.common.arrays import Table
+from mmray.common.arrays import ArrayTable
 from mmray.stats.intervals import difference
 from mmray.stats.significance import fdr
 
@@ -27,7 +27,7 @@ def compared(run: TaskRun) -> list[tuple[tuple[str, str], tuple[str, str]]]:
     return [(a, b) for a, b in combinations(run.estimates, 2) if a[0] == b[0] or a[1] == b[1]]
 
 
-def _differences(run: TaskRun) -> Iterator[tuple[dict[str, Any], Table]]:
+def _differences(run: TaskRun) -> Iterator[tuple[dict[str, Any], ArrayTable]]:
     for a, b in compared(run):
         gap, p = difference(run.estimates[a], run.estimates[b], run.resampling)
         numbers = dict(zip(_NUMBERS, [*gap, p], strict=True))

@@ -11,7 +11,7 @@ from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.design.task import Task
 from mmray.design.tasks import covariate_columns
-from mmray.stats.arrays import indicators
+from mmray.stats.confounding import chi_squared
 from mmray.stats.significance import LEVEL
 
 BATCH = "batch"
@@ -107,8 +107,5 @@ def batch_goes_with_outcome(task: Task) -> bool:
     """Return whether the batches are confounded, or at least fail Pearson's chi-squared test."""
     if task.batches is None or task.confounded:
         return task.confounded
-    # Written out, since `scipy.stats` takes half a second to load.
-    counts = indicators(task.batches).T @ indicators(task.strata)
-    expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return bool(chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) <= LEVEL)
+    statistic, sizes = chi_squared(task.batches, task.strata)
+    return bool(chdtrc(sizes.prod(), statistic) <= LEVEL)

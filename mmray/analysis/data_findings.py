@@ -14,8 +14,8 @@ from mmray.cohorts.samples.stacking import ORIGIN
 from mmray.common.arrays import Array, contrasted
 from mmray.common.findings import CONFOUNDER, MAY_BE_TECHNICAL, NESTS_CLASSES, Finding
 from mmray.common.names import counted
-from mmray.design.detection.summary import DESIGN_NOTES
 from mmray.design.detection.words import is_technical
+from mmray.design.summary import DESIGN_NOTES
 from mmray.stats.arrays import indicators, numbered
 from mmray.stats.descriptive import column_aucs, rank_z, sides, two_sided
 from mmray.stats.duplicates import duplicate_pairs

@@ -9,7 +9,15 @@ from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun
 from mmray.common.arrays import Array, contrasted
 from mmray.stats.arrays import known_mean, ranks
-from mmray.stats.descriptive import Shift, chi_z, rank_z, sides, stratified_test, t_test, two_sided
+from mmray.stats.descriptive import (
+    Difference,
+    chi_z,
+    rank_z,
+    sides,
+    stratified_test,
+    t_test,
+    two_sided,
+)
 from mmray.stats.significance import fdr
 
 _DIFFERENCE = ["difference", "difference_low", "difference_high"]
@@ -17,7 +25,7 @@ _FOLD_CHANGE = ["fold_change", "ci_low", "ci_high"]
 _COLUMNS = ["feature", "block", "class", "level", "test", "paired", "direction"]
 
 
-@analysis(gives=["descriptive"], kinds=["classes"])
+@analysis(gives=["descriptive"], kinds=["classes"], early=True)
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     table = pd.concat(_tests(run), ignore_index=True)
     table["direction"] = np.sign(table["z"]).map({1: "higher", -1: "lower", 0: "equal"})
@@ -59,7 +67,7 @@ def _tests(run: TaskRun) -> Iterator[pd.DataFrame]:
             yield frame(sources, lead | test | {"difference": within.difference if within else gap})
 
 
-def _within(run: TaskRun, X: Array, k: int) -> Shift | None:
+def _within(run: TaskRun, X: Array, k: int) -> Difference | None:
     """Return the test of class `k` within the task's levels, if it is judged within any."""
     levels = run.task.levels()
     if levels is None or not X.shape[1]:
@@ -67,7 +75,7 @@ def _within(run: TaskRun, X: Array, k: int) -> Shift | None:
     return stratified_test(X, run.task.y == k, run.resampling.units, levels)
 
 
-def _tested(z: Array, within: Shift | None) -> dict[str, Array]:
+def _tested(z: Array, within: Difference | None) -> dict[str, Array]:
     if within:
         return {"z": within.difference, "p_value": within.p_value}
     return {"z": z, "p_value": two_sided(z)}

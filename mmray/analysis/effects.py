@@ -4,7 +4,7 @@ import pandas as pd
 
 from mmray.analysis.class_effects import OVERALL, ClassModel
 from mmray.analysis.declaration import analysis
-from mmray.analysis.linear_inputs import Design, LinearInputs
+from mmray.analysis.linear_inputs import LinearDesign, LinearInputs
 from mmray.analysis.run import TaskRun
 from mmray.analysis.trend_effects import HazardModel, SlopeModel, TrendModel
 from mmray.common.findings import Finding
@@ -21,7 +21,7 @@ _COLUMNS = [
 ]
 
 
-@analysis(gives=["effects", "covariates"])
+@analysis(gives=["effects", "covariates"], early=True)
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     inputs = LinearInputs.of(run)
     if not len(inputs.columns):
@@ -35,7 +35,7 @@ def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     }
 
 
-def _effects(run: TaskRun, inputs: LinearInputs, design: Design) -> pd.DataFrame:
+def _effects(run: TaskRun, inputs: LinearInputs, design: LinearDesign) -> pd.DataFrame:
     """Return the rows of one design. Each block's variances are moderated by themselves."""
     model, columns, parts = _model(run.outcome, design), inputs.columns, []
     for block in dict.fromkeys(columns.blocks):
@@ -50,7 +50,7 @@ def _effects(run: TaskRun, inputs: LinearInputs, design: Design) -> pd.DataFrame
     return table.assign(adjusted_for=adjusted_for, differs=False, design=model.design.name)
 
 
-def _model(outcome: Outcome, design: Design) -> ClassModel | TrendModel:
+def _model(outcome: Outcome, design: LinearDesign) -> ClassModel | TrendModel:
     if outcome.kind == "classes":
         return ClassModel(design, outcome.outputs)
     return (HazardModel if outcome.kind == "survival" else SlopeModel)(design, *outcome.contrasts)

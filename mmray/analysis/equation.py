@@ -26,7 +26,6 @@ from mmray.stats.significance import LEVEL
 
 LOG2, AS_GIVEN, INDICATOR = "log2", "as given", "1 if so, else 0"
 MOST_TERMS = 500
-_RATIOS = {"classes": "odds_ratio", "survival": "hazard_ratio"}
 
 
 class _Term(NamedTuple):
@@ -81,9 +80,10 @@ def equation(
             return None
     table = pd.DataFrame(terms).drop(columns=["input", "level"])
     half = ndtri(1 - LEVEL / 2) * _errors(pipeline, design, scores, train)
-    shown = np.exp if kind in _RATIOS else np.positive
+    ratio = train.outcome.ratio
+    shown = np.exp if ratio else np.positive
     with np.errstate(over="ignore"):
-        found = {_RATIOS[kind]: shown(slopes)} if kind in _RATIOS else {}
+        found = {ratio: shown(slopes)} if ratio else {}
         found |= {"ci_low": shown(slopes - half), "ci_high": shown(slopes + half)}
     constants = {INTERCEPT: intercepts.mean()}
     if kind == "survival":

@@ -9,7 +9,7 @@ import pandas as pd
 from mmray.analysis.declaration import analysis
 from mmray.analysis.rankings import Ranking, rankings
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.stats.arrays import known_mean, known_quartiles, ratio
 from mmray.stats.association import ASSOCIATION_PERMUTATIONS, association_p
 from mmray.stats.confounding import beyond_level
@@ -86,7 +86,7 @@ def _pools(keys: list[_Key]) -> Iterator[tuple[_Key, list[_Key]]]:
         yield (CONSENSUS, CONSENSUS), keys
 
 
-def _places(pool: list[Ranking], features: Array) -> Table:
+def _places(pool: list[Ranking], features: Array) -> ArrayTable:
     def stacked(parts: list[Array]) -> Array:
         pairs = zip(pool, parts, strict=True)
         return np.vstack([_widened(part, one.features, features) for one, part in pairs])

@@ -16,7 +16,7 @@ from mmray.stats.arrays import indicators, known_means_by, numbered, standardise
 
 
 @dataclass(frozen=True)
-class Design:
+class LinearDesign:
     """The independent units of a task under one adjustment.
 
     A unit is a sample, or the mean of a group's samples that share an outcome. `rows` are the
@@ -98,11 +98,11 @@ class LinearInputs:
         return cls(values, detected, columns, logged, covariates, notes, y, task.groups)
 
     @cached_property
-    def designs(self) -> list[Design]:
+    def designs(self) -> list[LinearDesign]:
         """The unadjusted design, then the adjusted one if there are covariates."""
         tables = [self.covariates[[]], self.covariates][: 1 + (self.covariates.shape[1] > 0)]
         usable = [table for table in tables if table.notna().all(axis=1).any()]
-        return [Design.of(self.y, self.groups, table) for table in usable]
+        return [LinearDesign.of(self.y, self.groups, table) for table in usable]
 
 
 def _per_group(y: Array, groups: Array | None) -> Array:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import Result, TaskRun, long_frame
-from mmray.common.arrays import Table
+from mmray.common.arrays import ArrayTable
 from mmray.common.findings import Finding
 from mmray.fitting.ensembles.pipeline import importance_shares
 
@@ -23,7 +23,7 @@ def tables(run: TaskRun, vote_rule: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {"member_features": long_frame(parts), "findings": findings}
 
 
-def _ranked(run: TaskRun, members: list[list[Result]]) -> Table | None:
+def _ranked(run: TaskRun, members: list[list[Result]]) -> ArrayTable | None:
     """`share` is a feature's mean share of a member's importance, `used` the share of fits that
     give it any, and `members` counts those for which it is among the top features."""
     fits = [

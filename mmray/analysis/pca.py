@@ -10,7 +10,7 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.dataset import Dataset
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats.pca import block_contributions, hotelling_ellipse, sum_pca
@@ -18,7 +18,7 @@ from mmray.stats.pca import block_contributions, hotelling_ellipse, sum_pca
 COMPONENTS = 5
 
 
-@analysis(gives=["pca_scores", "pca_loadings", "pca_components", "pca_ellipses"])
+@analysis(gives=["pca_scores", "pca_loadings", "pca_components", "pca_ellipses"], early=True)
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     data, parts = preprocessed(run), defaultdict(list)
     for modality in filterfalse(run.task.scores_sets, run.task.modalities):
@@ -38,7 +38,7 @@ def preprocessed(run: TaskRun) -> Dataset:
     return run.data.with_columns(X, fitted.columns)
 
 
-def _parts(data: Dataset, ids: Array) -> Iterator[tuple[str, dict[str, Any], Table]]:
+def _parts(data: Dataset, ids: Array) -> Iterator[tuple[str, dict[str, Any], ArrayTable]]:
     blocks, labels, codes = data.columns.blocks, data.outcome.labels, data.outcome.labelled(data.y)
     scores, loadings, explained = sum_pca(data.X, blocks, COMPONENTS)
     yield "pca_scores", {}, {"id": ids, "label": np.array(labels)[codes]} | _named(scores)
@@ -52,7 +52,7 @@ def _parts(data: Dataset, ids: Array) -> Iterator[tuple[str, dict[str, Any], Tab
         yield "pca_ellipses", {"label": labels[k]}, outline
 
 
-def _named(values: Array) -> Table:
+def _named(values: Array) -> ArrayTable:
     """A column for each component, empty past the rank."""
     filled = np.pad(values, ((0, 0), (0, COMPONENTS - values.shape[1])), constant_values=np.nan)
     return {f"pc{number}": column for number, column in enumerate(filled.T, 1)}

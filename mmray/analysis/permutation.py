@@ -6,7 +6,7 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.findings import Finding
 from mmray.outcomes.metrics import HEADLINE
 from mmray.outcomes.outcome import Outcome
@@ -55,7 +55,7 @@ def _signal_test(statistics: Array) -> dict[str, object]:
     return {"test": SIGNAL, "statistic": real, "permutations": len(null), "p_value": p}
 
 
-def _pipeline_test(observed: Array, null: Array, outcome: Outcome) -> Table:
+def _pipeline_test(observed: Array, null: Array, outcome: Outcome) -> ArrayTable:
     done = np.sum(~np.isnan(null), axis=0)
     low, high = pd.DataFrame(null).quantile([0.025, 0.975]).to_numpy()
     p = permutation_p(outcome.better * observed, outcome.better * null)

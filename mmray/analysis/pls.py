@@ -12,7 +12,7 @@ from scipy.linalg import orthogonal_procrustes
 from mmray.analysis.covariates import batch_goes_with_outcome
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame
-from mmray.common.arrays import Array, Columns, Table
+from mmray.common.arrays import Array, ArrayTable, Columns
 from mmray.design.permutations import exchange_within
 from mmray.preprocess.blocks import Preprocessing
 from mmray.stats import pls
@@ -26,7 +26,9 @@ _PERMUTATIONS, _PERMUTATIONS_IF_LARGE = 199, 99
 
 
 @analysis(
-    gives=["pls_summary", "pls_scores", "pls_loadings", "pls_null"], kinds=["classes", "continuous"]
+    gives=["pls_summary", "pls_scores", "pls_loadings", "pls_null"],
+    kinds=["classes", "continuous"],
+    early=True,
 )
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     task, columns = run.task, run.data.columns
@@ -89,7 +91,7 @@ class _Block:
 
 def _block_tables(
     run: TaskRun, name: str, Y: Array, folds: list[Split]
-) -> Iterator[tuple[str, Table]]:
+) -> Iterator[tuple[str, ArrayTable]]:
     block, everyone = _Block.of(run, name), Split.testing(np.zeros(len(run.task.y), bool))
     X, columns = block.prepared(everyone)
     count = min(pls.MOST_COMPONENTS, X.shape[1])
@@ -143,14 +145,14 @@ def _block_tables(
 
 def _cross_validated(
     block: _Block, Y: Array, folds: list[Split], count: int
-) -> tuple[Array, list[pls.PLS]]:
+) -> tuple[Array, list[pls.PLSFit]]:
     """Return the (components, sets) squared errors on test rows, and each fold's real fit."""
     errors, fits = np.zeros((count, len(Y))), []
     for split in folds:
         X, centred = block.prepared(split)[0].astype(np.float32), _centred(Y, split)
         fit = pls.pls(X, centred.take(split.train, axis=2), count)
         errors += pls.squared_errors(fit, centred[..., split.test])
-        fits.append(pls.PLS(*(part[:, :1].copy() for part in fit)))
+        fits.append(pls.PLSFit(*(part[:, :1].copy() for part in fit)))
     return errors, fits
 
 
@@ -158,7 +160,7 @@ def _centred(Y: Array, split: Split) -> Array:
     return Y - Y[..., split.train].mean(axis=-1, keepdims=True)
 
 
-def _places(fit: pls.PLS, whole: pls.PLS, Y: Array, components: int) -> Array:
+def _places(fit: pls.PLSFit, whole: pls.PLSFit, Y: Array, components: int) -> Array:
     """Return (4, rows): the first two PLS scores, then those of OPLS, which takes one target.
 
     With several targets, a fold's axes are turned so that the targets point as in the `whole` fit.

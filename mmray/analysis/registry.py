@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mmray.analysis import (
+from mmray.analysis import (  # noqa: F401  Each module declares its analysis.
     added_value,
     as_published,
     best_model,
@@ -30,41 +30,10 @@ from mmray.analysis import (
     subgroups,
     summary,
 )
-from mmray.analysis.declaration import Analysis
+from mmray.analysis.declaration import ANALYSES, Analysis
 from mmray.common.errors import InputError, suggest
 
-_EVERY = (
-    added_value.tables,
-    as_published.tables,
-    best_model.tables,
-    cells.tables,
-    chemometrics.tables,
-    class_pairs.tables,
-    cohort.tables,
-    comparisons.tables,
-    descriptive.tables,
-    effects.tables,
-    features.tables,
-    final_model.tables,
-    learning_curve.tables,
-    members.tables,
-    model_defaults.tables,
-    panels.tables,
-    pca.tables,
-    permutation.tables,
-    pls.tables,
-    predictive_values.tables,
-    rules.tables,
-    sets.tables,
-    stability.tables,
-    standardised_effects.tables,
-    subgroups.tables,
-    summary.tables,
-)
-ANALYSES = {one.name: one for one in _EVERY}
-WITHOUT_CELLS = {one.tables.name for one in (descriptive, effects, pca, pls, sets)}
-"""These read no cell and no other table, so they can run while the models are fitted."""
-_GIVERS = {table: one.name for one in _EVERY for table in one.gives}
+_GIVERS = {table: one.name for one in ANALYSES.values() for table in one.gives}
 
 
 def in_order(names: Iterable[str]) -> list[Analysis]:

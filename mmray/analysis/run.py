@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmray.cohorts.cohort import Cohort
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.findings import Finding
 from mmray.design.job import Job
 from mmray.design.plan import Series
@@ -188,7 +188,7 @@ def named(key: tuple[str, str], suffix: str = "") -> dict[str, Any]:
     return {f"modality{suffix}": key[0], f"model{suffix}": key[1]}
 
 
-def long_frame(parts: Iterable[tuple[dict[str, Any], Table]]) -> pd.DataFrame:
+def long_frame(parts: Iterable[tuple[dict[str, Any], ArrayTable]]) -> pd.DataFrame:
     """Stack tables that have the same columns, each led by its own constant columns."""
     found = list(parts)
     if not found:

@@ -12,7 +12,7 @@ from mmray.design.splits import Sampler
 from mmray.sets.library import library
 from mmray.sets.measured import MeasuredSets
 from mmray.sets.sources import MetaboliteSet
-from mmray.stats.arrays import known_means_by, standardised
+from mmray.stats.arrays import known_means_by, standardised, varying
 from mmray.stats.set_tests import SET_PERMUTATIONS, SetTests, set_tests
 from mmray.stats.significance import LEVEL, fdr
 from mmray.study.meaning import Sets
@@ -22,7 +22,7 @@ _ONE_WAY = 0.5
 """A set has a direction where its members' scores add up to this share of their sizes."""
 
 
-@analysis(gives=["sets", "set_members", "set_matches"])
+@analysis(gives=["sets", "set_members", "set_matches"], early=True)
 def tables(run: TaskRun) -> dict[str, pd.DataFrame]:
     measured = run.sets
     if measured is None or not measured.features:
@@ -66,7 +66,7 @@ def _by_compound(inputs: LinearInputs, rows: Array, measured: MeasuredSets) -> t
     """Return a column for each compound that varies, and the position of its first feature."""
     at = pd.Index(measured.features).get_indexer(inputs.columns.names)
     values = inputs.values[rows]
-    varies = (at >= 0) & (np.fmax.reduce(values) > np.fmin.reduce(values))
+    varies = (at >= 0) & varying(values)
     values, leaders = values[:, varies], np.array(measured.leaders)[at[varies]]
     if len(distinct := np.unique(leaders)) < len(leaders):
         values = np.where(np.isnan(values), np.nan, standardised(values))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mmray.analysis.declaration import analysis
 from mmray.analysis.run import TaskRun, long_frame, named
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.class_metrics import METRICS, class_measures
 from mmray.stats.arrays import known_variance
 from mmray.stats.intervals import interval
@@ -45,14 +45,14 @@ def class_estimates(run: TaskRun, key: tuple[str, str]) -> Estimate:
         return jackknife(run.scored(run.by_model()[key]), run.resampling, measure)
 
 
-def _by_class(run: TaskRun) -> Iterator[tuple[dict[str, Any], Table]]:
+def _by_class(run: TaskRun) -> Iterator[tuple[dict[str, Any], ArrayTable]]:
     classes = np.repeat([*run.task.outcome.outputs, WEIGHTED], len(METRICS))
     for key in run.estimates:
         table = _intervals(run, class_estimates(run, key))
         yield named(key), {"class": classes} | {k: v[len(METRICS) :] for k, v in table.items()}
 
 
-def _intervals(run: TaskRun, estimate: Estimate | None) -> Table:
+def _intervals(run: TaskRun, estimate: Estimate | None) -> ArrayTable:
     metrics = run.outcome.metrics
     if estimate is None:
         empty = dict.fromkeys(_NUMBERS, np.full(len(metrics), np.nan))

@@ -7,14 +7,18 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import chdtrc, ndtr, ndtri
 
-from mmray.analysis.linear_inputs import Design
-from mmray.common.arrays import Array, Table
+from mmray.analysis.linear_inputs import LinearDesign
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.survival import EVENT, TIME
-from mmray.stats.arrays import known_mean, known_variance, ratio, standardised
+from mmray.stats.arrays import (
+    known_z_scores,
+    standardised,
+    varying,
+)
 from mmray.stats.cox import RiskSets, cox
 from mmray.stats.linear import moderated
-from mmray.stats.relabelling import WORTH_CHECKING, piled, resampled_p, tails_mislead
-from mmray.stats.significance import LEVEL, smaller_p
+from mmray.stats.relabelling import piled, resampled_p, tails_mislead
+from mmray.stats.significance import LEVEL, WORTH_CHECKING, smaller_p
 
 _VALUES_AT_ONCE, _LARGEST_ERROR = 60_000, 30
 _RIDGE = 1e-7
@@ -27,11 +31,11 @@ class TrendModel(ABC):
     always_resampled = False
     """Whether every small p-value is checked by resampling, and not only those of odd columns."""
 
-    def __init__(self, design: Design, name: str) -> None:
+    def __init__(self, design: LinearDesign, name: str) -> None:
         self.design, self.name = design, name
 
     @abstractmethod
-    def fit(self, values: Array) -> Table:
+    def fit(self, values: Array) -> ArrayTable:
         """Return the columns of `effects` for (units, features) values, with `linear_p_value`."""
 
     @property
@@ -39,7 +43,7 @@ class TrendModel(ABC):
     def scores(self) -> Array:
         """A number for each unit that stands for its outcome in a test by resampling."""
 
-    def effects(self, values: Array, detected: Array) -> Iterator[tuple[str, Table]]:
+    def effects(self, values: Array, detected: Array) -> Iterator[tuple[str, ArrayTable]]:
         """Yield the contrast's name and columns for one block, given on the task's rows."""
         design = self.design
         values, detected = design.per_unit(values), design.per_unit(1.0 * detected)
@@ -66,7 +70,7 @@ class SlopeModel(TrendModel):
     def scores(self) -> Array:
         return self.design.y
 
-    def fit(self, values: Array) -> Table:
+    def fit(self, values: Array) -> ArrayTable:
         design = self.design
         matrix = np.column_stack([design.y - design.y.mean(), design.covariates])
         fit = moderated(values, matrix, np.eye(matrix.shape[1], 1), design.blocks)
@@ -82,7 +86,7 @@ class HazardModel(TrendModel):
 
     always_resampled = True  # Wald's test errs where patients differ in a risk that is not known.
 
-    def __init__(self, design: Design, name: str) -> None:
+    def __init__(self, design: LinearDesign, name: str) -> None:
         super().__init__(design.unpaired(), name)
         self.sets = RiskSets(design.y[:, TIME], design.y[:, EVENT])
         self.terms = standardised(design.covariates[:, 1:])
@@ -98,9 +102,9 @@ class HazardModel(TrendModel):
         """The martingale residuals of the covariates' model."""
         return self.design.y[:, EVENT] - self.sets.expected(self.terms @ self.start[1:])[1]
 
-    def fit(self, values: Array) -> Table:
-        scaled = ratio(values - known_mean(values), np.sqrt(known_variance(values)))
-        usable = (np.fmax.reduce(values) > np.fmin.reduce(values)) & self._has_events(values)
+    def fit(self, values: Array) -> ArrayTable:
+        scaled = known_z_scores(values)
+        usable = varying(values) & self._has_events(values)
         found = np.full((3, values.shape[1]), np.nan)
         lots = 1 + usable.sum() * len(values) * len(self.start) // _VALUES_AT_ONCE
         for lot in filter(len, np.array_split(np.flatnonzero(usable), lots)):

@@ -2,6 +2,8 @@
 
 import re
 
+from mmray.common.names import bare
+
 _USUAL = {
     "age": "age|alter|edad|idade|et[aà]|âge|leeftijd|[aå]lder|年龄|年齢",
     "sex": "sex|gender|(is)?(fe)?male|geschlecht|sex[eo]|sesso|geslacht|kön|性别|性別",
@@ -20,6 +22,6 @@ _NAMES = {
 
 def usual_covariates(names: list[str]) -> list[str]:
     """Return the columns that hold age, sex and BMI; of several, the one with the plainest name."""
-    bare = {name: re.sub(r"[\W_]+", "", name) for name in names}
-    found = ([name for name in names if rule.fullmatch(bare[name])] for rule in _NAMES.values())
-    return [min(own, key=lambda name: (len(bare[name]), name)) for own in found if own]
+    keys = {name: bare(name) for name in names}
+    found = ([name for name in names if rule.fullmatch(keys[name])] for rule in _NAMES.values())
+    return [min(own, key=lambda name: (len(keys[name]), name)) for own in found if own]

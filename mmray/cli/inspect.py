@@ -29,15 +29,14 @@ def inspect(
         from mmray.analysis.examination import examined
         from mmray.cli.shortcuts import cohort_keys
         from mmray.cohorts.inspection import inspect_files
-        from mmray.store.writing import written
+        from mmray.store.writing import write_text
 
         folder = write.parent if write else Path()
         given = cohort_keys({key: name for key, name in options.items() if name is not None})
         found = inspect_files(files, folder=folder, examine=examined, **given)
         typer.echo(found.summary)
         if write:
-            with written(write) as draft:
-                draft.write_text(found.study, "utf-8")
+            write_text(write, found.study)
             typer.echo(f"Study file: {write}")
         if found.problem:
             raise InputError(found.problem)

@@ -1,6 +1,8 @@
-"""The options and exit statuses that the commands share."""
+"""The options, line width and exit statuses that the commands share."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,3 +47,10 @@ def exit_status() -> Iterator[None]:
 def _stop(message: str, status: int) -> NoReturn:
     typer.echo(message, err=True)
     raise typer.Exit(status)
+
+
+def wrapped(text: str) -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    return "\n".join(
+        textwrap.fill(line, width, subsequent_indent="  ") for line in text.splitlines()
+    )

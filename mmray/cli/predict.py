@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import mmray
-from mmray.cli.options import Address, Cpus, exit_status
+from mmray.cli.options import Address, Cpus, Event, EventIs, exit_status, wrapped
 from mmray.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ def predict(
     ] = None,
     value: Annotated[str | None, Option(metavar="COLUMN", help="Or on these values.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Or on these times.")] = None,
-    event: Annotated[str | None, Option(metavar="COLUMN", help="With --time: the event.")] = None,
+    event: Event = None,
     case: Annotated[str | None, Option(metavar="CLASS", help="If named otherwise here.")] = None,
-    event_is: Annotated[str | None, Option(metavar="A,B", help="The values of an event.")] = None,
+    event_is: EventIs = None,
     explain: Annotated[
         bool, Option("--explain", help="Add each sample's five leading contributions.")
     ] = False,
@@ -62,7 +62,7 @@ def predict(
         fitted = _model(source, choice, trust or [])
         from mmray.final.in_parts import cut_up
 
-        typer.echo(text.wrapped(fitted.description))
+        typer.echo(wrapped(fitted.description))
         if validating:
             typer.echo(text.saved_validation(fitted.validate(*tables, **truth), out))
         elif path := cut_up(fitted, tuple(tables), always=bool(address)):

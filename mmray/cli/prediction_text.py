@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 import pyarrow as pa
 
-from mmray.cli.terminal import wrapped
+from mmray.cli.options import wrapped
 from mmray.common.errors import InputError
 from mmray.common.names import counted
-from mmray.store.spreadsheet import write_csv
+from mmray.store.spreadsheet import save_csv, write_csv
 from mmray.store.writing import written
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def saved_validation(validation: "Validation", out: Path) -> str:
     for heading, *tables in sections(validation):
         parts += [f"{heading}:", *(table.to_string() for table in tables if table is not None)]
     metrics, page = _validation_files(out)
-    _write(validation.metrics, metrics)
+    save_csv(validation.metrics, metrics)
     write_validation(validation, page, _Counts().add(validation.predictions).lines())
     return "\n\n".join([*parts, f"Validation report: {page}"])
 
@@ -67,11 +67,6 @@ def saved_validation(validation: "Validation", out: Path) -> str:
 def _validation_files(out: Path) -> tuple[Path, Path]:
     name = f"{out.stem.removesuffix('_predictions')}_validation"
     return out.with_name(f"{name}.csv"), out.with_name(f"{name}.html")
-
-
-def _write(table: pd.DataFrame, path: Path) -> None:
-    with written(path) as draft:
-        write_csv(pa.Table.from_pandas(table, preserve_index=False), draft)
 
 
 class _Counts:

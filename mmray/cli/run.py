@@ -24,6 +24,8 @@ from mmray.cli.options import (
 )
 from mmray.common.errors import InputError, RunError
 
+_NOT_OF_THE_STUDY = ("sources", "out", "cpus", "address", "store", "dry_run")
+
 
 def demo(out: Out = Path("demo-results"), cpus: Cpus = None) -> None:
     """Analyse a simulated cohort with planted clinical and metabolite signals."""
@@ -60,15 +62,11 @@ def run(
     dry_run: DryRun = False,
 ) -> None:
     """Run a study file, or analyse some tables. A second run does only what is missing."""
-    columns = {"label": label, "id": id, "clinical": clinical, "ignore": ignore, "group": group}
-    columns |= {"value": value, "time": time, "event": event, "event_is": event_is}
-    columns |= {"batch": batch, "horizon": horizon, "case": case}
-    final = {"panel": panel, "features": features, "model": model}
-    final |= {"sensitivity": sensitivity, "specificity": specificity}
+    options = {name: given for name, given in locals().items() if name not in _NOT_OF_THE_STUDY}
     with exit_status():
         from mmray.cli.shortcuts import study_of
 
-        study, remarks = study_of(sources, **columns, **final, protocol=protocol)
+        study, remarks = study_of(sources, **options)
         for remark in remarks:
             typer.echo(remark, err=True)
         _check_file(study)

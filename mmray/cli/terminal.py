@@ -1,15 +1,13 @@
 """The text that the commands print."""
 
-import shutil
-import textwrap
-
 import pandas as pd
 
 from mmray.api import checked_job
+from mmray.cli.options import wrapped
 from mmray.common.arrays import Array
 from mmray.common.names import counted
-from mmray.design.detection.summary import DESIGN_NOTES, design_summary
 from mmray.design.effort import effort
+from mmray.design.summary import DESIGN_NOTES, design_summary
 from mmray.outcomes.outcome import Outcome
 from mmray.results import Results
 from mmray.study.loading import StudySource
@@ -74,10 +72,3 @@ def summary_text(results: Results) -> str:
 
 def _heading(cohort: str, task: str, outcome: Outcome, y: Array) -> str:
     return f"{cohort}, {task}: {outcome.summary(y)}"
-
-
-def wrapped(text: str) -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
-    return "\n".join(
-        textwrap.fill(line, width, subsequent_indent="  ") for line in text.splitlines()
-    )

@@ -111,7 +111,7 @@ def merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return first.combine_first(second)[list(dict.fromkeys([*first, *second]))]
 
 
-def in_order(descriptions: pd.DataFrame) -> pd.DataFrame:
+def standard_columns(descriptions: pd.DataFrame) -> pd.DataFrame:
     """Return the standard columns that hold something, in their order."""
     filled = descriptions.notna().any()
     return descriptions[[name for name in STANDARD if filled.get(name)]]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Table: TypeAlias = dict[str, Array]
+ArrayTable: TypeAlias = dict[str, Array]
 """Columns of equal length, of numbers, booleans or NumPy strings."""
 
 
@@ -19,7 +19,7 @@ def contrasted(n_classes: int) -> range:
 
 
 def all_finite(values: Array) -> bool:
-    """One pass without a copy. Values so large that their squares overflow count as not finite."""
+    """Return whether all values are finite, without a copy. So must be the sum of their squares."""
     return math.isfinite(np.vdot(values, values))
 
 
@@ -72,3 +72,8 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """Return the slices that go through an axis, `size` entries at a time."""
+    return [slice(start, start + size) for start in range(0, length, size)]

@@ -12,7 +12,7 @@ _TOO_FEW_VALUES = 10_000
 
 
 def one_thread(values: int) -> AbstractContextManager[object]:
-    """For work on a table of this many values."""
+    """Return a context that limits linear algebra to one thread, for a table of so many values."""
     return _libraries().limit(limits=1) if values > _TOO_FEW_VALUES else nullcontext()
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
-from mmray.design.variants import is_network
 
 # Seconds of the work that is not shared out: starting Ray, the statistics and the report.
 _START, _PER_MODEL, _PER_VALUE, _PER_IMPORTANCE = 6.5, 0.1, 2.5e-6, 6e-6
@@ -29,7 +28,7 @@ class Effort(NamedTuple):
 def effort(job: Job, cpus: int) -> Effort:
     """Return what the whole job should take in a new folder."""
     distinct = {s.key: s for s in sorted(with_members(job.series), key=lambda s: s.cells)}.values()
-    networks = any(is_network(series.recipe) for series in distinct)
+    networks = any(series.recipe.is_network for series in distinct)
     values = [matrix.size for matrix in job.matrices.values()]
     main = [series for series in job.series if series.purpose == "main"]
     importances = sum(s.splits * len(job.tasks[s.task].modalities[s.modality]) for s in main)
@@ -47,5 +46,5 @@ def effort(job: Job, cpus: int) -> Effort:
 
 def _processor_seconds(series: Series) -> float:
     recipe = series.recipe
-    once = series.splits * _PER_REAL_CELL + _COMPILING_A_NETWORK * is_network(recipe)
+    once = series.splits * _PER_REAL_CELL + _COMPILING_A_NETWORK * recipe.is_network
     return (once + series.cells * recipe.cost) * recipe.cpus

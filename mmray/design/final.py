@@ -8,7 +8,7 @@ from mmray.design.plan import Planner, Series
 from mmray.design.task import Task
 from mmray.study.catalogue import catalogue, protocol
 from mmray.study.extras import Panels
-from mmray.study.recipe import Panel, Recipe, Search, Select
+from mmray.study.recipe import PanelSpec, Recipe, Search, Select
 from mmray.study.schema import Study
 
 FINAL = "final"
@@ -61,7 +61,7 @@ def _panel(recipe: Recipe, select: Select, sizes: list[int], study: Study, task:
     # Rows that the study sets apart, such as another site's, are never trained on.
     drawn = not task.given and task.splits.method == "holdout"
     tolerance = (study.panels or Panels()).tolerance
-    panel = Panel(sizes=sizes, tolerance=tolerance, test_parts=_TEST_PARTS if drawn else 1)
+    panel = PanelSpec(sizes=sizes, tolerance=tolerance, test_parts=_TEST_PARTS if drawn else 1)
     changes: dict[str, object] = {"select": select, "panel": panel}
     logistic = catalogue()["logistic"]
     if (recipe.estimator, recipe.search.space) == (

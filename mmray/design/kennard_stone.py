@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 from mmray.stats.arrays import means_by
 from mmray.stats.folds import Split, held_out, units
 from mmray.stats.pca import sum_pca
@@ -15,8 +15,8 @@ _CHUNK = 256
 def kennard_stone(points: Array, count: int) -> Array:
     """Positions of `count` rows: the two farthest apart, then each time the row farthest from
     those chosen (Kennard and Stone 1969). Ties go to the earlier row."""
-    starts = range(0, len(points), _CHUNK)
-    reach = [cdist(points[s : s + _CHUNK], points, "sqeuclidean").max(axis=1) for s in starts]
+    parts = slices(len(points), _CHUNK)
+    reach = [cdist(points[part], points, "sqeuclidean").max(axis=1) for part in parts]
     row, nearest = np.concatenate(reach).argmax(), np.full(len(points), np.inf)
     chosen = np.empty(count, int)
     for place in range(count):

@@ -12,7 +12,7 @@ from mmray.study.recipe import Recipe
 def check_libraries(recipes: Mapping[str, Recipe]) -> Iterator[Finding]:
     """Refuse a network without TensorFlow, and yield a finding for a GPU that it cannot use."""
     for name, recipe in recipes.items():
-        if not recipe.estimator.startswith("mmray.models.networks."):
+        if not recipe.is_network:
             continue
         if not find_spec("tensorflow"):
             raise InputError(

@@ -10,7 +10,7 @@ from mmray.study.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Search:
+class SweepPlan:
     """`plan(planner, values, splits)` gives a configuration's series, one for each seed.
 
     `recipes` is a sample of the models that it may fit, by name. `listed` holds the

@@ -19,7 +19,9 @@ SETS = "sets"
 
 @dataclass(frozen=True)
 class Task:
-    """It holds no feature value: `rows` and `modalities` are positions in the cohort's matrix,
+    """One comparison in a cohort: its samples, outcome, design and modalities.
+
+    It holds no feature value: `rows` and `modalities` are positions in the cohort's matrix,
     whose columns are `columns`. `adjusters` are the covariate and batch columns there.
 
     Rows that share a number in `groups` are never split apart. Tests compare rows only within

@@ -14,13 +14,13 @@ from mmray.design.targets import task_targets
 from mmray.design.task import Task
 from mmray.stats.folds import Split
 from mmray.study.cohort import CohortSpec
-from mmray.study.schema import Adjust, Splits
+from mmray.study.schema import AdjustSpec, Splits
 from mmray.study.steps import StepSpec
 
 COMBINED = "combined"
 
 
-def cohort_matrix(cohort: Cohort, adjust: Adjust) -> tuple[Array, Columns]:
+def cohort_matrix(cohort: Cohort, adjust: AdjustSpec) -> tuple[Array, Columns]:
     """Clinical blocks, then the others, then the adjusters; a category as its level's number."""
     blocks = sorted(cohort.blocks.items(), key=lambda item: (item[1].kind, item[0]))
     frames = [(name, str(block.kind), block.features) for name, block in blocks]
@@ -88,7 +88,7 @@ def covariate_columns(cohort: Cohort, names: list[str]) -> pd.DataFrame:
     return known[[match_name(name, known.columns, "covariate", where) for name in names]]
 
 
-def _adjusters(cohort: Cohort, adjust: Adjust) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _adjusters(cohort: Cohort, adjust: AdjustSpec) -> Iterator[tuple[str, str, pd.DataFrame]]:
     if adjust.covariates:
         yield "covariate", "covariate", covariate_columns(cohort, adjust.covariates)
     if adjust.batch:

@@ -10,7 +10,7 @@ from mmray.common.arrays import Array, Columns
 from mmray.design.splits import Sampler
 from mmray.design.task import Task
 from mmray.preprocess.amounts import log2_values, normalised
-from mmray.stats.arrays import normal_scores, numbered, residuals, standardised
+from mmray.stats.arrays import normal_scores, numbered, residuals, standardised, varying
 from mmray.stats.duplicates import duplicate_pairs
 from mmray.stats.folds import Split
 from mmray.study.schema import Splits
@@ -39,7 +39,7 @@ class Scaled:
         X, columns = normalised(data.X, data.columns, task.preprocess, task.logged)
         values, _ = log2_values(X, np.isin(columns.blocks, list(task.logged)))
         names = pd.Index(shared_names.reindex(columns.names))
-        kept = names.notna() & (np.fmax.reduce(values) > np.fmin.reduce(values))
+        kept = names.notna() & varying(values)
         frames = (values[:, kept], normal_scores(values[:, kept]))
         amounts, scores = (pd.DataFrame(X, columns=names[kept]).sort_index(axis=1) for X in frames)
         return cls(task, Sampler(task, matrix).splits(), amounts, scores)

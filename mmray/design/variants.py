@@ -67,17 +67,13 @@ def _fewer_rows(
         )
 
 
-def is_network(recipe: Recipe) -> bool:
-    return recipe.estimator.startswith("mmray.models.networks.")
-
-
 def _shuffled_features(
     planner: Planner, loaded: LoadedStudy, main: list[Series]
 ) -> Iterator[Series]:
     """The networks again on the first split, with the features in other orders."""
     study, widest = loaded.study, main[-1].modality
     for model, recipe in study.recipes.items():
-        if not is_network(recipe):
+        if not recipe.is_network:
             continue
         for order in range(1, study.shuffles + 1):
             shuffled = {model: recipe.model_copy(update={"feature_order": order})}

@@ -9,10 +9,10 @@ from mmray.design.task import Task
 from mmray.evaluation.ensemble_shap import keep_shap_values
 from mmray.evaluation.records import OK, Cell
 from mmray.fitting.ensembles.pipeline import (
+    as_columns,
     fit_combiner,
     pooled_importance,
     say_of_members,
-    stacked,
 )
 from mmray.fitting.trainer import build_model
 from mmray.models.model import Model
@@ -38,7 +38,7 @@ def combine_members(
             raise MemberFailedError(f"The member {name} failed. {member.status}")
 
     def side_by_side(rows: Dataset, kept: str) -> Dataset:
-        return stacked(rows, {name: member.arrays[kept] for name, member in members.items()})
+        return as_columns(rows, {name: member.arrays[kept] for name, member in members.items()})
 
     held_out = {name: member.arrays["out_of_fold"] for name, member in members.items()}
     combiner = fit_combiner(build_model(series.recipe), held_out, train, seed)

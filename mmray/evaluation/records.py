@@ -8,7 +8,7 @@ import msgpack
 import numpy as np
 import pyarrow as pa
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 
 OK = "ok"
 SCHEMA = pa.schema(
@@ -44,7 +44,7 @@ class Cell:
     scores: Array = field(default_factory=lambda: np.empty(0))
     evidence: Array = field(default_factory=lambda: np.empty(0))
     arrays: dict[str, Array] = field(default_factory=dict)
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, ArrayTable] = field(default_factory=dict)
 
 
 def to_arrow(cells: Sequence[Cell]) -> pa.Table:

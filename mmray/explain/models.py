@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.explain.scores import Scale, Scores, additive_scale, plain_scale
+from mmray.explain.scores import Scores, ScoreScale, additive_scale, plain_scale
 from mmray.explain.trees import tree_scores
 from mmray.models.model import Model
 from mmray.models.networks.estimators import Network
@@ -35,7 +35,7 @@ def model_scores(model: Model, X: Array, background: Array, categorical: Array) 
 
 
 def _candidates(
-    model: Model, X: Array, background: Array, categorical: Array, plain: Scale
+    model: Model, X: Array, background: Array, categorical: Array, plain: ScoreScale
 ) -> Iterator[Scores]:
     outputs = model.predictions(background[:1]).shape[1]
     additive = additive_scale(model.kind, outputs)
@@ -61,7 +61,7 @@ def _candidates(
     yield Scores(*_from_centre(scores, X, centre, steps), additive.link)
 
 
-def _of_network(model: Network, X: Array, background: Array, plain: Scale) -> Scores:
+def _of_network(model: Network, X: Array, background: Array, plain: ScoreScale) -> Scores:
     """Expected gradients add up only roughly, so the rest is shared out by the values' sizes."""
     base = plain.scores(model.predictions(background)).mean(axis=0)
     classes = [1] if len(base) == 1 else range(len(base))
@@ -87,7 +87,7 @@ def _slopes(scores: Function, centre: Array, spreads: Array) -> Array:
     return ratio(np.vstack(moved) - scores(centre[None]), steps[:, None], 0.0)
 
 
-def _by_paths(model: Model, X: Array, background: Array, used: Array, plain: Scale) -> Scores:
+def _by_paths(model: Model, X: Array, background: Array, used: Array, plain: ScoreScale) -> Scores:
     """Sample paths over the `used` columns. Another column keeps one background row's value."""
 
     def scores(rows: Array) -> Array:

@@ -25,26 +25,26 @@ class Scores(NamedTuple):
         return self.base + self.values.sum(axis=1)
 
 
-class Scale(NamedTuple):
+class ScoreScale(NamedTuple):
     """`scores` turns predictions into scores, and `link` turns those back."""
 
     scores: Function
     link: Function
 
 
-def plain_scale(kind: str, outputs: int) -> Scale:
+def plain_scale(kind: str, outputs: int) -> ScoreScale:
     """Return the predictions' own scale, less what follows from the rest: the probability of the
     control class, and the chance of survival, which `link` leaves at zero."""
     if kind != "classes":
-        return Scale(lambda p: p[:, :1], lambda z: np.pad(z, [(0, 0), (0, outputs - 1)]))
+        return ScoreScale(lambda p: p[:, :1], lambda z: np.pad(z, [(0, 0), (0, outputs - 1)]))
     if outputs == 2:
-        return Scale(lambda p: p[:, 1:], lambda z: np.hstack([1 - z, z]).clip(0, 1))
-    return Scale(lambda p: p, lambda z: z.clip(0, 1))
+        return ScoreScale(lambda p: p[:, 1:], lambda z: np.hstack([1 - z, z]).clip(0, 1))
+    return ScoreScale(lambda p: p, lambda z: z.clip(0, 1))
 
 
-def additive_scale(kind: str, outputs: int) -> Scale:
+def additive_scale(kind: str, outputs: int) -> ScoreScale:
     """Return the scale on which most models are nearest to a sum: for classes, the log odds."""
-    return Scale(_logits, from_logits) if kind == "classes" else plain_scale(kind, outputs)
+    return ScoreScale(_logits, from_logits) if kind == "classes" else plain_scale(kind, outputs)
 
 
 def log_odds(probabilities: Array) -> Array:

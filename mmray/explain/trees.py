@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.explain.scores import Scale, Scores, additive_scale
+from mmray.explain.scores import Scores, ScoreScale, additive_scale
 from mmray.models.foreign import Wrapper
 from mmray.models.members.boosting import Boosted
 from mmray.models.members.member import from_logits
@@ -30,7 +30,7 @@ class _Nodes(NamedTuple):
     values: Array
 
 
-def tree_scores(model: Model, X: Array, background: Array, plain: Scale) -> Iterator[Scores]:
+def tree_scores(model: Model, X: Array, background: Array, plain: ScoreScale) -> Iterator[Scores]:
     """Yield the values of a model that is made of trees. A user's model does not say what its
     trees add up to, so its values come once with each link that they might have."""
     if isinstance(model, RandomForest):
@@ -53,7 +53,7 @@ def tree_scores(model: Model, X: Array, background: Array, plain: Scale) -> Iter
         yield from _of_library(model, X, background, plain)
 
 
-def _of_library(model: Any, X: Array, background: Array, plain: Scale) -> Iterator[Scores]:
+def _of_library(model: Any, X: Array, background: Array, plain: ScoreScale) -> Iterator[Scores]:
     own = getattr(model, "estimator_", None)
     if own is None and model.booster != "gblinear":
         own = model.get_booster()[: model.n_estimators]

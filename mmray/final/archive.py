@@ -7,7 +7,7 @@ estimators go through skops.
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -115,9 +115,11 @@ def _decoded(node: Any, arrays: Any, trusted: Sequence[str]) -> Any:
 def _state(value: Any) -> dict[str, Any]:
     if isinstance(value, tuple):
         return value._asdict()  # type: ignore[attr-defined]
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    return vars(value)
+    return {
+        name: getattr(value, name)
+        for name in getattr(value, "__slots__", None) or vars(value)
+        if not isinstance(getattr(type(value), name, None), cached_property)
+    }
 
 
 def _rebuilt(name: str, state: dict[str, Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 from mmray.common.errors import InputError
 from mmray.explain.pipelines import BACKGROUND_ROWS, shap_values
 from mmray.final.explanation import explained_outputs
@@ -27,8 +27,7 @@ def leading_contributions(model: "FinalModel", X: Array, wanted: Array, count: i
     background, read = model.profile.typical(BACKGROUND_ROWS), np.flatnonzero(model.needed)
     count, rows = min(int(count), len(read)), np.flatnonzero(wanted)
     names, numbers = np.full((len(X), count), None), np.full((len(X), count + 2), np.nan)
-    for first in range(0, len(rows), size := _ENTRIES_AT_ONCE // X.shape[1] + 1):
-        some = rows[first : first + size]
+    for some in (rows[part] for part in slices(len(rows), _ENTRIES_AT_ONCE // X.shape[1] + 1)):
         predictions, verdicts = model.answers(X[some])
         called = (predictions + verdicts).argmax(axis=1)
         targets = explained_outputs(model.outcome, called)

@@ -57,7 +57,7 @@ def predicted(model: "FinalModel", part: Part, explain: int = 0) -> Predicted:
         return Predicted(part.rows, error)
 
 
-def in_order(results: Iterable[Predicted]) -> Iterator[pd.DataFrame]:
+def as_one_table(results: Iterable[Predicted]) -> Iterator[pd.DataFrame]:
     """Yield the parts' tables as pieces of one: rows are counted on, and each kind of finding is
     given once. The last piece also says if ids repeat between parts."""
     told: set[tuple[str, str]] = set()
@@ -83,7 +83,7 @@ def in_order(results: Iterable[Predicted]) -> Iterator[pd.DataFrame]:
     yield held
 
 
-def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def concatenated(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
     tables = list(pieces)
     findings = [finding for table in tables for finding in table.attrs.pop("findings")]
     whole = pd.concat(tables, ignore_index=True)

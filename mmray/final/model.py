@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mmray.cohorts.new_samples.parts import arrow_parts, parts
-from mmray.cohorts.new_samples.read import NewSamples, Source, read_new
+from mmray.cohorts.new_samples.read import NewSamples, NewTable, read_new
 from mmray.cohorts.new_samples.reading import Reading
 from mmray.common.arrays import Array, Columns
 from mmray.common.errors import InputError
@@ -22,7 +22,7 @@ from mmray.final.checks.gauge import Gauge
 from mmray.final.checks.guard import Checked, Guard
 from mmray.final.checks.summary import TrainingSummary
 from mmray.final.format_1 import StoredModel, UsualRange, unchecked
-from mmray.final.in_parts import cut_up, in_order, joined, predicted
+from mmray.final.in_parts import as_one_table, concatenated, cut_up, predicted
 from mmray.final.outputs import COVERAGE, Calls, Output, Values
 from mmray.fitting.cutoffs import own_cutoff
 from mmray.fitting.ensembles.pipeline import EnsemblePipeline
@@ -115,7 +115,7 @@ class FinalModel:
         """The summary of the training samples, which a file of format 1 lacks."""
         return self.guard.summary if isinstance(self.guard, Guard) else None
 
-    def predict(self, *tables: Source, explain: int = 0) -> pd.DataFrame:
+    def predict(self, *tables: NewTable, explain: int = 0) -> pd.DataFrame:
         """Return a row per sample: its `id`, its prediction, and the `reason` if that is withheld.
 
         Several tables are joined on the id. `attrs["findings"]` says what was set aside or
@@ -130,9 +130,9 @@ class FinalModel:
         else:
             samples = self.read(*tables)
             return self.scored(samples, self.check(samples), explain)
-        return joined(in_order(predicted(self, part, explain) for part in pieces))
+        return concatenated(as_one_table(predicted(self, part, explain) for part in pieces))
 
-    def validate(self, *tables: Source, **truth: Any) -> "Validation":
+    def validate(self, *tables: NewTable, **truth: Any) -> "Validation":
         """Predict samples whose outcome is known, and measure how right the predictions are.
 
         Name the outcome's columns as `label`, as `value`, or as `time` and `event`. `case` and
@@ -142,7 +142,7 @@ class FinalModel:
 
         return validate(self, tables, **truth)
 
-    def read(self, *tables: Source, label: str | None = None) -> NewSamples:
+    def read(self, *tables: NewTable, label: str | None = None) -> NewSamples:
         """Return the new samples, read as the training samples were."""
         return read_new(tables, self.inputs, self.reading, self.needed, label)
 

@@ -6,11 +6,11 @@ results about as right as they were in the run.
 """
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.fitting.cutoffs import called
 from mmray.outcomes.outcome import Outcome
 from mmray.stats.arrays import outer_quantile
@@ -22,8 +22,25 @@ _CALLS_LOST = 0.05
 _LEAST_PROBABILITY = 1e-6
 
 
+class Output:
+    """By default, the score is the first prediction and the model's own calls stand."""
+
+    noise: float
+    tolerance: float
+
+    @staticmethod
+    def scores(predictions: Array) -> Array:
+        return predictions[:, :1]
+
+    def verdicts(self, predictions: Array, own: Array) -> Array:
+        return own
+
+    def columns(self, outcome: Outcome, predictions: Array, verdicts: Array) -> ArrayTable:
+        return outcome.predicted(predictions, verdicts)
+
+
 @dataclass(frozen=True)
-class Calls:
+class Calls(Output):
     """Classes. Above a `cutoff` a sample is a case; where that is NaN, the model decides."""
 
     noise: float
@@ -53,12 +70,9 @@ class Calls:
     def verdicts(self, predictions: Array, own: Array) -> Array:
         return own if np.isnan(self.cutoff) else called(predictions, self.cutoff)
 
-    def columns(self, outcome: Outcome, predictions: Array, verdicts: Array) -> Table:
-        return outcome.predicted(predictions, verdicts)
-
 
 @dataclass(frozen=True)
-class Values:
+class Values(Output):
     """A continuous outcome. The truth lies from `below` to `above` the prediction in 90%."""
 
     noise: float
@@ -74,34 +88,14 @@ class Values:
         noise = float(residuals.std())
         return cls(noise, _HARMLESS * noise, below, above)
 
-    @staticmethod
-    def scores(predictions: Array) -> Array:
-        return predictions
-
-    def verdicts(self, predictions: Array, own: Array) -> Array:
-        return own
-
-    def columns(self, outcome: Outcome, predictions: Array, verdicts: Array) -> Table:
+    def columns(self, outcome: Outcome, predictions: Array, verdicts: Array) -> ArrayTable:
         value = predictions[:, 0]
         return {"predicted": value, "low": value + self.below, "high": value + self.above}
 
 
 @dataclass(frozen=True)
-class Risks:
+class Risks(Output):
     """Survival. Scores are log hazard ratios; log times vary by 1.28 about a known one."""
 
     noise: float = 1.28
     tolerance: float = _HARMLESS
-
-    @staticmethod
-    def scores(predictions: Array) -> Array:
-        return predictions[:, :1]
-
-    def verdicts(self, predictions: Array, own: Array) -> Array:
-        return own
-
-    def columns(self, outcome: Outcome, predictions: Array, verdicts: Array) -> Table:
-        return outcome.predicted(predictions, verdicts)
-
-
-Output: TypeAlias = Calls | Values | Risks

@@ -59,7 +59,8 @@ def fit_final(
     tested = own("final_predictions") if as_asked else pd.DataFrame()
     tested = tested if len(tested) else _rows_of(own("predictions"), series)
     cutoff = own("final_model")["cutoff"].item() if as_asked else np.nan
-    rows, held_out = _held_out(task, tested)
+    rows = pd.Index(task.ids).get_indexer(tested["id"])
+    held_out = tested[task.outcome.prediction_columns].to_numpy(float)
     output = _output(task, rows, held_out, cutoff, own_cutoff(pipeline.model, task.outcome))
     scores = pd.DataFrame(output.scores(held_out)).groupby(rows).mean().reindex(range(len(task.y)))
     described = own("feature_list").set_index("feature")
@@ -121,13 +122,6 @@ def stored_task(results: SavedRun, study: Study, cohort: str, name: str) -> tupl
 def _rows_of(table: pd.DataFrame, series: Series) -> pd.DataFrame:
     named = table.reindex(columns=["modality", "model"])
     return table[(named["modality"] == series.modality) & (named["model"] == series.model)]
-
-
-def _held_out(task: Task, tested: pd.DataFrame) -> tuple[Array, Array]:
-    """Return the rows of the task and the predictions that a table of test predictions lists."""
-    of_classes = [f"p_{name}" for name in task.outcome.outputs]
-    columns = {"continuous": ["predicted"], "survival": ["risk"]}.get(task.outcome.kind, of_classes)
-    return pd.Index(task.ids).get_indexer(tested["id"]), tested[columns].to_numpy(float)
 
 
 def _output(task: Task, rows: Array, held_out: Array, cutoff: float, usual_cutoff: float) -> Output:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mmray.common.arrays import Array, Columns, Table
+from mmray.common.arrays import Array, ArrayTable, Columns
 from mmray.fitting.search.genes import View
 from mmray.models.model import Model
 from mmray.preprocess.blocks import Preprocessor
@@ -18,7 +18,7 @@ class Pipeline:
     view: View | None
     model: Model
     n_features: int
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, ArrayTable] = field(default_factory=dict)
     """The tables of what the searches tried."""
     choice: str = ""
     """The searches' winner as JSON. Given it, `Trainer.fit` repeats this fit without searching."""

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn import config_context
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
+from mmray.models.members.simple import nearest_rows
 from mmray.outcomes.dataset import Dataset
 from mmray.study.recipe import Smote
-
-_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +18,7 @@ class Oversampled(Dataset):
     real: int = 0
     neighbours: int = 0
 
-    def table(self) -> Table:
+    def table(self) -> ArrayTable:
         counts = {"rows": self.real, "synthetic": len(self.y) - self.real}
         return {k: np.array([v]) for k, v in (counts | {"neighbours": self.neighbours}).items()}
 
@@ -61,15 +60,7 @@ def _of_numbers(
         own, rng = train.X[train.y == k], np.random.RandomState(seed)
         drawn = rng.randint(len(own) * neighbours, size=wanted - len(own))
         start, nth = np.divmod(drawn, neighbours)
-        end = _nearest(own, neighbours)[start, nth]
+        end = nearest_rows(own, own, neighbours + 1)[0][start, nth + 1]
         rows.append(own[start] + rng.uniform(size=(len(drawn), 1)) * (own[end] - own[start]))
         labels.append(np.full(len(drawn), k))
     return np.vstack(rows), np.concatenate(labels)
-
-
-def _nearest(X: Array, count: int) -> Array:
-    """Return the positions of each row's `count` nearest other rows, nearest first."""
-    half_norms = np.einsum("ij,ij->i", X, X) / 2
-    blocks = (X[first : first + _ROWS_AT_ONCE] for first in range(0, len(X), _ROWS_AT_ONCE))
-    ranked = ((half_norms - block @ X.T).argsort(axis=1) for block in blocks)
-    return np.vstack([order[:, 1 : count + 1].copy() for order in ranked])

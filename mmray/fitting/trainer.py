@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import is_regressor
 
-from mmray.common.arrays import Array, Columns, Table
+from mmray.common.arrays import Array, ArrayTable, Columns
 from mmray.common.imports import resolve
 from mmray.fitting.pipeline import Pipeline
 from mmray.fitting.search.candidates import best, draw_candidates
@@ -39,7 +39,7 @@ class _Prepared(NamedTuple):
     preprocessor: Preprocessor
     kept: Array | None
     train: Dataset
-    tables: dict[str, Table]
+    tables: dict[str, ArrayTable]
 
 
 class MemberFit(NamedTuple):
@@ -167,7 +167,7 @@ class Trainer:
         folds: list[Fold],
         columns: Columns,
         seed: int,
-        tables: dict[str, Table],
+        tables: dict[str, ArrayTable],
     ) -> tuple[Genome, list[Fold]]:
         """The best genome, and the folds as it sees them."""
         assert self.recipe.genetic
@@ -189,7 +189,7 @@ class Trainer:
         model: Model,
         candidates: list[dict[str, Any]],
         folds: Iterable[Fold],
-        tables: dict[str, Table],
+        tables: dict[str, ArrayTable],
     ) -> int:
         merits = self._merits(model, candidates, folds)
         chosen = best(merits)

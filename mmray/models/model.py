@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mmray.common.arrays import Array, Columns, Table, all_finite
+from mmray.common.arrays import Array, ArrayTable, Columns, all_finite
 from mmray.common.threads import one_thread
 from mmray.outcomes.dataset import Dataset
 
@@ -105,11 +105,11 @@ class Model(BaseEstimator, ABC):
         """Return (classes, columns), for a model that has it without `attributions`."""
         return None
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         """Return further named tables about the fit, which a study adds to its results."""
         return {}
 
-    def row_details(self, X: Array) -> dict[str, Table]:
+    def row_details(self, X: Array) -> dict[str, ArrayTable]:
         """Return further named tables about scored rows. The column `row` is a position in `X`."""
         return {}
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.models.base import Classifier, at_least_one, most_gained
 from mmray.models.pls_kernels import class_probabilities, components
 from mmray.outcomes.dataset import Dataset
@@ -107,7 +107,7 @@ class PLSDA(Classifier):
         """The VIP before each component's weights are scaled to unit length."""
         return _weighted_rms(self.covariances_, self.explained_.sum(axis=1))
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         count, width = self.loadings_.shape
         numbers = np.arange(1, count + 1)
         return {

@@ -70,7 +70,7 @@ class Scorer(Model):
     def _importance(self) -> Array: ...
 
 
-class Linear(Scorer):
+class LinearScorer(Scorer):
     """The score is `(X - centre_) @ coefficients_`. Importance is a coefficient's size per SD."""
 
     coefficients_: Array

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable, slices
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.outcomes.dataset import Dataset
@@ -115,7 +115,7 @@ class SIMCA(Classifier):
     def class_importance(self) -> Array:
         return _power(*self.residuals_)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         score, residual = self.freedom_[:, -1]
         return {
             "simca_limits": {
@@ -127,7 +127,7 @@ class SIMCA(Classifier):
             }
         }
 
-    def row_details(self, X: Array) -> dict[str, Table]:
+    def row_details(self, X: Array) -> dict[str, ArrayTable]:
         """Each row's distances to each class, as h / h0, q / q0 and their weighted sum."""
         relative = self._distances(X)[:, -1] / self.typical_[:, -1, None]
         full = (relative * self.freedom_[:, -1, None]).sum(axis=0)
@@ -186,11 +186,10 @@ class SIMCA(Classifier):
 
     def _scaled(self, X: Array, k: int) -> Iterator[tuple[slice, Array]]:
         """The rows in the units of class `k`, as many at a time as stay in the cache."""
-        step = 1 + 30_000 // max(X.shape[1], 1)
-        for start in range(0, len(X), step):
-            Z = X[start : start + step] - self.means_[k]
+        for rows in slices(len(X), 1 + 30_000 // max(X.shape[1], 1)):
+            Z = X[rows] - self.means_[k]
             Z *= self.factors_[k]
-            yield slice(start, start + step), Z
+            yield rows, Z
 
     def _reduced(self, X: Array) -> Array:
         """(numbers of components, rows, classes): the full distance as a share of the limit."""

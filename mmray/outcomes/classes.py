@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table, contrasted
+from mmray.common.arrays import Array, ArrayTable, contrasted
 from mmray.outcomes.metrics import HEADLINE, OF_CLASSES
-from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.outcome import Outcome, Words
 from mmray.outcomes.within_levels import balanced_weights, overall_auc, within_aucs
 
 
@@ -21,19 +21,28 @@ class Classes(Outcome):
     kind = "classes"
     measured = OF_CLASSES
     chance, clear, useful = 0.5, 0.6, 0.75
-    error = "brier"
+    error, ratio, named_by = "brier", "odds_ratio", ("label",)
 
     @property
-    def question(self) -> str:
-        return "Can the groups be told apart?"
-
-    @property
-    def subject(self) -> str:
-        return "the class"
+    def words(self) -> Words:
+        return Words(
+            subject="the class",
+            question="Can the groups be told apart?",
+            metabolites_question="Which metabolites differ?",
+            higher_in=f"the class {self.contrasts[0]}",
+            pooled_effect="Hedges' g",
+            pooled_axis="Difference in standard deviations (Hedges' g)",
+            group="class",
+            pls="PLS-DA",
+        )
 
     @property
     def outputs(self) -> tuple[str, ...]:
         return self.names
+
+    @property
+    def prediction_columns(self) -> list[str]:
+        return [f"p_{name}" for name in self.names]
 
     @property
     def contrasts(self) -> tuple[str, ...]:
@@ -104,14 +113,13 @@ class Classes(Outcome):
     def from_table(self, table: Any) -> Array:
         return np.array([self.names.index(label) for label in table["label"]], np.int64)
 
-    def observed(self, y: Array) -> Table:
+    def observed(self, y: Array) -> ArrayTable:
         return {"label": np.array(self.names)[y]}
 
-    def predicted(self, predictions: Array, verdicts: Array) -> Table:
+    def predicted(self, predictions: Array, verdicts: Array) -> ArrayTable:
         """Return the columns `predicted` and `p_<class>`."""
         names = np.array(self.names)
         called = names[verdicts.argmax(axis=1)].astype(object)
         for row in np.flatnonzero(verdicts.sum(axis=1) != 1):
             called[row] = " | ".join(names[verdicts[row]]) or "(none)"
-        shares = zip(self.names, predictions.T, strict=True)
-        return {"predicted": called} | {f"p_{name}": column for name, column in shares}
+        return {"predicted": called} | super().predicted(predictions, verdicts)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.curves import weight_below
 from mmray.outcomes.metrics import OF_CONTINUOUS
-from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.outcome import Outcome, Words
 
 _QUARTILES = (0.25, 0.5, 0.75)
 
@@ -22,19 +22,20 @@ class Continuous(Outcome):
     kind = "continuous"
     measured = OF_CONTINUOUS
     chance, clear, useful = 0.0, 0.05, 0.25
-    error = "rmse"
+    error, named_by = "rmse", ("value",)
+    outputs = ("predicted",)
 
     @property
-    def question(self) -> str:
-        return f"Can {self.name} be predicted?"
-
-    @property
-    def subject(self) -> str:
-        return self.name
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return ("predicted",)
+    def words(self) -> Words:
+        return Words(
+            subject=self.name,
+            question=f"Can {self.name} be predicted?",
+            metabolites_question=f"Which metabolites go with {self.name}?",
+            higher_in=f"higher {self.name}",
+            pooled_effect="the standardised slope",
+            pooled_axis="Standardised slope",
+            strata="the quartiles of the outcome",
+        )
 
     @property
     def contrasts(self) -> tuple[str, ...]:
@@ -71,7 +72,8 @@ class Continuous(Outcome):
     ) -> Array:
         predicted, counts = predictions[:, 0], weights.sum(axis=1)
         if levels is not None:
-            y, predicted = (_centred_within(values, levels) for values in (y, predicted))
+            sizes = np.bincount(levels)[levels]
+            y, predicted = (v - np.bincount(levels, v)[levels] / sizes for v in (y, predicted))
         errors, centred = y - predicted, y - np.median(y)
         with np.errstate(divide="ignore", invalid="ignore"):
             squared, absolute = weights @ errors**2 / counts, weights @ np.abs(errors) / counts
@@ -96,15 +98,8 @@ class Continuous(Outcome):
     def from_table(self, table: Any) -> Array:
         return np.asarray(table["value"], float)
 
-    def observed(self, y: Array) -> Table:
+    def observed(self, y: Array) -> ArrayTable:
         return {"value": y}
-
-    def predicted(self, predictions: Array, verdicts: Array) -> Table:
-        return {"predicted": predictions[:, 0]}
-
-
-def _centred_within(values: Array, levels: Array) -> Array:
-    return values - np.bincount(levels, values)[levels] / np.bincount(levels)[levels]
 
 
 def _shares_below(y: Array) -> Array:

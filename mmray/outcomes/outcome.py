@@ -2,12 +2,32 @@
 
 from abc import ABC, abstractmethod
 from statistics import NormalDist
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.metrics import HEADLINE, Metric
+
+
+class Words(NamedTuple):
+    """The words that the report uses for an outcome."""
+
+    subject: str
+    """Its name in a sentence, such as `the class` or `HbA1c`."""
+    question: str
+    """The first question of the report."""
+    metabolites_question: str
+    higher_in: str
+    """The samples in which a metabolite with a positive effect is higher."""
+    pooled_effect: str
+    """The effect that cohorts are compared by, in a sentence."""
+    pooled_axis: str
+    strata: str = ""
+    """The strata of the splits, unless they are the classes."""
+    group: str = "group"
+    """The noun for one of the outcome's `labels`."""
+    pls: str = "PLS"
 
 
 class Outcome(ABC):
@@ -28,6 +48,10 @@ class Outcome(ABC):
     """A study whose interval reaches this cannot rule out a useful model."""
     error: ClassVar[str]
     """The metric that says how far predictions lie from the truth."""
+    ratio: ClassVar[str] = ""
+    """The name of a linear model's exponentiated coefficient, if that has a meaning."""
+    named_by: ClassVar[tuple[str, ...]]
+    """The options that name the outcome's columns."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -42,6 +66,11 @@ class Outcome(ABC):
     def title(self) -> str:
         """The headline metric's name in a sentence."""
         return self.measured[HEADLINE].title
+
+    @property
+    def prediction_columns(self) -> list[str]:
+        """The names of the `outputs` in a table."""
+        return list(self.outputs)
 
     @property
     def lowest(self) -> Array:
@@ -60,13 +89,7 @@ class Outcome(ABC):
 
     @property
     @abstractmethod
-    def question(self) -> str:
-        """The first question of the report."""
-
-    @property
-    @abstractmethod
-    def subject(self) -> str:
-        """The outcome's name in a sentence, such as `the class` or `HbA1c`."""
+    def words(self) -> Words: ...
 
     @property
     @abstractmethod
@@ -146,9 +169,9 @@ class Outcome(ABC):
         """Return `y` from a table that has the columns of `observed`."""
 
     @abstractmethod
-    def observed(self, y: Array) -> Table:
+    def observed(self, y: Array) -> ArrayTable:
         """Return the truth as columns of a table."""
 
-    @abstractmethod
-    def predicted(self, predictions: Array, verdicts: Array) -> Table:
-        """Return the predictions as columns of a table."""
+    def predicted(self, predictions: Array, verdicts: Array) -> ArrayTable:
+        """Return the predictions as columns of a table, named as in `prediction_columns`."""
+        return dict(zip(self.prediction_columns, predictions.T, strict=True))

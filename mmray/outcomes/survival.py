@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.curves import cumulative_hazard, kaplan_meier, still_followed, weight_below
 from mmray.outcomes.metrics import OF_SURVIVAL
-from mmray.outcomes.outcome import Outcome
+from mmray.outcomes.outcome import Outcome, Words
 
 TIME, EVENT = 0, 1
-LABELS = ("censored", "event")
 _FEWEST_CENSORED = 10
 
 
@@ -28,7 +27,9 @@ class Survival(Outcome):
     kind = "survival"
     measured = OF_SURVIVAL
     chance, clear, useful = 0.5, 0.55, 0.7
-    error = "brier"
+    error, ratio, named_by = "brier", "hazard_ratio", ("time", "event")
+    outputs = ("risk", "survival")
+    labels = ("censored", "event")
 
     def encoded(self, time: Array, event: Array) -> Array:
         """Return `y`: the time, 1 for an event, and the row's weight at the horizon. That is the
@@ -37,17 +38,18 @@ class Survival(Outcome):
         return np.column_stack([time, event, ((event > 0) | (time >= self.horizon)) / followed])
 
     @property
-    def question(self) -> str:
-        return f"Can {self.subject} be predicted?"
-
-    @property
-    def subject(self) -> str:
+    def words(self) -> Words:
         says_more = self.event.lower() not in ("event", "status")
-        return "the time to the event" + f" ({self.event})" * says_more
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return ("risk", "survival")
+        subject = "the time to the event" + f" ({self.event})" * says_more
+        return Words(
+            subject=subject,
+            question=f"Can {subject} be predicted?",
+            metabolites_question="Which metabolites go with the risk?",
+            higher_in="those at higher risk",
+            pooled_effect="the log hazard ratio per standard deviation",
+            pooled_axis="Log hazard ratio per standard deviation",
+            strata="events and censored samples",
+        )
 
     @property
     def contrasts(self) -> tuple[str, ...]:
@@ -61,10 +63,6 @@ class Survival(Outcome):
         """Return 1 for an event. A handful of censored rows make no stratum of their own."""
         events = y[:, EVENT].astype(np.int64)
         return events if len(y) - events.sum() >= _FEWEST_CENSORED else np.zeros_like(events)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return LABELS
 
     def labelled(self, y: Array) -> Array:
         return y[:, EVENT].astype(np.int64)
@@ -115,11 +113,8 @@ class Survival(Outcome):
     def from_table(self, table: Any) -> Array:
         return self.encoded(np.asarray(table["time"], float), np.asarray(table["event"], float))
 
-    def observed(self, y: Array) -> Table:
+    def observed(self, y: Array) -> ArrayTable:
         return {"time": y[:, TIME], "event": y[:, EVENT].astype(np.int64)}
-
-    def predicted(self, predictions: Array, verdicts: Array) -> Table:
-        return dict(zip(self.outputs, predictions.T, strict=True))
 
 
 def default_horizon(time: Array, event: Array) -> float:

@@ -62,7 +62,7 @@ def medians(X: Array) -> Array:
 
 @njit((MATRIX,), cache=True, error_model="numpy")
 def _moments(X: Array) -> Array:
-    """In one pass. Sums are taken around each column's first value, so that little cancels."""
+    """Return each column's mean, SD and gaps. Sums are about its first value, for precision."""
     rows, width = X.shape
     found, first = np.zeros((3, width)), np.zeros(width)
     sums, squares, gaps = found[0], found[1], found[2]

@@ -1,6 +1,7 @@
 """Normalisation by internal standards, one for each class of compound."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from mmray.preprocess.profile import Profile, medians
 from mmray.preprocess.step import Step
 
 
+@dataclass(eq=False, repr=False)
 class InternalStandards(Step):
     """Divide each feature by its class's standard, and drop the standards.
 
@@ -20,15 +22,9 @@ class InternalStandards(Step):
 
     mixes_columns = True
 
-    def __init__(
-        self,
-        standards: Mapping[str, str] | None = None,
-        others: str | None = None,
-        logged: bool = False,
-    ) -> None:
-        self.standards = standards
-        self.others = others
-        self.logged = logged
+    standards: Mapping[str, str] | None = None
+    others: str | None = None
+    logged: bool = False
 
     def learn(self, train: Profile, columns: Columns) -> Columns:
         if not isinstance(by_class := self.standards or {}, Mapping):

@@ -11,7 +11,7 @@ _LONGEST_CODE = 5
 def task_heading(task: TaskView) -> str:
     """Classes such as `0` and `1` say little, so their column's name stands before them."""
     if "classes" not in task:
-        return f"Predicting {task.outcome.subject}"
+        return f"Predicting {task.words.subject}"
     others = [name for name in task.classes if name != task.case]
     heading = f"{task.case} against {joined(others)}" if task.case else joined(others)
     label = task.study["cohorts"][task.cohort].get("label")
@@ -31,14 +31,9 @@ def task_size(task: TaskView) -> str:
     return f"{len(task.y):,} samples ({each}){features}."
 
 
-def label_noun(task: TaskView) -> str:
-    """Return the word for one of `task.classes`, which other outcomes have as coarse groups."""
-    return "class" if task.outcome.kind == "classes" else "group"
-
-
 def label_note(task: TaskView) -> str:
     """Return a sentence on how a continuous outcome was cut into groups; else nothing."""
-    words = f" The groups are the thirds of {task.outcome.subject}, which the models take uncut."
+    words = f" The groups are the thirds of {task.words.subject}, which the models take uncut."
     return words * (task.outcome.kind == "continuous")
 
 
@@ -52,7 +47,3 @@ def untested_note(task: TaskView) -> str:
     """Return a sentence on the samples that no split tested, if there are any."""
     count = len(task.y) - task["predictions"]["id"].nunique()
     return f" No split tested {count:,} of the samples, so they are left out." * bool(count)
-
-
-def pls_name(task: TaskView) -> str:
-    return "PLS-DA" if task.outcome.kind == "classes" else "PLS"

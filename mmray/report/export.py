@@ -16,7 +16,8 @@ from mmray.report.style import CONFIG
 from mmray.report.task import TaskView, tasks
 from mmray.report.vega import Spec
 from mmray.store.saved_run import SavedRun
-from mmray.store.writing import written
+from mmray.store.spreadsheet import save_csv
+from mmray.store.writing import write_text, written
 
 FORMATS = ("svg", "pdf", "png")
 DOTS_PER_INCH = 300
@@ -100,9 +101,6 @@ def figure(
 
 def write_figures(results: SavedRun) -> Path:
     """Every figure as the page first shows it, with its table and caption, in `figures/`."""
-    import pyarrow as pa
-
-    from mmray.store.spreadsheet import write_csv
 
     root = Path(results.directory) / "figures"
     everything = tasks(results)
@@ -112,13 +110,11 @@ def write_figures(results: SavedRun) -> Path:
         captions = []
         for exhibit, drawing in drawings(task):
             shown = _chosen(exhibit, drawing, {})
-            with written(folder / f"{shown.file_name}.csv") as draft:
-                write_csv(pa.Table.from_pandas(shown.table, preserve_index=False), draft)
+            save_csv(shown.table, folder / f"{shown.file_name}.csv")
             captions.append(f"{shown.file_name}\n{shown.title}. {shown.caption}\n")
             for format in FORMATS if drawing.spec else ():
                 shown.save(folder / f"{shown.file_name}.{format}")
-        with written(folder / "captions.txt") as draft:
-            draft.write_text("\n".join(captions), encoding="utf-8")
+        write_text(folder / "captions.txt", "\n".join(captions))
     return root
 
 

@@ -11,7 +11,7 @@ WIDTH, HEIGHT = 420, 340
 _PADDING, _FONT, _LINE, _LONGEST = 14, 11, 13, 30
 _ANGLES, _REACHES = np.linspace(0, 2 * np.pi, 16, endpoint=False), [6, 14, 26, 42, 64, 92, 130]
 _COST_OF_COVERING, _COST_OF_CROSSING = 25, 60
-"""Of a hidden point and of a line through a label, in pixels of distance from its own point."""
+"""The costs of a hidden point and of a line through a label, in pixels of distance."""
 
 
 def with_labels(table: pd.DataFrame, x: str, y: str, named: pd.Index) -> pd.DataFrame:

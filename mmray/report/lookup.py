@@ -17,7 +17,7 @@ from mmray.stats.arrays import known_quartiles, ratio
 from mmray.stats.descriptive import column_aucs
 
 LOOKUP_BYTES = 2_000_000
-"""For the values and effects of the whole page. Past it, values are rounded more, and then fewer
+"""The room for values and effects in a page. Past it, values are rounded more, and then fewer
 samples are held."""
 _BYTES_OF_AN_EFFECT = 40
 _FEWEST_SAMPLES, _MOST_EFFECTS, _MOST_RANKS, _MOST_SETS, _DIGITS = 60, 40_000, 100_000, 6, 5

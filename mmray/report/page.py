@@ -9,6 +9,8 @@ from os import getpid
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
 from mmray.report.answers import design, task_answers
 from mmray.report.describing import task_heading, task_size
 from mmray.report.encoding import packed, script_text
@@ -19,33 +21,35 @@ from mmray.report.registry import exhibits
 from mmray.report.style import CONFIG, PHONE
 from mmray.report.task import TaskView, tasks
 from mmray.report.tripod import LEFT_TO_AUTHORS, checklist
+from mmray.report.workbook import write_workbook
 from mmray.store.saved_run import SavedRun
-from mmray.store.writing import written
+from mmray.store.writing import write_text
 
 
 def write_report(results: SavedRun) -> Path:
     """Write `report.html` and `tables.xlsx` into the results' folder; returns the page."""
-    from mmray.report.workbook import write_workbook
 
     path = Path(results.directory) / "report.html"
-    with ThreadPoolExecutor(1) as beside:  # Arrow and zlib leave the interpreter to the page.
+    with ThreadPoolExecutor(1) as beside:  # Its library leaves the interpreter to the page.
         workbook = beside.submit(write_workbook, results.tables, path.with_name("tables.xlsx"))
-        text = page(results)
-        with written(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_text(path, page(results))
         workbook.result()
     return path
 
 
-def page(results: SavedRun) -> str:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+def template(name: str) -> Template:
+    """Return a template of `assets/`, which escapes users' text."""
 
     loader = PackageLoader("mmray.report", "assets")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.filters["script_text"] = script_text
+    return pages.get_template(name)
+
+
+def page(results: SavedRun) -> str:
     everything = tasks(results)
     budget = LOOKUP_BYTES // len(everything)
-    return pages.get_template("page.html").render(
+    return template("page.html").render(
         tasks=[_chapter(task, f"t{place}", budget) for place, task in enumerate(everything, 1)],
         cohorts=list(dict.fromkeys(task.cohort for task in everything)),
         study=results.study,

@@ -6,7 +6,7 @@ import pandas as pd
 _BINS, _ROOMY = 50, 4
 
 
-def sides(values: pd.Series, rows: list[pd.Series], axes: list[pd.Series]) -> pd.Series:
+def swarm_offsets(values: pd.Series, rows: list[pd.Series], axes: list[pd.Series]) -> pd.Series:
     """Each dot's distance from its row's middle, from -1 to 1: dots of about one value stand side
     by side. `rows` says which dots share a row, and `axes` which share the scale of values."""
     low, high = (values.groupby(axes).transform(end) for end in ("min", "max"))

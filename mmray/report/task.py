@@ -9,6 +9,7 @@ import pandas as pd
 from mmray.common.arrays import Array
 from mmray.common.findings import NO_CLAIM, Finding
 from mmray.stats.significance import LEVEL
+from mmray.stats.stability import top_count
 from mmray.store.saved_run import SavedRun
 
 CONSENSUS = "consensus"
@@ -23,7 +24,7 @@ class TaskView:
         self.results, self.cohort, self.name = results, cohort, name
         self.study: dict[str, Any] = results.study
         self.outcome = results.outcome(cohort, name)
-        self.headline = self.outcome.headline
+        self.headline, self.words = self.outcome.headline, self.outcome.words
         self._tables: dict[str, pd.DataFrame] = {}
         self._made: dict[object, Any] = {}
 
@@ -111,7 +112,7 @@ class TaskView:
     @property
     def top_features(self) -> int:
         """The number of features that count as a fit's first few."""
-        return max(min(self.study["top_features"], len(self.ranking) // 2), 1)
+        return top_count(self.study["top_features"], len(self.ranking))
 
     @property
     def adjusters(self) -> list[str]:

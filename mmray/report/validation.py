@@ -9,8 +9,10 @@ from mmray.common.names import counted
 from mmray.final.validation.calibration import TITLES
 from mmray.final.validation.validate import ALL, CALLED, Validation
 from mmray.outcomes.metrics import BY_NAME
+from mmray.report.page import template
+from mmray.report.validation_figures import figures
 from mmray.report.wording import decimal
-from mmray.store.writing import written
+from mmray.store.writing import write_text
 
 TITLE = "Validation of a saved model"
 _SHOWN_OF_CLASSES = ("auc", "sensitivity", "specificity", "accuracy", "precision", "brier")
@@ -44,13 +46,7 @@ def sections(validation: Validation) -> list[tuple[str, pd.DataFrame, pd.DataFra
 
 def write_validation(validation: Validation, path: Path, withheld: list[str]) -> None:
     """Write one page that needs no other file. `withheld` are the lines on withheld samples."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    from mmray.report.validation_figures import figures
-
-    loader = PackageLoader("mmray.report", "assets")
-    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    page = pages.get_template("validation.html").render(
+    page = template("validation.html").render(
         title=TITLE,
         described=validation.model.description,
         notes=[finding.message for finding in validation.findings] + withheld,
@@ -58,8 +54,7 @@ def write_validation(validation: Validation, path: Path, withheld: list[str]) ->
         figures=[(one, one.image("svg").decode()) for one in figures(validation)],
         version=version("mmray"),
     )
-    with written(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_text(path, page)
 
 
 def _matrix(validation: Validation, among: str) -> pd.DataFrame | None:

@@ -10,24 +10,26 @@ from mmray.outcomes.curves import kaplan_meier
 from mmray.report import curves
 from mmray.report.export import Figure
 from mmray.report.style import ACCENT, CASE, CONTROL, WARM
-from mmray.report.vega import Spec, coloured, guide, layers, mark, number, only
-
-_SQUARE = {"width": 280, "height": 280}
-_DIAGONAL = guide(x=0, y=0, x2=1, y2=1)
+from mmray.report.vega import (
+    coloured,
+    layers,
+    mark,
+    number,
+    only,
+    roc_axes,
+    share,
+    square,
+)
 
 
 def figures(validation: Validation) -> Iterator[Figure]:
     tested, model = validation.tested, validation.model
     if model.outcome.kind == "continuous":
-        yield _observed(tested, model.outcome.subject)
+        yield _observed(tested, model.outcome.words.subject)
     elif model.outcome.kind == "survival":
         yield _survival(tested)
     elif len(model.classes) == 2 and tested["label"].nunique() == 2:
         yield from _of_two_classes(tested, model.classes[1])
-
-
-def _share(field: str, title: str) -> Spec:
-    return number(field, title, domain=[0, 1])
 
 
 def _of_two_classes(tested: pd.DataFrame, case: str) -> Iterator[Figure]:
@@ -38,23 +40,24 @@ def _of_two_classes(tested: pd.DataFrame, case: str) -> Iterator[Figure]:
     )
     table = pd.DataFrame(rates.T, columns=["false_positive_rate", "sensitivity"])
     table = table.assign(step=table.index, cutoff=table.index == len(table) - 1)
-    x, y = _share("false_positive_rate", "1 − specificity"), _share("sensitivity", "Sensitivity")
-    line = only("!datum.cutoff", mark("line", {"color": ACCENT}, x=x, y=y, order={"field": "step"}))
-    dot = only("datum.cutoff", mark("point", {"color": WARM, "size": 90}, x=x, y=y))
+    line = only(
+        "!datum.cutoff", mark("line", {"color": ACCENT}, **roc_axes(), order={"field": "step"})
+    )
+    dot = only("datum.cutoff", mark("point", {"color": WARM, "size": 90}, **roc_axes()))
     caption = "The dot marks the saved cut-off."
-    yield Figure("ROC curve", caption, table, layers(_DIAGONAL, line, dot, **_SQUARE), "roc")
+    yield Figure("ROC curve", caption, table, square(line, dot), "roc")
 
     bins = int(np.clip(len(p) // 20, 3, 10))
     table = pd.DataFrame(
         np.transpose(curves.calibration(is_case, p, bins)[:2]), columns=["p", "share"]
     )
-    x, y = _share("p", "Predicted probability"), _share("share", "Share that are cases")
+    x, y = share("p", "Predicted probability"), share("share", "Share that are cases")
     line = mark("line", {"point": {"color": ACCENT}, "color": ACCENT}, x=x, y=y)
     caption = (
         "Samples in groups of about equal size. The curve leaves the diagonal if cases are more or "
         "less common here than in training."
     )
-    yield Figure("Calibration", caption, table, layers(_DIAGONAL, line, **_SQUARE), "calibration")
+    yield Figure("Calibration", caption, table, square(line), "calibration")
 
 
 def _observed(tested: pd.DataFrame, name: str) -> Figure:
@@ -62,7 +65,7 @@ def _observed(tested: pd.DataFrame, name: str) -> Figure:
     low, high = float(table.min().min()), float(table.max().max())
     x, y = number("predicted", f"Predicted {name}"), number("value", f"Observed {name}")
     dots = mark("point", {"color": ACCENT, "opacity": 0.6}, x=x, y=y)
-    spec = layers(guide(x=low, y=low, x2=high, y2=high), dots, **_SQUARE)
+    spec = square(dots, low=low, high=high)
     return Figure(
         "Observed against predicted", "On the diagonal they agree.", table, spec, "observed"
     )
@@ -74,7 +77,7 @@ def _survival(tested: pd.DataFrame) -> Figure:
         times, free = kaplan_meier(own["time"].to_numpy(), own["event"].to_numpy())
         risk = list(colours)[bool(high)]
         parts.append(pd.DataFrame({"time": np.append(0, times), "free": free, "risk": risk}))
-    x, y = number("time", "Time"), _share("free", "Share free of the event")
+    x, y = number("time", "Time"), share("free", "Share free of the event")
     colour = coloured("risk", colours, "Predicted risk")
     spec = layers(mark("line", {"interpolate": "step-after"}, x=x, y=y, color=colour), width=400)
     return Figure(

@@ -19,9 +19,21 @@ def number(field: str, title: str | None = None, **scale: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, "scale": zero | scale}
 
 
+def share(field: str, title: str) -> Spec:
+    """A quantitative channel from 0 to 1."""
+    return number(field, title, domain=[0, 1])
+
+
 def names(field: str, title: str | None = None) -> Spec:
     """A channel of categories, in the order of the table's rows."""
     return {"field": field, "type": "nominal", "title": title, "sort": None}
+
+
+def roc_axes() -> dict[str, Spec]:
+    return {
+        "x": share("false_positive_rate", "1 − specificity"),
+        "y": share("sensitivity", "Sensitivity"),
+    }
 
 
 def coloured(field: str, colours: dict[str, str], title: str | None = None) -> Spec:
@@ -52,6 +64,11 @@ def guide(**at: float) -> Spec:
     kinds = {"x": {"type": "quantitative"}, "y": {"type": "quantitative"}}
     line = mark("rule", style, **{key: {"datum": at[key]} | kinds.get(key, {}) for key in at})
     return line | {"transform": [{"aggregate": [{"op": "count", "as": "rows"}]}]}
+
+
+def square(*parts: Spec, side: int = 300, low: float = 0, high: float = 1) -> Spec:
+    """`parts` on a square plot, over its dashed diagonal from `low` to `high`."""
+    return layers(guide(x=low, y=low, x2=high, y2=high), *parts, width=side, height=side)
 
 
 def panels(

@@ -5,19 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from mmray.outcomes.metrics import BY_NAME
-from mmray.outcomes.outcome import Outcome
 
 
 def metric_title(metric: str) -> str:
     title = BY_NAME[metric].title
     return title[0].upper() + title[1:]
-
-
-def where_higher(outcome: Outcome) -> str:
-    """Return the samples in which a metabolite with a positive effect is higher."""
-    name = outcome.contrasts[0]
-    words = {"classes": f"the class {name}", "continuous": f"higher {name}"}
-    return words.get(outcome.kind, "those at higher risk")
 
 
 def joined(items: Iterable[object], most: int = 8) -> str:

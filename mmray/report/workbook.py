@@ -10,7 +10,7 @@ from xlsxturbo import dfs_to_xlsx
 from mmray.store.writing import written
 
 MOST_ROWS = 1_048_575
-"""What a sheet holds below its header."""
+"""The rows that a sheet holds below its header."""
 MOST_ROWS_OF_FITS = 50_000
 """A longer table with rows for each split is slow to write and to open, and is read by programs."""
 _LONGEST_TEXT, _LONGEST_NAME = 32_767, 31

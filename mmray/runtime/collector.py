@@ -40,7 +40,7 @@ class WorkerInputs:
 
 
 class Collector:
-    """It holds no result that the store does not, so Ray can restart it at any moment."""
+    """The actor that stores cells. It holds nothing that the store lacks, so Ray may restart it."""
 
     def __init__(self, store: str, directory: Path, versions: dict[str, str] | None) -> None:
         check_versions(versions)
@@ -76,7 +76,7 @@ class Collector:
         self._left[trial] = cells_left
 
     def cells_left(self, trial: str) -> int | None:
-        """Counting the one that the trial was on when it was last heard of."""
+        """Return the cells that a trial had left when last heard of, counting the current one."""
         return self._left.pop(trial, None)
 
     def begin_analyses(self, job: Job | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmray.design.plan import Planner, Series
-from mmray.design.search import Search
+from mmray.design.search import SweepPlan
 from mmray.evaluation.records import OK, Cell, from_arrow, to_arrow
 from mmray.runtime.collector import answer
 from mmray.runtime.searchers import plain
@@ -20,7 +20,7 @@ class ConfigurationTrial(Worker):
     `score`. A cell that is stored, or that another trial is fitting, is not fitted again."""
 
     def setup(self, config: dict[str, Any], **given: Any) -> None:
-        self._search: Search = given["search"]
+        self._search: SweepPlan = given["search"]
         self._stops: list[int] = given["stops"]
         self._planner: Planner | None = None
         super().setup(config, **given)

@@ -12,7 +12,7 @@ from mmray.runtime.backlog import Backlog, Pack
 from mmray.runtime.progress import Progress
 
 MOST_LOSSES = 3
-"""Of one cell, and of cells of a series that has not had a success."""
+"""A cell fails after so many lost workers, and a series without a success after so many cells."""
 DIED = "Its worker died each time: it ran out of memory, crashed, or ran past `cell_minutes`."
 PATIENCE_SECONDS = 900.0
 _HOLD_SECONDS = 60.0

@@ -15,7 +15,7 @@ from mmray.runtime.worker import Worker
 
 GIVEN_UP = "Not tried, as this model's first cells each ended their worker."
 _STEPS_A_SECOND, _IDLE_STEPS_A_SECOND = 16, 40
-"""Of all workers together, since the driver and the collector see to each one in turn."""
+"""Limits on all workers together, since the driver and the collector see to each step in turn."""
 _SHORTEST_STEP, _LONGEST_STEP = 1.0, 15.0
 _ANNOUNCED = 2000
 """About the most cells that are done in a second, and thus lost together."""

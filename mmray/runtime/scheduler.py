@@ -1,6 +1,6 @@
 """Ray Tune, fed with packs of cells until every stage is complete."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import ray
@@ -33,25 +33,31 @@ def run_trials(
     trial = tune.with_parameters(PackTrial, collector=collector, shared=shared)
     while dispatcher.has_work():
         packs = _Packs(dispatcher)
-        with scratch_folder() as scratch, corrected_tune():
-            try:
-                tune.run(
-                    trial,
-                    name="cells",
-                    search_alg=packs,
-                    stop=_Release(dispatcher, packs),
-                    num_samples=-1,
-                    reuse_actors=True,
-                    callbacks=[_Events(dispatcher)],
-                    storage_path=scratch,
-                    trial_dirname_creator=lambda trial: trial.trial_id,
-                    raise_on_failed_trial=False,
-                    verbose=0,
-                )
-            except tune.TuneError as error:
-                raise dispatcher.fault or RunError(
-                    f"Ray Tune failed. {last_line(error)}"
-                ) from error
+        options = {"search_alg": packs, "stop": _Release(dispatcher, packs), "num_samples": -1}
+        run_tune(
+            trial,
+            lambda: dispatcher.fault,
+            name="cells",
+            callbacks=[_Events(dispatcher)],
+            **options,
+        )
+
+
+def run_tune(trial: Any, fault: Callable[[], Exception | None], **options: Any) -> list[Any]:
+    """Return the trials of one run of Tune. If that fails, any `fault` is the reason."""
+    with scratch_folder() as scratch, corrected_tune():
+        options.setdefault("storage_path", scratch)
+        try:
+            return tune.run(
+                trial,
+                reuse_actors=True,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+                raise_on_failed_trial=False,
+                verbose=0,
+                **options,
+            ).trials
+        except tune.TuneError as error:
+            raise fault() or RunError(f"Ray Tune failed. {last_line(error)}") from error
 
 
 def count_cpus() -> int:

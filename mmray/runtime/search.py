@@ -11,14 +11,13 @@ from ray import tune
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
 from mmray.common.errors import InputError, RunError, suggest
-from mmray.design.search import Search, Tried
-from mmray.runtime.collector import WorkerInputs, answer, cause_of, last_line
+from mmray.design.search import SweepPlan, Tried
+from mmray.runtime.collector import WorkerInputs, answer, cause_of
 from mmray.runtime.configuration_trial import ConfigurationTrial
 from mmray.runtime.dispatcher import MOST_LOSSES, PATIENCE_SECONDS, no_worker
-from mmray.runtime.internals import corrected_tune, error_of, idle_workers_kept
+from mmray.runtime.internals import error_of, idle_workers_kept
 from mmray.runtime.progress import Progress
-from mmray.runtime.scheduler import TRIALS_PER_TUNER, count_cpus, reason_of
-from mmray.runtime.scratch import scratch_folder
+from mmray.runtime.scheduler import TRIALS_PER_TUNER, count_cpus, reason_of, run_tune
 from mmray.runtime.searchers import OPTUNA_BATCH, Listed, domains, plain, scheduler_of, searcher_of
 from mmray.runtime.start import environment
 from mmray.study.sweep import Sweep
@@ -26,7 +25,7 @@ from mmray.study.sweep import Sweep
 
 def run_search(
     sweep: Sweep,
-    search: Search,
+    search: SweepPlan,
     collector: Any,
     shared: WorkerInputs,
     progress: Progress,
@@ -46,32 +45,30 @@ def run_search(
         collector=collector,
         shared=shared,
     )
-    events = _Events(collector, progress, len(listed) or sweep.configurations, search.resources)
+    events = _SweepEvents(
+        collector, progress, len(listed) or sweep.configurations, search.resources
+    )
     tried: list[Tried] = []
     for searcher in searchers:
         _check_metrics([searcher, scheduler], ["score", *outcome.metrics])
-        with scratch_folder() as scratch, corrected_tune(), idle_workers_kept(), _settings(sweep):
-            try:
-                trials = tune.run(
-                    trial,
-                    name=logs.name,
-                    # A `Searcher` has the space already, and may have had one of its own.
-                    config={} if isinstance(searcher, Searcher) else domains(sweep),
-                    search_alg=searcher,
-                    scheduler=scheduler,
-                    num_samples=-1 if listed else sweep.configurations,
-                    max_concurrent_trials=_most_at_once(sweep, searcher),
-                    resources_per_trial=tune.PlacementGroupFactory([search.resources]),
-                    reuse_actors=True,
-                    max_failures=MOST_LOSSES - 1,
-                    callbacks=[events, *sweep.callbacks],
-                    storage_path=str(logs.parent) if sweep.callbacks else scratch,
-                    trial_dirname_creator=lambda trial: trial.trial_id,
-                    raise_on_failed_trial=False,
-                    verbose=0,
-                ).trials
-            except tune.TuneError as error:
-                raise events.fault or RunError(f"Ray Tune failed. {last_line(error)}") from error
+        with idle_workers_kept(), _settings(sweep):
+            trials = run_tune(
+                trial,
+                lambda: events.fault,
+                name=logs.name,
+                # A `Searcher` has the space already, and may have had one of its own.
+                config={} if isinstance(searcher, Searcher) else domains(sweep),
+                search_alg=searcher,
+                scheduler=scheduler,
+                num_samples=-1 if listed else sweep.configurations,
+                max_concurrent_trials=None
+                if isinstance(searcher, ConcurrencyLimiter)
+                else sweep.batch,
+                resources_per_trial=tune.PlacementGroupFactory([search.resources]),
+                max_failures=MOST_LOSSES - 1,
+                callbacks=[events, *sweep.callbacks],
+                **{"storage_path": str(logs.parent)} if sweep.callbacks else {},
+            )
         if events.fault:
             raise events.fault
         for one in trials:
@@ -84,10 +81,6 @@ def _in_turn(configurations: Iterable[dict[str, Any]]) -> Iterator[Searcher]:
     left = iter(configurations)
     while some := list(islice(left, TRIALS_PER_TUNER)):
         yield Listed(some)
-
-
-def _most_at_once(sweep: Sweep, searcher: Any) -> int | None:
-    return None if isinstance(searcher, ConcurrencyLimiter) else sweep.batch
 
 
 def _settings(sweep: Sweep) -> Any:
@@ -108,7 +101,7 @@ def _check_metrics(parts: list[Any], reported: list[str]) -> None:
             )
 
 
-class _Events(tune.Callback):
+class _SweepEvents(tune.Callback):
     """Shows the progress, and frees the cells of a trial whose worker is lost."""
 
     def __init__(

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from mmray.design.job import Job
 from mmray.design.plan import Series, with_members
-from mmray.design.search import Search, Tried
+from mmray.design.search import SweepPlan, Tried
 from mmray.design.versions import versions
 from mmray.results import Results, load
 from mmray.runtime.backlog import Backlog
@@ -76,7 +76,7 @@ class Session:
         pending = chain([first], backlogs)
         run_trials(pending, self._collector, self._shared, self.progress, bool(self._address))
 
-    def search(self, sweep: Sweep, search: Search) -> list[Tried]:
+    def search(self, sweep: Sweep, search: SweepPlan) -> list[Tried]:
         """Run a sweep on one task with a Tune trial for each configuration."""
         self._get_ready(search.recipes)
         from mmray.runtime.search import run_search

@@ -14,7 +14,7 @@ import pyarrow as pa
 from mmray.cohorts.new_samples.parts import Part, parts
 from mmray.common.errors import LESS_MEMORY, RunError
 from mmray.design.versions import versions
-from mmray.final.in_parts import Predicted, in_order, predicted
+from mmray.final.in_parts import Predicted, as_one_table, predicted
 from mmray.runtime.cluster import check_versions, cluster_address
 from mmray.runtime.start import ray_started
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mmray.final.model import FinalModel
 
 _PARTS_PER_CPU, _MOST_PARTS = 8, 256
-"""Of one dataset. Ray Data would read ahead without limit, so it gets a stretch at a time."""
+"""The parts in one dataset. Ray Data would read ahead without limit if it got them all."""
 
 
 def streamed(
@@ -42,7 +42,7 @@ def streamed(
 
         settings = ray.put(pickle.dumps(model)), explain, versions() if address else None
         try:
-            yield from in_order(_predictions(parts(path), settings))
+            yield from as_one_table(_predictions(parts(path), settings))
         except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
             if lacks_memory(error):
                 raise RunError(f"Too little memory to predict {path.name}. {LESS_MEMORY}") from None

@@ -11,10 +11,8 @@ from mmray.common.findings import Finding
 from mmray.common.names import fold, match_name
 from mmray.sets.identity import Identity, annotations, identify
 from mmray.sets.sources import MetaboliteSet, Sources
+from mmray.stats.set_tests import ALIKE
 from mmray.study.meaning import Sets
-
-ALIKE = 0.75
-"""Sets are merged where this share of the metabolites in either is in both."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scipy.special import fdtrc
 from mmray.common.arrays import Array
 from mmray.stats.arrays import (
     indicators,
+    less_means_by,
     means_by,
     numbered,
     ratio,
@@ -68,7 +69,7 @@ def _stratum(matrices: Sequence[Array], values: Array, subjects: Array) -> tuple
     if np.mean(levels > 1) <= 0.5:
         return [means_by(matrix, subjects) for matrix in matrices], len(levels)
     averaged = [means_by(matrix, cell_of_row) for matrix in matrices]
-    within = [matrix - means_by(matrix, owners)[owners] for matrix in averaged]
+    within = [less_means_by(matrix, owners) for matrix in averaged]
     return within, len(owners) - len(levels)
 
 

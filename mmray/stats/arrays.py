@@ -3,7 +3,7 @@
 import numpy as np
 import scipy  # It loads `special` on first use, which keeps refusals quick.
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 
 
 def ratio(top: Array | float, bottom: Array | float, otherwise: float = np.nan) -> Array:
@@ -26,15 +26,14 @@ def known_variance(values: Array) -> Array:
 def ranks(X: Array) -> Array:
     """Ranks down each column, from 1. Ties share their mean rank and gaps stay gaps."""
     found, places = np.empty(X.shape[::-1]), np.arange(1.0, len(X) + 1)
-    step = 1 + 50_000 // max(len(X), 1)  # Columns that stay in the cache
-    for start in range(0, len(found), step):
-        values = np.array(X[:, start : start + step].T, float, order="C")
+    for columns in slices(len(found), 1 + 50_000 // max(len(X), 1)):  # They stay in the cache.
+        values = np.array(X[:, columns].T, float, order="C")
         gaps = np.isnan(values)
         # NaN would rule out NumPy's fast sort, so gaps are put last as infinity.
         order = np.where(gaps, np.inf, np.minimum(values, np.finfo(float).max)).argsort()
         ordered = np.take_along_axis(values, order, 1)
         tied = ordered[:, 1:] == ordered[:, :-1]
-        part = found[start : start + step]
+        part = found[columns]
         np.put_along_axis(part, order, _middles(places, tied) if tied.any() else places, 1)
         part[gaps] = np.nan
     return found.T
@@ -106,3 +105,24 @@ def known_quartiles(values: Array) -> Array:
 def outer_quantile(values: Array, share: float, subjects: int) -> float:
     """Return the value under which `share` of new ones should fall, given so many `subjects`."""
     return float(np.quantile(values, np.clip((share * (subjects + 1) - 0.5) / subjects, 0, 1)))
+
+
+def orthonormal_basis(X: Array) -> Array:
+    """Return an orthonormal basis of the columns of `X` that are not all but zero."""
+    vectors, lengths, _ = np.linalg.svd(X, full_matrices=False)
+    return vectors[:, lengths > 1e-7]
+
+
+def less_means_by(X: Array, codes: Array) -> Array:
+    """Return each row less the mean of the rows with its code. Codes count from 0, without gaps."""
+    return X - means_by(X, codes)[codes]
+
+
+def varying(X: Array) -> Array:
+    """Return which columns have more than one known value."""
+    return np.fmax.reduce(X) > np.fmin.reduce(X)
+
+
+def known_z_scores(X: Array) -> Array:
+    """Return each column in sample standard deviations from its mean. Gaps stay gaps."""
+    return ratio(X - known_mean(X), np.sqrt(known_variance(X)))

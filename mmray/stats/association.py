@@ -1,17 +1,23 @@
 """Whether each feature by itself is related to the outcome, under the design's permutations."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from mmray.common.arrays import Array, Columns
-from mmray.stats.arrays import indicators, means_by, normal_scores, ratio, standardised
+from mmray.common.arrays import Array, Columns, slices
+from mmray.stats.arrays import (
+    indicators,
+    less_means_by,
+    means_by,
+    normal_scores,
+    ratio,
+    standardised,
+)
 from mmray.stats.significance import pooled_p
 
 ASSOCIATION_PERMUTATIONS = 199
 _SPREAD_WEIGHT = 0.8
 """Classes differ in level more often than in spread, so spread must show more to count."""
-_CHUNK = 2048
+COLUMNS_AT_ONCE = 2048
+"""So many columns are scored under all permutations together."""
 _ROUNDING = 1e-9
 
 
@@ -49,7 +55,7 @@ class PermutedTargets:
 
     def centred(self, Z: Array) -> Array:
         """Return (units, columns) values less the mean of their stratum."""
-        return Z - means_by(Z, self.strata)[self.strata]
+        return less_means_by(Z, self.strata)
 
     def by_unit(self, Z: Array) -> Array:
         """Return each unit's mean of standardised columns.
@@ -85,11 +91,6 @@ def squared_scores(targets: Array, Z: Array) -> Array:
     return squares * ratio(width, np.where(usual > _ROUNDING**2, usual, 0), 0.0)
 
 
-def chunks(width: int) -> Iterator[slice]:
-    """Yield slices of columns that are few enough to be scored under all permutations at once."""
-    return (slice(start, start + _CHUNK) for start in range(0, width, _CHUNK))
-
-
 def association_p(Z: Array, sources: Array, n_features: int, permuted: PermutedTargets) -> Array:
     """Return a p-value per feature, from the strongest difference in level or spread in its views.
 
@@ -97,7 +98,7 @@ def association_p(Z: Array, sources: Array, n_features: int, permuted: PermutedT
     """
     targets = permuted.values[: ASSOCIATION_PERMUTATIONS + 1]
     strongest = np.zeros((n_features, len(targets)))
-    for part in chunks(Z.shape[1]):
+    for part in slices(Z.shape[1], COLUMNS_AT_ONCE):
         level = squared_scores(targets, permuted.levels(Z[:, part]))
         spread = _SPREAD_WEIGHT**2 * squared_scores(targets, permuted.spreads(Z[:, part]))
         np.maximum.at(strongest, sources[part], np.sqrt(np.maximum(level, spread)).T)

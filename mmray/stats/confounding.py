@@ -5,7 +5,13 @@ import numpy as np
 import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import means_by, numbered, residuals, standardised
+from mmray.stats.arrays import (
+    less_means_by,
+    numbered,
+    orthonormal_basis,
+    residuals,
+    standardised,
+)
 
 
 def crossed(*codes: Array) -> Array:
@@ -28,12 +34,12 @@ def comparable(strata: Array, levels: Array, units: Array) -> int:
     return int(np.minimum(counts, counts.sum(axis=1, keepdims=True) - counts).sum(axis=0).min())
 
 
-def association_p(targets: Array, terms: Array, given: Array) -> float:
+def dependence_p(targets: Array, terms: Array, given: Array) -> float:
     """Return the p-value that the columns of `terms` are unrelated to `targets` within each of the
     levels `given`. For one level and indicator columns it is the N - 1 chi-squared test."""
     given = numbered(given, 0)
     free = len(targets) - given.max() - 1
-    a, b = (_basis(X - means_by(X, given)[given]) for X in (targets, terms))
+    a, b = (orthonormal_basis(less_means_by(X, given)) for X in (targets, terms))
     if not (freedom := a.shape[1] * b.shape[1]):
         return 1.0
     return float(scipy.special.chdtrc(freedom, free * np.sum((a.T @ b) ** 2)))
@@ -48,11 +54,11 @@ def shift_within(
     The first is the variance between levels over that within them, pooled over the columns. The
     F test counts correlated columns as fewer (Box 1954).
     """
-    Z, terms = (X - means_by(X, classes)[classes] for X in (Z, terms))
+    Z, terms = (less_means_by(X, classes) for X in (Z, terms))
     if trend is not None:
-        line = _basis(trend - means_by(trend, classes)[classes])
+        line = orthonormal_basis(less_means_by(trend, classes))
         Z, terms = residuals(Z, line), residuals(terms, line)
-    basis = _basis(terms)
+    basis = orthonormal_basis(terms)
     used, free = basis.shape[1], len(Z) - basis.shape[1] - classes.max() - 1
     left = residuals(Z, basis)
     if not used or free < 3 or not (noise := np.sum(left**2) / free):
@@ -67,9 +73,11 @@ def shift_within(
 def beyond_level(Z: Array, level: Array) -> Array:
     """Return the standardised residuals of each column after a cubic in the overall `level`."""
     powers = standardised(level[:, None]) ** np.arange(4)
-    return standardised(np.round(residuals(Z, _basis(powers)), 9))
+    return standardised(np.round(residuals(Z, orthonormal_basis(powers)), 9))
 
 
-def _basis(X: Array) -> Array:
-    vectors, lengths, _ = np.linalg.svd(X, full_matrices=False)
-    return vectors[:, lengths > 1e-7]
+def chi_squared(first: Array, second: Array) -> tuple[float, Array]:
+    """Return Pearson's statistic for two sets of codes, and the number of each less one."""
+    counts = cross_counts(first, second)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    return np.sum((counts - expected) ** 2 / expected), np.array(counts.shape) - 1

@@ -93,7 +93,7 @@ def cox(
     coefficients = np.zeros(X.shape[1:]) + start
     penalty, spread = ridge * np.eye(X.shape[2]), X.std(axis=0)
     for _ in range(_MOST_STEPS):
-        at = _Moments(X, coefficients, sets)
+        at = _AtRisk(X, coefficients, sets)
         slope = at.schoenfeld().sum(axis=0) - ridge * coefficients
         inverse = np.linalg.inv(at.information(np.ones(len(sets.events))) + penalty)
         step = np.matvec(inverse, slope)
@@ -112,7 +112,7 @@ def relative_hazard(risk: Array) -> Array:
     return np.exp(np.clip(risk, -_LARGEST_RISK, _LARGEST_RISK))
 
 
-class _Moments:
+class _AtRisk:
     """The means and covariances of the terms among the rows at risk, under some coefficients."""
 
     def __init__(self, X: Array, coefficients: Array, sets: RiskSets) -> None:

@@ -19,7 +19,7 @@ class Sides(NamedTuple):
     paired: bool
 
 
-class Shift(NamedTuple):
+class Difference(NamedTuple):
     difference: Array
     low: Array
     high: Array
@@ -37,7 +37,7 @@ def sides(X: Array, is_case: Array, units: Array) -> Sides:
     return Sides(cases, rest, paired)
 
 
-def t_test(two: Sides) -> Shift:
+def t_test(two: Sides) -> Difference:
     """Welch's test, or the paired one, with the difference of the means and its interval."""
     parts = [two.cases - two.rest] if two.paired else [two.cases, -two.rest]
     counts = np.array([_known(part) for part in parts])
@@ -47,10 +47,10 @@ def t_test(two: Sides) -> Shift:
     freedom = ratio(error**4, ratio(variances**2, counts - 1).sum(axis=0))
     half = stdtrit(freedom, 1 - LEVEL / 2) * error
     p = 2 * stdtr(freedom, -np.abs(ratio(shift, error)))
-    return Shift(shift, shift - half, shift + half, p)
+    return Difference(shift, shift - half, shift + half, p)
 
 
-def stratified_test(X: Array, is_case: Array, units: Array, levels: Array) -> Shift:
+def stratified_test(X: Array, is_case: Array, units: Array, levels: Array) -> Difference:
     """Return a t test by least squares, with a mean for each level and for each pair."""
     if sides(X[:, :1], is_case, units).paired:
         levels = crossed(levels, units)
@@ -64,7 +64,9 @@ def stratified_test(X: Array, is_case: Array, units: Array, levels: Array) -> Sh
     left = np.sum((X - shift * labels) ** 2, axis=0)
     error = np.sqrt(ratio(left, np.maximum(freedom, 0) * weight))
     half = stdtrit(freedom, 1 - LEVEL / 2) * error
-    return Shift(shift, shift - half, shift + half, 2 * stdtr(freedom, -abs(ratio(shift, error))))
+    return Difference(
+        shift, shift - half, shift + half, 2 * stdtr(freedom, -abs(ratio(shift, error)))
+    )
 
 
 def rank_z(two: Sides) -> Array:

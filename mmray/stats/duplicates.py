@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 from mmray.stats.arrays import normal_scores
 
 _FEWEST_FEATURES = 5
@@ -22,8 +22,7 @@ def duplicate_pairs(X: Array, units: Array) -> list[tuple[int, int]]:
         return []
     lengths = np.sum(Z**2, axis=1)
     nearest, closest, usual = np.zeros(rows, int), np.zeros(rows), np.zeros(rows)
-    for start in range(0, rows, _CHUNK):
-        part = slice(start, start + _CHUNK)
+    for part in slices(rows, _CHUNK):
         squares = lengths[part, None] + lengths - 2 * Z[part] @ Z.T
         usual[part] = np.partition(squares, 4, axis=1)[:, 4]
         squares[units[part, None] == units] = np.inf
@@ -31,9 +30,5 @@ def duplicate_pairs(X: Array, units: Array) -> list[tuple[int, int]]:
     limit = np.median(usual) * (0.05 if width >= _ENOUGH_FOR_NEAR else 1e-4)
     measured = np.sum(np.nan_to_num(X) != 0, axis=1) >= max(_FEWEST_FEATURES, width // 20)
     twins = np.flatnonzero((closest < limit) & measured & (limit > 1e-9))
-    return sorted(
-        {
-            (min(i, j), max(i, j))
-            for i, j in zip(twins.tolist(), nearest[twins].tolist(), strict=True)
-        }
-    )
+    pairs = np.sort([twins, nearest[twins]], axis=0).T.tolist()
+    return sorted(set(map(tuple, pairs)))

@@ -27,7 +27,7 @@ _USUAL_SKEW, _PER_SKEW = 0.2, 2.5
 
 
 class Interval(NamedTuple):
-    """One entry per metric."""
+    """Means with their confidence limits, one entry per metric."""
 
     mean: Array
     low: Array

@@ -6,13 +6,20 @@ import numpy as np
 import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import indicators, means_by, normal_scores, ratio, standardised, sums_by
+from mmray.stats.arrays import (
+    indicators,
+    less_means_by,
+    normal_scores,
+    ratio,
+    standardised,
+    sums_by,
+)
 
 _ENOUGH_FEATURES = 20
 _FEWEST_ROWS, _MOST_ROWS = 12, 5000
-"""Of `alike_clusters`, which holds the likeness of all pairs."""
+"""The limits of `alike_clusters`, which holds the likeness of all pairs in memory."""
 _MANY, _FEW = 0.4, 0.08
-"""Shares of the rows."""
+"""The shares of the rows with a partner that count as many, and as a few."""
 
 
 class Likeness(NamedTuple):
@@ -41,7 +48,7 @@ def directions(Z: Array, classes: Array, damped: bool = True) -> Array:
 
     The strongest components are `damped`, since many unrelated rows share them.
     """
-    D = Z - means_by(Z, classes)[classes]
+    D = less_means_by(Z, classes)
     if damped:
         wide = len(D) <= D.shape[1]
         variances, axes = np.linalg.eigh(D @ D.T if wide else D.T @ D)

@@ -84,7 +84,7 @@ def hedges_g(difference: Array, error: Array, spread: Array, units: Array) -> tu
 
 
 class Replicated(NamedTuple):
-    """One entry per feature. `sign` is the direction that two cohorts support best."""
+    """Tests of replication, one per feature. `sign` is the direction that two cohorts support."""
 
     sign: Array
     p_value: Array

@@ -16,7 +16,7 @@ LEAST_GAIN = 0.01
 _EXHAUSTED = 1e-12
 
 
-class PLS(NamedTuple):
+class PLSFit(NamedTuple):
     """Each array's first two axes are the component and the set of targets.
 
     `scores` has all rows, and so has `projections`, which is X times the unit weights, without
@@ -29,7 +29,7 @@ class PLS(NamedTuple):
     target_loadings: Array
 
 
-def pls(X: Array, Y: Array, components: int) -> PLS:
+def pls(X: Array, Y: Array, components: int) -> PLSFit:
     """Fit (sets, targets, rows) `Y` on as many first rows of `X`, and score all rows of `X`.
 
     Both are centred on those training rows. A component past the rank of `X` is all zeros.
@@ -58,10 +58,10 @@ def pls(X: Array, Y: Array, components: int) -> PLS:
         if number + 1 < components:
             residuals -= loadings[..., None] * scores[:, None, :rows]
             mapped -= loadings[..., None] * times_kernel(scores[:, :rows])[:, None]
-    return PLS(*map(np.array, zip(*parts, strict=True)))
+    return PLSFit(*map(np.array, zip(*parts, strict=True)))
 
 
-def squared_errors(fit: PLS, Y: Array) -> Array:
+def squared_errors(fit: PLSFit, Y: Array) -> Array:
     """Return (components, sets): the squared errors on (sets, targets, rows) `Y`, which belongs
     to the last rows that were scored."""
     each = fit.target_loadings[..., None] * fit.scores[:, :, None, -Y.shape[2] :]
@@ -73,7 +73,7 @@ def chosen_components(q2: Array) -> Array:
     return 1 + np.cumprod(np.diff(q2, axis=0) >= LEAST_GAIN, axis=0).sum(axis=0)
 
 
-def opls_scores(fit: PLS, y: Array, components: int) -> Array:
+def opls_scores(fit: PLSFit, y: Array, components: int) -> Array:
     """Return (2, rows): the predictive and the first orthogonal scores of OPLS with this many
     components in all, for the first set, whose one target is `y`.
 

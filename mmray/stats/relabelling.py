@@ -15,8 +15,6 @@ from mmray.stats.arrays import known_mean, ratio, residuals, standardised
 from mmray.stats.linear import centred_within
 from mmray.stats.significance import LEVEL
 
-WORTH_CHECKING = 0.1
-"""A larger p-value is no finding, so it need not be raised."""
 _RAREST, _STEPS, _TOLERATED, _PILED, _GAPPY = 0.005, 30, 1.2, 0.2, 0.3
 _TILTS = np.sinh(np.linspace(-7, 7, 561)) / 5
 _Cumulants = Callable[[Array, int], Array]

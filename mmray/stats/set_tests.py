@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmray.common.arrays import Array
-from mmray.stats.arrays import means_by, ratio, residuals, standardised
+from mmray.common.arrays import Array, slices
+from mmray.stats.arrays import means_by, orthonormal_basis, ratio, residuals, standardised
 from mmray.stats.association import PermutedTargets
 
 SET_PERMUTATIONS = 999
+ALIKE = 0.75
+"""Sets are tested as one where this share of the metabolites in either is in both."""
 _FARTHEST = 4.0
 """A value counts as at most this many standard deviations from what its covariates predict."""
 _VALUES_AT_ONCE = 1_000_000
@@ -72,21 +74,15 @@ def _adjusted(
 ) -> tuple[Array, Array]:
     """Return (units, features) and (1 + permutations, contrasts, units) residuals, scaled so that
     their products are z-scores."""
-    of_rows = _basis(covariates)
+    of_rows = orthonormal_basis(covariates)
     Z = standardised(residuals(standardised(values), of_rows).round(9))
-    basis = _basis(permuted.centred(means_by(of_rows, permuted.units)))
+    basis = orthonormal_basis(permuted.centred(means_by(of_rows, permuted.units)))
     Z = _unit_length(residuals(permuted.levels(np.clip(Z, -_FARTHEST, _FARTHEST)), basis))
     left = residuals(permuted.centred(means_by(standardised(targets), permuted.units)), basis)
     T = _unit_length(left)[permuted.orders].transpose(0, 2, 1)
     T = T * ratio(1.0, np.sqrt(np.maximum(1 - np.sum((T @ basis) ** 2, 2, keepdims=True), 0)), 0.0)
     freedom = max(len(Z) - basis.shape[1] - len(np.unique(permuted.strata)), 0)
     return Z.astype(np.float32), (T * np.sqrt(freedom)).astype(np.float32)
-
-
-def _basis(X: Array) -> Array:
-    """Return an orthonormal basis of the columns of `X` that are not all but zero."""
-    vectors, lengths, _ = np.linalg.svd(X, full_matrices=False)
-    return vectors[:, lengths > 1e-7]
 
 
 def _unit_length(X: Array) -> Array:
@@ -96,11 +92,10 @@ def _unit_length(X: Array) -> Array:
 
 def _scores(Z: Array, T: Array) -> Iterator[tuple[slice, Array]]:
     """Yield some permutations at a time, with their (features, contrasts, permutations) scores."""
-    step = max(_VALUES_AT_ONCE // (Z.shape[1] * T.shape[1]), 64)
-    for start in range(0, len(T), step):
-        own = T[start : start + step].T
+    for part in slices(len(T), max(_VALUES_AT_ONCE // (Z.shape[1] * T.shape[1]), 64)):
+        own = T[part].T
         z = Z.T @ own.reshape(len(Z), -1)
-        yield slice(start, start + step), z.reshape(len(z), *own.shape[1:])
+        yield part, z.reshape(len(z), *own.shape[1:])
 
 
 def _without_largest(z: Array, squares: Array) -> list[Array]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 
 Function: TypeAlias = Callable[[Array], Array]
 """From (rows, columns) to (rows, outputs)."""
@@ -57,8 +57,7 @@ def shapley_values(
     for path, start in enumerate(starts.tolist()):
         order = order[::-1] if path % 2 else rng.permutation(read)
         turn_of[order] = np.arange(1, len(order) + 1)
-        for first in range(0, rows, block):
-            some = slice(first, first + block)
+        for some in slices(rows, block):
             outputs = np.dstack([one.along(some, start, turn_of, len(order)) for one in readers])
             found = combine(outputs.reshape(-1, outputs.shape[2])).reshape(*outputs.shape[:2], -1)
             values[some, order] += np.diff(found, axis=1)

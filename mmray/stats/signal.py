@@ -9,14 +9,16 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import logsumexp
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 from mmray.stats.arrays import ratio
-from mmray.stats.association import PermutedTargets, chunks, squared_scores
+from mmray.stats.association import COLUMNS_AT_ONCE, PermutedTargets, squared_scores
+from mmray.stats.kernels import nonzero_eigenpairs
+from mmray.stats.likeness import unit_rows
 
 # Each score's share of the evidence, in the order of `_scores`.
 _SHARES = np.array([0.2, 0.1, 0.1, 0.25, 0.1, 0.1, 0.15])
 _PENALTIES = np.array([1e6, 10, 1])
-"""Of the ridge regressions, in median eigenvalues. The first gives the sum of squared scores."""
+"""The ridge penalties, in median eigenvalues. The first gives the sum of squared scores."""
 _SHARPNESS = 0.35
 """At 0.5 a few markers count as the strongest alone; towards 0 all features count alike."""
 _ROWS_AT_ONCE = 1_000
@@ -55,7 +57,7 @@ def _scores(Z: Array, permuted: PermutedTargets) -> Array:
     # The ridge fits' products with the targets, without each unit's pull on its own fit.
     dense = (rotated**2 @ kept - flat**2 @ (axes**2 @ kept)) * (1 + _PENALTIES)
     unexplained = (flat - rotated * kept[:, 1] @ axes.T).reshape(targets.shape)
-    parts = list(chunks(Z.shape[1]))
+    parts = slices(Z.shape[1], COLUMNS_AT_ONCE)
     return np.vstack(
         [
             dense.reshape(len(targets), -1, len(_PENALTIES)).sum(axis=1).T,
@@ -70,9 +72,7 @@ def _scores(Z: Array, permuted: PermutedTargets) -> Array:
 def _principal_axes(Z: Array) -> tuple[Array, Array]:
     """Return the eigenvalues of Z Z' that are not zero, and their (rows, axes) eigenvectors."""
     wide = len(Z) <= Z.shape[1]
-    values, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
-    real = values > 1e-9 * values[-1]
-    values, vectors = values[real], vectors[:, real]
+    values, vectors = nonzero_eigenpairs(Z @ Z.T if wide else Z.T @ Z)
     return values, vectors if wide else Z @ (vectors / np.sqrt(values))
 
 
@@ -89,8 +89,7 @@ def _markers(targets: Array, parts: Iterable[Array]) -> Array:
 def _interactions(targets: Array, Z: Array) -> Array:
     """Return, per row of `targets`, its quadratic form in the units' squared cosines. That is the
     sum of squared scores over all products of two columns."""
-    directions = ratio(Z, np.linalg.norm(Z, axis=1, keepdims=True), 0.0)
-    total = np.zeros(len(targets))
+    directions, total = unit_rows(Z), np.zeros(len(targets))
     for start in range(0, len(Z), _ROWS_AT_ONCE):
         stop = start + _ROWS_AT_ONCE
         kernel = np.tril((directions[start:stop] @ directions[:stop].T) ** 2, start - 1)

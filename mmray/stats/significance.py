@@ -8,6 +8,8 @@ from mmray.stats.arrays import ratio
 LEVEL = 0.05
 FEWEST_PERMUTATIONS = 19
 """With fewer, no p-value can reach `LEVEL`."""
+WORTH_CHECKING = 0.1
+"""A larger p-value is no finding, so its test's assumptions need no check."""
 PIPELINE, SIGNAL = "pipeline", "signal"
 """The values of a table's `test`: models were refitted on permuted labels, or none was."""
 _TIE = 1e-9

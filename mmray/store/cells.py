@@ -22,7 +22,7 @@ from mmray.common.errors import InputError, RunError
 from mmray.evaluation.records import OK, SCHEMA
 
 REQUESTS_AT_ONCE = 16
-"""To a remote store, where each one mostly waits."""
+"""The requests that a remote store gets at a time, since each one mostly waits."""
 _INDEXED = ["series", "permutation", "split", "status"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mmray.common.errors import InputError
-from mmray.store.writing import written
+from mmray.store.writing import write_text
 
 FORMAT = 1
 MARKER = "mmray.json"
@@ -69,5 +69,4 @@ def check_format(directory: Path) -> None:
 
 def write_json(path: Path, content: object) -> None:
     """A reader sees the old file or the new one, never a part."""
-    with written(path) as draft:
-        draft.write_text(json.dumps(content))
+    write_text(path, json.dumps(content))

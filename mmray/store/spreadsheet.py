@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
+
+from mmray.store.writing import written
 
 _FORMULA = r"^(\s*[=@]|[\t\r]|\s*[+-].*[^0-9.])"
 
@@ -28,3 +31,9 @@ def _inert(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if not pc.any(pc.match_substring_regex(column.unique(), _FORMULA)).as_py():
         return column
     return pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
+
+
+def save_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write a frame whole or not at all."""
+    with written(path) as draft:
+        write_csv(pa.Table.from_pandas(frame, preserve_index=False), draft)

@@ -22,6 +22,11 @@ def written(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def write_text(path: Path, text: str) -> None:
+    with written(path) as draft:
+        draft.write_text(text, "utf-8")
+
+
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Turn a failure to write into one line that names `path` and what to do."""

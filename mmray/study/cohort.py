@@ -47,7 +47,7 @@ def _as_recorded(value: Any) -> Any:
 
 Name: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 Names: TypeAlias = Annotated[list[Name], BeforeValidator(_as_list)]
-Source: TypeAlias = Annotated[
+PathOrFrame: TypeAlias = Annotated[
     Path | pd.DataFrame,
     PlainValidator(_as_source, json_schema_input_type=str),
     PlainSerializer(_as_recorded),
@@ -60,7 +60,7 @@ class NamesSpec(Section):
     column: Name
     key: Name | None = None
     sheet: Name | None = None
-    table: Source | None = None
+    table: PathOrFrame | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -71,7 +71,7 @@ class NamesSpec(Section):
 class TableSpec(Section):
     """One file, sheet or DataFrame. What is left unsaid is read from the file itself."""
 
-    path: Source
+    path: PathOrFrame
     name: Name | None = None
     format: str | None = None
     sheet: Name | None = None
@@ -227,7 +227,7 @@ class CohortSpec(Section):
     quality: QualitySpec = QualitySpec()
     blocks: dict[Name, BlockSpec] = Field(default={"metabolomics": BlockSpec()}, min_length=1)
     tasks: dict[Name, TaskSpec] = Field(default_factory=dict)
-    splits_file: Source | None = None
+    splits_file: PathOrFrame | None = None
     descriptions: Tables = Field(default_factory=list)
 
     @field_validator("group", "batch", "dilution", mode="before")

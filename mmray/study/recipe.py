@@ -35,7 +35,7 @@ class Select(Section):
     features: list[str] = Field(default_factory=list)
 
 
-class Panel(Section):
+class PanelSpec(Section):
     """The saved panel: `select` keeps the fewest of `sizes` features that score within `tolerance`
     of the best size. A split's test rows are predicted in `test_parts` parts."""
 
@@ -79,7 +79,7 @@ class Recipe(Section):
     logged: dict[str, bool] = Field(default_factory=dict)
     search: Search = Search()
     select: Annotated[Select | None, _Switch] = None
-    panel: Panel | None = None
+    panel: PanelSpec | None = None
     smote: Annotated[Smote | None, _Switch] = None
     genetic: Annotated[Genetic | None, _Switch] = None
     members: list[str] = Field(default_factory=list)
@@ -106,6 +106,10 @@ class Recipe(Section):
     """The powers of the rows and of the features that `cost`, a cell's seconds, grows by."""
     cpus: int = Field(1, ge=1)
     gpus: float = Field(0, ge=0)
+
+    @property
+    def is_network(self) -> bool:
+        return self.estimator.startswith("mmray.models.networks.")
 
     def decisive(self) -> dict[str, Any]:
         """The settings that a cell's result depends on. Members count by their own keys."""

@@ -45,7 +45,7 @@ class Splits(Section):
         return self
 
 
-class Adjust(Section):
+class AdjustSpec(Section):
     """The covariates and the batch to regress out of the features, on training rows."""
 
     covariates: Names = Field(default_factory=list)
@@ -64,10 +64,10 @@ class AnalysisSettings(Section):
     prevalence: float | None = Field(None, gt=0, lt=1)
     subgroup: str | None = None
     covariates: Names | None = None
-    """What `effects` adjusts for, in place of age, sex, BMI and batch. They are also terms of the
+    """The covariates of `effects`, in place of age, sex, BMI and batch. They are also terms of the
     chemometrics ANOVA."""
     signal_permutations: int = Field(0, ge=0, le=10_000)
-    """Of the signal test, which stands in for models that have no `permutations` of their own."""
+    """Permutations of the signal test, which serves models without `permutations` of their own."""
     top_features: int = Field(10, ge=1)
     as_published: bool = False
 
@@ -95,7 +95,7 @@ class Study(AnalysisSettings):
     model_settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     splits: Splits = Splits()
     seeds: list[Annotated[int, Field(ge=0)]] = Field([0], min_length=1)
-    adjust: Adjust = Adjust()
+    adjust: AdjustSpec = AdjustSpec()
     shuffles: int = Field(0, ge=0, le=100)
     sweep: Sweep | None = None
     cell_minutes: float = Field(30, gt=0)

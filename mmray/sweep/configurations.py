@@ -45,7 +45,7 @@ class Configuration:
         return failed, -self.splits, 0.0 if failed else -round(self.merit, 12), self.number
 
 
-def listed(sweep: Sweep, seed: int) -> list[dict[str, Any]]:
+def listed_configurations(sweep: Sweep, seed: int) -> list[dict[str, Any]]:
     """Return the configurations of a grid or a random sweep, and none of any other."""
     if sweep.method == "random":
         from mmray.runtime.searchers import drawn

@@ -13,7 +13,7 @@ from mmray.analysis.run import CellSource
 from mmray.common.errors import InputError
 from mmray.design.job import prepare
 from mmray.design.plan import Series
-from mmray.design.search import Search, Tried
+from mmray.design.search import SweepPlan, Tried
 from mmray.results import Results
 from mmray.runtime.datasets import collected
 from mmray.runtime.session import Session
@@ -47,7 +47,7 @@ class SweepJob:
         swept = {task.key: task for one in self._sweeps for task in one.tasks}
         self.job = replace(job, tasks=job.tasks | swept)
 
-    def search(self, run: Callable[[Sweep, Search], list[Tried]], source: CellSource) -> None:
+    def search(self, run: Callable[[Sweep, SweepPlan], list[Tried]], source: CellSource) -> None:
         """Have `run` do each task's trials, if the sweep needs any. This comes before `plans`."""
         for one in self._sweeps if self._sweep.needs_trials else ():
             sweep = self._sweep
@@ -62,7 +62,7 @@ class SweepJob:
 
     def tables(self, source: CellSource) -> dict[str, pd.DataFrame]:
         """The tables that describe the cohorts, and the sweep's own."""
-        from mmray.analysis.build import build_tables, joined
+        from mmray.analysis.build import build_tables, stacked_rows
 
         described = build_tables(self._described, source)
         parts = defaultdict(list, {name: [table] for name, table in described.items()})
@@ -71,7 +71,7 @@ class SweepJob:
                 table.insert(0, "task", one.task.name)
                 table.insert(0, "cohort", one.task.cohort)
                 parts[name].append(table)
-        return {name: joined(tables) for name, tables in parts.items()}
+        return {name: stacked_rows(tables) for name, tables in parts.items()}
 
 
 def sweep(

@@ -16,7 +16,7 @@ from mmray.common.names import match_name
 from mmray.design.checks import check_recipe, check_splits
 from mmray.design.libraries import check_libraries
 from mmray.design.plan import Planner, Series
-from mmray.design.search import Search, Tried
+from mmray.design.search import SweepPlan, Tried
 from mmray.design.task import Task
 from mmray.evaluation.records import OK
 from mmray.stats.folds import holdout
@@ -24,7 +24,7 @@ from mmray.stats.jackknife import Resampling
 from mmray.stats.selection import Best, best_corrected
 from mmray.study.loading import LoadedStudy
 from mmray.study.sweep import Sweep
-from mmray.sweep.configurations import Configuration, Configurer, listed
+from mmray.sweep.configurations import Configuration, Configurer, listed_configurations
 from mmray.sweep.tally import Tally
 
 _PLANNED_AT_ONCE = 64
@@ -56,11 +56,11 @@ class TaskSweep:
         self.tasks = [planner.task for planner in (self._planner, self._judge) if planner]
         self._tally = Tally(task.outcome, self._metric)
 
-    def search(self) -> Search:
+    def search(self) -> SweepPlan:
         """Return the sweep as Tune's trials need it."""
         task, splits, seed = self._planner.task, self._planner.sampler.count, self._seeds[0]
-        known = listed(self._sweep, seed)
-        return Search(
+        known = listed_configurations(self._sweep, seed)
+        return SweepPlan(
             task, self._configurer.series, splits, seed, self._metric, self._recipes, known
         )
 
@@ -82,7 +82,10 @@ class TaskSweep:
         """Yield the series that no trial has evaluated: those of a sweep without trials, and the
         winner's on the held-out rows. Each plan must be in `source` before the next is taken."""
         splits = self._planner.sampler.count
-        left = enumerate(() if self._sweep.needs_trials else listed(self._sweep, self._seeds[0]), 1)
+        left = enumerate(
+            () if self._sweep.needs_trials else listed_configurations(self._sweep, self._seeds[0]),
+            1,
+        )
         while some := list(islice(left, self._sweep.batch or _PLANNED_AT_ONCE)):
             batch = [Configuration(number, values, splits) for number, values in some]
             planned = [self._series(self._planner, one, splits) for one in batch]

@@ -7,7 +7,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Ridge
 
 from mmray.common.arrays import Columns
-from mmray.fitting.ensembles.pipeline import stacked
+from mmray.fitting.ensembles.pipeline import as_columns
 from mmray.fitting.ensembles.score_blend import RiskBlend, ValueBlend
 from mmray.fitting.trainer import build_model
 from mmray.models.continuous.linear import PLS, RidgeRegression
@@ -93,7 +93,7 @@ def test_a_blend_restores_a_timid_member_and_ignores_a_useless_one(kind, blend):
     train = rows(kind, 3000, 0)
     outputs, X = len(train.outcome.outputs), train.X
     members = {"timid": (X[:, 0] - 0.5 * X[:, 1]) / 1.5, "useless": X[:, 2]}
-    side_by_side = stacked(
+    side_by_side = as_columns(
         train, {name: np.tile(p[:, None], outputs) for name, p in members.items()}
     )
     assert_allclose(blend().learn(side_by_side).weights_, [1.5, 0], atol=0.1)

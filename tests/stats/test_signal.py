@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mmray.design.permutations import Exchange
-from mmray.stats import association, signal
+from mmray.stats import signal
 from mmray.stats.arrays import indicators, standardised
 from mmray.stats.association import PermutedTargets
 from mmray.stats.significance import permutation_p
@@ -96,7 +96,7 @@ def test_the_quadratic_scores_match_their_definitions_in_any_chunks(monkeypatch,
     cosines = kernel / np.sqrt(np.outer(*2 * [kernel.diagonal()]))
     for row, weights in ((2, 4 * hat), (6, cosines**2)):
         np.testing.assert_allclose(whole[row], np.vecdot(t @ np.tril(weights, -1), t), atol=1e-9)
-    monkeypatch.setattr(association, "_CHUNK", 4)
+    monkeypatch.setattr(signal, "COLUMNS_AT_ONCE", 4)
     monkeypatch.setattr(signal, "_ROWS_AT_ONCE", 50)
     np.testing.assert_allclose(signal._scores(Z, targets), whole, atol=1e-9)
 

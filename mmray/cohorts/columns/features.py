@@ -57,7 +57,7 @@ class Features:
     logged: bool = False
     zeros_are_gaps: bool = False
     levels: dict[str, pd.Series] = field(default_factory=dict)
-    """What QC and blank rows set for each feature, under the names in `descriptions.LEVELS`."""
+    """Each feature's QC and blank levels, under the names in `descriptions.LEVELS`."""
 
     def read(self, candidates: Iterable[int], index: pd.Index) -> tuple[Array, pd.DataFrame]:
         """Return the columns that are used, and their values."""

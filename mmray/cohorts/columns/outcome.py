@@ -12,7 +12,7 @@ from mmray.common.errors import InputError
 from mmray.common.findings import Finding
 from mmray.common.names import bare, counted, fold, listed, match_name, unify
 from mmray.outcomes.continuous import Continuous
-from mmray.outcomes.survival import LABELS
+from mmray.outcomes.survival import Survival
 from mmray.study.cohort import OutcomeSpec
 
 FEWEST_EVENTS, FEWEST_VALUES = 10, 3
@@ -55,7 +55,7 @@ def read_outcome(
             f"{spec.event!r} has too few events: {event.sum()} in {len(event)} samples, and a "
             f"model of survival needs at least {FEWEST_EVENTS}. {reading}"
         )
-    labels = np.array(LABELS, object)[event.astype(int)]
+    labels = np.array(Survival.labels, object)[event.astype(int)]
     findings = [Finding("event_coding", spec.event, reading)]
     return {"time": time, "event": event.astype(float)}, labels, findings
 

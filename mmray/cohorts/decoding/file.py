@@ -34,11 +34,11 @@ class File:
         return read_bytes(self.path, delimited.check_length) if self.path else b""
 
     @cached_property
-    def book(self) -> workbook.Workbook | None:
+    def book(self) -> workbook.Sheets | None:
         if not self._data.startswith(workbook.SIGNATURES):
             return None
         with self._hashing():
-            return workbook.Workbook(self._data, self.name)
+            return workbook.Sheets(self._data, self.name)
 
     @cached_property
     def is_text(self) -> bool:

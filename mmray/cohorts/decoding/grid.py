@@ -18,7 +18,7 @@ from mmray.cohorts.decoding.pieces import (
     with_replacements,
 )
 from mmray.cohorts.decoding.values import ABSENT, BELOW, EMPTY, NUMBER
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 from mmray.common.files import check_size
 from mmray.study.cohort import TableSpec
 
@@ -186,8 +186,7 @@ def _take(whole: Array, outer: Array, inner: Array) -> Array:
         return whole[np.ix_(outer, inner)]
     whole = whole[outer[0] : outer[-1] + 1]
     taken = np.empty((len(whole), len(inner)), whole.dtype)
-    step = max(1, 8 * PIECE_ENTRIES // max(1, len(inner)))
-    parts = [slice(start, start + step) for start in range(0, len(whole), step)]
+    parts = slices(len(whole), max(1, 8 * PIECE_ENTRIES // max(1, len(inner))))
     # In its default mode `take` would copy `out` twice.
     in_threads(lambda part: whole[part].take(inner, 1, taken[part], "clip"), parts)
     return taken

@@ -20,7 +20,7 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-class Workbook:
+class Sheets:
     def __init__(self, data: bytes, source: str) -> None:
         self._source = source
         with self._refusing():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from pyarrow.parquet import ParquetFile, read_metadata
 
 from mmray.cohorts.decoding.frames import PARQUET_SIGNATURE
 from mmray.cohorts.decoding.places import located, parquet_bytes, parquet_dataset
@@ -14,7 +15,7 @@ from mmray.cohorts.decoding.workbook import SIGNATURES
 
 PART_ENTRIES = 500_000
 FEWEST_ROWS, MOST_ROWS = 500, 25_000
-"""Of a part. It is checked as a batch, which takes enough rows."""
+"""The rows of a part. It is checked as a batch, which takes enough rows."""
 _LONG = 16
 """A table that fills more parts than this is long."""
 _HEAD_BYTES, _LONGEST_QUOTE = 1 << 20, 1000
@@ -36,7 +37,10 @@ def parts_needed(path: Path) -> float:
     """Return about how many parts a table fills, or 0 for a file that cannot be cut."""
     with located(path) as (files, info):
         head = _head(files, info)
-        if head.startswith(PARQUET_SIGNATURE):
+        if info.is_file and head.startswith(PARQUET_SIGNATURE):
+            footer = read_metadata(info.path, filesystem=files)
+            return footer.num_rows / part_rows(footer.num_columns)
+        if not info.is_file:
             found = parquet_dataset(files, info)
             return found.count_rows() / part_rows(len(found.schema))
     if head.startswith(SIGNATURES) or b"\0" in head or b"\n" not in head:  # Zeros mean UTF-16.
@@ -75,7 +79,6 @@ def arrow_parts(name: str, tables: Iterable[pa.Table]) -> Iterator[Part]:
 def _row_batches(files: Any, dataset: Any) -> Iterator[pa.Table]:
     """A dataset's own scanner would read whole row groups ahead, which may be the whole table."""
     from pyarrow.dataset import get_partition_keys
-    from pyarrow.parquet import ParquetFile
 
     for one in dataset.get_fragments():
         with ParquetFile(one.path, filesystem=files, buffer_size=1 << 16, pre_buffer=False) as file:

@@ -11,7 +11,7 @@ import pandas as pd
 from mmray.cohorts.columns.design import batches_of
 from mmray.cohorts.columns.types import fill_limits, refuse_unreadable
 from mmray.cohorts.decoding.grid import ALL
-from mmray.cohorts.decoding.source import Source as Opened
+from mmray.cohorts.decoding.source import Source
 from mmray.cohorts.descriptions import BLANK_LEVEL, QC_LEVEL
 from mmray.cohorts.formats import table_sheets
 from mmray.cohorts.new_samples.controls import WITHOUT_QC, above_blanks, drift_corrected
@@ -26,7 +26,7 @@ from mmray.common.findings import Finding
 from mmray.common.names import fold, listed
 from mmray.study.cohort import NONE, CohortSpec, TableSpec
 
-Source: TypeAlias = str | Path | pd.DataFrame | TableSpec
+NewTable: TypeAlias = str | Path | pd.DataFrame | TableSpec
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class NewSamples:
 
 
 def read_new(
-    sources: Sequence[Source],
+    sources: Sequence[NewTable],
     columns: Columns,
     reading: Reading,
     needed: Array,
@@ -77,19 +77,19 @@ def read_new(
 
 
 def _attempts(
-    sources: Sequence[Source], reading: Reading
+    sources: Sequence[NewTable], reading: Reading
 ) -> Iterator[tuple[list[TableSpec], bool]]:
     """Yield each way to read the tables, and whether it is without the training settings."""
     for layouts in reading.layouts(len(sources)):
         files = sources if len(sources) > 1 else [sources[0]] * len(layouts)
         yield [_spec(*pair, reading) for pair in zip(files, layouts, strict=True)], not any(layouts)
     if len(sources) == 1 and isinstance(path := sources[0], str | Path):
-        book = Opened(TableSpec(path=path), Path(), {})
+        book = Source(TableSpec(path=path), Path(), {})
         if len(book.sheets) > 1 and len(sheets := table_sheets(book)) > 1:
             yield [_spec(path, {"sheet": sheet}, reading) for sheet in sheets], True
 
 
-def _spec(source: Source, layout: dict[str, Any], reading: Reading) -> TableSpec:
+def _spec(source: NewTable, layout: dict[str, Any], reading: Reading) -> TableSpec:
     if isinstance(source, TableSpec):
         return source.model_copy(update={"replace": reading.replacements | source.replace})
     return TableSpec.model_validate(layout | {"path": source, "replace": reading.replacements})

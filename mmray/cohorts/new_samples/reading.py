@@ -50,7 +50,7 @@ class Reading:
 
     @property
     def replacements(self) -> dict[str, Any]:
-        """What the study says that entries mean, which holds in any layout."""
+        """The `replace` settings of all training tables, which hold in any layout."""
         return {old: new for own in self.tables for old, new in own.get("replace", {}).items()}
 
     def layouts(self, count: int) -> list[list[dict[str, Any]]]:

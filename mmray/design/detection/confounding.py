@@ -13,7 +13,7 @@ from mmray.design.detection.clues import coarse_classes
 from mmray.design.detection.factors import Factor
 from mmray.design.task import Task
 from mmray.stats.arrays import indicators, numbered, standardised
-from mmray.stats.confounding import association_p, comparable, cross_counts, crossed
+from mmray.stats.confounding import chi_squared, comparable, crossed, dependence_p
 from mmray.stats.significance import LEVEL
 
 _FEWEST_COMPARABLE = 5
@@ -75,7 +75,7 @@ def _p_value(task: Task, terms: Array, given: Array, levels: Array | None = None
     """Return the p-value of the outcome against `terms`. A subject counts once in each level."""
     cells = crossed(_units(task), _classes(task), given, given if levels is None else levels)
     rows = np.unique(cells, return_index=True)[1]
-    return association_p(task.outcome.targets(task.y)[rows], terms[rows], given[rows])
+    return dependence_p(task.outcome.targets(task.y)[rows], terms[rows], given[rows])
 
 
 def _centred(factor: Factor) -> Array:
@@ -116,23 +116,23 @@ def _pairs_compared(task: Task, levels: Array) -> list[tuple[int, int]]:
 
 def _strength(task: Task, factor: Factor) -> float:
     """Return Cramér's V, less what chance gives."""
-    counts = cross_counts(factor.values, _classes(task))
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    sizes = np.array(counts.shape) - 1
-    excess = max(np.sum((counts - expected) ** 2 / expected) - sizes.prod(), 0)
-    return float(np.sqrt(excess / counts.sum() / max(sizes.min(), 1)))
+    statistic, sizes = chi_squared(factor.values, _classes(task))
+    return float(np.sqrt(max(statistic - sizes.prod(), 0) / len(task.y) / max(sizes.min(), 1)))
 
 
 def _names(factors: Sequence[Factor]) -> str:
     return " and ".join(repr(factor.name) for factor in factors)
 
 
+def _names_go(factors: Sequence[Factor]) -> str:
+    return f"{_names(factors)} {'go' if factors[1:] else 'goes'}"
+
+
 def _judged(task: Task, factors: Sequence[Factor], levels: Array) -> Iterator[Finding]:
     subject = ", ".join(factor.name for factor in factors)
     message = (
-        f"{_names(factors)} {'go' if factors[1:] else 'goes'} with {task.outcome.subject}, so "
-        "every score, test and feature compares only samples that are alike in "
-        f"{'those' if factors[1:] else 'that'}."
+        f"{_names_go(factors)} with {task.outcome.words.subject}, so every score, test and feature "
+        f"compares only samples that are alike in {'those' if factors[1:] else 'that'}."
     )
     strong = max(_strength(task, factor) for factor in factors) >= _STRONG
     if strong:
@@ -149,9 +149,8 @@ def _judged(task: Task, factors: Sequence[Factor], levels: Array) -> Iterator[Fi
 
 
 def _refusal(task: Task, factors: Sequence[Factor]) -> Finding:
-    names = _names(factors)
     message = (
-        f"{names} {'go' if factors[1:] else 'goes'} so closely with {task.outcome.subject} that "
+        f"{_names_go(factors)} so closely with {task.outcome.words.subject} that "
         "any difference may be technical. No analysis can part the two: measure some samples "
         "again, in mixed batches and random order. If that is biology, set `batch: none` "
         "(--batch none)."

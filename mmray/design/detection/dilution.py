@@ -9,8 +9,8 @@ from mmray.common.arrays import Array
 from mmray.common.findings import DILUTION_ONLY, LEVEL_DIFFERS, Finding
 from mmray.design.permutations import exchange_within
 from mmray.design.task import Task
-from mmray.stats.arrays import means_by, numbered, ranks
-from mmray.stats.confounding import association_p, beyond_level, crossed
+from mmray.stats.arrays import less_means_by, means_by, numbered, ranks
+from mmray.stats.confounding import beyond_level, crossed, dependence_p
 from mmray.stats.likeness import profiles, well_measured
 from mmray.stats.significance import LEVEL, permutation_p
 from mmray.study.steps import step_parts
@@ -30,7 +30,8 @@ def beyond_dilution(task: Task, matrix: Array) -> tuple[Task, list[Finding]]:
     if not levels:
         return task, []
     task, blocks = replace(task, overall_levels=levels), " and ".join(levels)
-    lead = f"Nearly all features of {blocks} rise or fall together with {task.outcome.subject}"
+    subject = task.outcome.words.subject
+    lead = f"Nearly all features of {blocks} rise or fall together with {subject}"
     if _signal_p(task, matrix) <= LEVEL / 2:
         message = f"{lead}, which raises the scores. Only features that go beyond it are claimed."
         return task, [Finding(LEVEL_DIFFERS, blocks, f"{message} {_ADVICE}", "warning")]
@@ -47,7 +48,7 @@ def _differing_levels(task: Task, matrix: Array) -> Iterator[tuple[str, Array]]:
     given = np.zeros(len(task.y), int) if task.batches is None else numbered(task.batches, 0)
     cells = crossed(numbered(task.groups, len(task.y)), task.strata, given)
     first = np.unique(cells, return_index=True)[1]
-    targets = targets - means_by(targets, given)[given]
+    targets = less_means_by(targets, given)
     for block in dict.fromkeys(columns.blocks[columns.kinds == "metabolomics"]):
         steps = task.preprocess.get(block, task.preprocess.get("metabolomics", []))
         if block not in task.logged and any(step_parts(s)[0] in _UNDILUTING for s in steps):
@@ -56,7 +57,7 @@ def _differing_levels(task: Task, matrix: Array) -> Iterator[tuple[str, Array]]:
         if (Z := profiles(X)).shape[1] < _FEWEST_FEATURES:
             continue
         level = Z.mean(axis=1)
-        p = association_p(targets[first], means_by(level[:, None], cells), given[first])
+        p = dependence_p(targets[first], means_by(level[:, None], cells), given[first])
         along = targets @ np.linalg.lstsq(targets, level)[0]
         if p <= 0.01 and np.mean(along @ Z > 0) >= _SAME_WAY:
             logs = X if block in task.logged else np.log(np.where(X > 0, X, np.nan))

@@ -21,7 +21,7 @@ from mmray.design.detection.words import (
     is_technical,
 )
 from mmray.stats.arrays import indicators, means_by, numbered, ranks
-from mmray.stats.confounding import association_p, cross_counts, crossed, shift_within
+from mmray.stats.confounding import cross_counts, crossed, dependence_p, shift_within
 
 _LEAST_SHIFT = 0.08
 """The variance between levels over that within them, across all features."""
@@ -118,7 +118,7 @@ def _shows_in_values(column: Column, clues: Clues, rows: Array) -> bool:
     if not factor.levels and (_is_clinical(column) or not _counts_rows(column)):
         return False
     terms = indicators(values) if factor.levels else values[:, None]
-    if association_p(clues.targets[rows], terms, np.zeros(len(rows))) > 0.01:
+    if dependence_p(clues.targets[rows], terms, np.zeros(len(rows))) > 0.01:
         return False
     Z = clues.profiles[rows]
     # Metabolites rise with a score such as SOFA, but follow the plates' numbers in no order.

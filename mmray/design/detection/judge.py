@@ -7,7 +7,7 @@ import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.design.detection.clues import Clues
-from mmray.stats.arrays import means_by, numbered, standardised
+from mmray.stats.arrays import less_means_by, numbered, standardised
 from mmray.stats.likeness import alike_clusters, chance_spread, directions, likeness_within
 
 FEWEST_SETS, LARGEST_SET, _LARGEST_GROUP = 8, 12, 30
@@ -63,7 +63,7 @@ class Judge:
 
     def _keeps_outcome(self, codes: Array) -> bool:
         """Return whether at least a third of the outcome's variance lies between the groups."""
-        within = self._targets - means_by(self._targets, codes)[codes]
+        within = less_means_by(self._targets, codes)
         usual = self._targets.var(axis=0).sum() * (len(codes) - codes.max() - 1)
         return bool(np.sum(within**2) <= 2 / 3 * usual)
 

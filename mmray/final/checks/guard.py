@@ -16,7 +16,7 @@ from mmray.final.checks.reference import BlockReference, Terms
 from mmray.final.checks.seen import fingerprints
 from mmray.final.checks.shift import find_shift
 from mmray.final.checks.summary import TrainingSummary
-from mmray.final.checks.twins import told_apart
+from mmray.final.checks.twins import match_twins
 from mmray.outcomes.dataset import Dataset
 
 _PROBED_ROWS, _MOST_ROWS = 40, 2_000
@@ -27,8 +27,8 @@ _THROUGHOUT = ("empty", "below detection", "outside the training range, or in an
 
 
 class Lot(NamedTuple):
-    """What holds for a batch: the `shift` to undo, and why its rows get no call, or "". Then, for
-    each fault, the inputs that have it too often to be relied on."""
+    """One batch of new samples. `shift` is undone in its rows, and `reason` says why they get no
+    call, or is "". `failed` marks, for each fault, the inputs that have it too often."""
 
     shift: Array
     reason: str
@@ -88,7 +88,7 @@ class Guard:
         """Look at each batch as a whole. The order of the rows changes nothing."""
         ordered = np.argsort(samples.ids, kind="stable")
         X, batches = samples.X[ordered], samples.batches[ordered]
-        order, doubt, findings = told_apart(_some(X), samples.twins, gauge)
+        order, doubt, findings = match_twins(_some(X), samples.twins, gauge)
         keys, lots = np.where(np.isin(batches, self.terms.batches), "", batches), {}
         X = X[:, order]
 

@@ -14,7 +14,7 @@ _BETWEEN_BATCHES = 0.2
 _LOG_ODDS = 7.0
 
 
-def told_apart(X: Array, twins: list[Array], gauge: Gauge) -> tuple[Array, str, list[Finding]]:
+def match_twins(X: Array, twins: list[Array], gauge: Gauge) -> tuple[Array, str, list[Finding]]:
     """Return the column of `X` that holds each input, why no call can be made if so, and notes."""
     order, doubtful = np.arange(X.shape[1]), np.zeros(X.shape[1], bool)
     for own in twins:

@@ -18,8 +18,6 @@ from mmray.outcomes.outcome import Outcome
 from mmray.outcomes.survival import Survival
 from mmray.study.cohort import CohortSpec, OutcomeSpec
 
-_OPTIONS = {"classes": ["label"], "continuous": ["value"], "survival": ["time", "event"]}
-
 
 class Truth(NamedTuple):
     """`y` is as the outcome defines it, for the `rows` whose outcome is known."""
@@ -42,12 +40,12 @@ class TruthColumns:
 
     def names(self, outcome: Outcome) -> list[str]:
         """Return the columns that this kind of outcome needs, or refuse others."""
-        needed = _OPTIONS[outcome.kind]
-        given = [key for keys in _OPTIONS.values() for key in keys if getattr(self, key)]
+        needed = outcome.named_by
+        given = tuple(key for key in ("label", "value", "time", "event") if getattr(self, key))
         if given != needed:
             options = " and ".join(f"--{key} COLUMN" for key in needed)
             raise InputError(
-                f"This model predicts {outcome.subject}. To validate it, give {options}."
+                f"This model predicts {outcome.words.subject}. To validate it, give {options}."
             )
         return [getattr(self, key) for key in needed]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mmray.cohorts.new_samples.read import NewSamples, Source
+from mmray.cohorts.new_samples.read import NewSamples, NewTable
 from mmray.common.arrays import Array
 from mmray.common.findings import Finding
 from mmray.final.checks.guard import Guard
@@ -53,7 +53,7 @@ class Validation:
         return self.metrics.to_string(index=False)
 
 
-def validate(model: "FinalModel", tables: Sequence[Source], **truth: Any) -> Validation:
+def validate(model: "FinalModel", tables: Sequence[NewTable], **truth: Any) -> Validation:
     asked, outcome = TruthColumns(**truth), model.outcome
     samples = model.read(*tables, label=asked.names(outcome)[-1])
     spec = CohortSpec.model_validate(model.reading.cohort | {"table": "new"})

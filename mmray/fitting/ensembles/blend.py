@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.fitting.ensembles.pooling import pooled_weights
 from mmray.models.base import most_gained
@@ -46,7 +46,7 @@ class Blend(Combiner):
     def decide(self, probabilities: Array) -> Array:
         return most_gained(probabilities, self.prior_)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         return {"blend_weights": {"member": self.members_, "weight": self.weights_}}
 
     def _opinions(self, X: Array) -> Array:

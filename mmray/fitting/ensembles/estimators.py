@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.explain import MAX_COLUMNS, Explanation, explain
 from mmray.fitting.ensembles.pipeline import fit_ensemble
@@ -56,10 +57,10 @@ class _Ensemble(Classifier):
     def importance(self) -> Array:
         return self.ensemble_.importance()
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         return self.ensemble_.model.details()
 
-    def row_details(self, X: Array) -> dict[str, Table]:
+    def row_details(self, X: Array) -> dict[str, ArrayTable]:
         return self.ensemble_.model.row_details(self.ensemble_.prepare(X))
 
     def shap_values(self, X: ArrayLike, background: ArrayLike) -> Explanation:
@@ -74,6 +75,7 @@ class _Ensemble(Classifier):
         return found
 
 
+@dataclass(eq=False, repr=False)
 class DoubleWeightedVote(_Ensemble):
     """An ensemble whose members vote by their out-of-fold accuracy and their confidence.
 
@@ -122,20 +124,14 @@ class DoubleWeightedVote(_Ensemble):
     (150, 3)
     """
 
-    def __init__(
-        self,
-        members: Sequence[Any] | None = None,
-        gate: float = 0.6,
-        sensitivity: float | None = None,
-        search: bool = True,
-        genetic_budget: int = 100,
-        smote_rows: int | None = 100,
-        folds: int = 5,
-        random_state: Any = None,
-    ) -> None:
-        self.members, self.gate, self.sensitivity = members, gate, sensitivity
-        self.search, self.genetic_budget, self.smote_rows = search, genetic_budget, smote_rows
-        self.folds, self.random_state = folds, random_state
+    members: Sequence[Any] | None = None
+    gate: float = 0.6
+    sensitivity: float | None = None
+    search: bool = True
+    genetic_budget: int = 100
+    smote_rows: int | None = 100
+    folds: int = 5
+    random_state: Any = None
 
     def _design(self) -> tuple[str, Vote, dict[str, Any]]:
         genetic = {"budget": self.genetic_budget} if self.genetic_budget else None
@@ -144,6 +140,7 @@ class DoubleWeightedVote(_Ensemble):
         return "dweml", vote, {"genetic": genetic, "smote": smote}
 
 
+@dataclass(eq=False, repr=False)
 class TopStack(_Ensemble):
     """A meta-model on the probabilities of the best few members.
 
@@ -192,21 +189,15 @@ class TopStack(_Ensemble):
     (150, 3)
     """
 
-    def __init__(
-        self,
-        members: Sequence[Any] | None = None,
-        top: int = 3,
-        meta: Any = "random_forest",
-        n_features: int | None = 10,
-        ranker: str = "random_forest",
-        smote: bool = True,
-        search: bool = True,
-        folds: int = 5,
-        random_state: Any = None,
-    ) -> None:
-        self.members, self.top, self.meta = members, top, meta
-        self.n_features, self.ranker, self.smote = n_features, ranker, smote
-        self.search, self.folds, self.random_state = search, folds, random_state
+    members: Sequence[Any] | None = None
+    top: int = 3
+    meta: Any = "random_forest"
+    n_features: int | None = 10
+    ranker: str = "random_forest"
+    smote: bool = True
+    search: bool = True
+    folds: int = 5
+    random_state: Any = None
 
     def _design(self) -> tuple[str, Stack, dict[str, Any]]:
         select = self.n_features and {"top": self.n_features, "by": self.ranker}

@@ -47,7 +47,7 @@ class EnsemblePipeline:
         return pooled_importance(self.model, [m.by_feature(m.model.importance()) for m in members])
 
 
-def stacked(train: Dataset, predictions: Mapping[str, Array]) -> Dataset:
+def as_columns(train: Dataset, predictions: Mapping[str, Array]) -> Dataset:
     """Return the rows with the members' predictions, side by side, as their columns."""
     parts = [Columns.of([f"{m}: {k}" for k in train.outcome.outputs], m) for m in predictions]
     columns = Columns.joined(parts).anew()
@@ -73,7 +73,7 @@ def fit_combiner(
     combiner: Model, held_out: Mapping[str, Array], train: Dataset, seed: int
 ) -> Model:
     """Return a copy of `combiner`, fitted on each member's out-of-fold predictions."""
-    return combiner.seeded(seed).learn(stacked(train, held_out))
+    return combiner.seeded(seed).learn(as_columns(train, held_out))
 
 
 def fit_ensemble(

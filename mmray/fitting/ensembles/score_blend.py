@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.fitting.ensembles.pooling import Likelihood, pooled_weights
 from mmray.models.continuous.base import Regressor
 from mmray.models.scorer import Scorer
@@ -18,7 +18,7 @@ class _ScoreBlend(Scorer):
     def __init__(self, spread: float = 0.3) -> None:
         self.spread = spread
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         if self.blind_:
             return {}
         return {"blend_weights": {"member": self.members_, "weight": self.weights_}}

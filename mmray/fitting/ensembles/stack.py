@@ -1,10 +1,11 @@
 """Stacking (Wolpert 1992) of the best few candidates."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.fitting.ensembles.recipes import recipe_of
@@ -12,20 +13,16 @@ from mmray.fitting.trainer import build_model
 from mmray.outcomes.dataset import Dataset
 
 
+@dataclass(eq=False, repr=False)
 class Stack(Combiner):
     """The `top` members by out-of-fold `metric` pass their probabilities to the `meta` model: a
     name in the catalogue or an import path, with `meta_params`."""
 
-    def __init__(
-        self,
-        top: int = 3,
-        metric: str = "auc",
-        meta: Any = "random_forest",
-        meta_params: dict[str, Any] | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.top, self.metric, self.meta, self.meta_params = top, metric, meta, meta_params
-        self.random_state = random_state
+    top: int = 3
+    metric: str = "auc"
+    meta: Any = "random_forest"
+    meta_params: dict[str, Any] | None = None
+    random_state: int = 0
 
     def check(self, class_sizes: Array) -> None:
         """Refuse settings that cannot be met."""
@@ -62,6 +59,6 @@ class Stack(Combiner):
     def decide(self, probabilities: Array) -> Array:
         return self.meta_.decide(probabilities)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         table = {"member": self.members_, "score": self.merits_, "auc": self.auc_}
         return {"stack_members": table | {"rank": self.ranks_, "chosen": self.weights_ > 0}}

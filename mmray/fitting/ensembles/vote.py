@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table, contrasted
+from mmray.common.arrays import Array, ArrayTable, contrasted
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.combiner import Combiner
 from mmray.models.members.calibration import calibrated, fit_sigmoids
-from mmray.models.members.member import indicators
+from mmray.models.members.member import class_indicators
 from mmray.outcomes.dataset import Dataset
 
 
@@ -53,7 +53,7 @@ class Vote(Combiner):
         self.auc_ = self._merits(train.outcome.headline, train)
         self.weights_ = self.accuracy_ * (self.accuracy_ >= self.gate_ - 1e-12)
         scores = self.scores(train.X)
-        self.sigmoids_ = fit_sigmoids(scores, indicators(train))
+        self.sigmoids_ = fit_sigmoids(scores, class_indicators(train))
         self.cut_off_ = np.nan
         if train.n_classes == 2 and self.weights_.any():
             self.cut_off_ = self._cut_off(scores[:, 0], train.y == 1)
@@ -85,7 +85,7 @@ class Vote(Combiner):
             return np.ones(len(probabilities), np.int64)
         return super().decide(probabilities)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         passed = self.weights_ > 0
         whole = {"gate": self.gate_, "voters": passed.sum(), "cut_off": self.cut_off_}
         return {
@@ -98,7 +98,7 @@ class Vote(Combiner):
             "vote_rule": {name: np.array([value]) for name, value in whole.items()},
         }
 
-    def row_details(self, X: Array) -> dict[str, Table]:
+    def row_details(self, X: Array) -> dict[str, ArrayTable]:
         """`choice` is a class's position. Beyond two classes, votes have no sign and the score is
         the winning class's."""
         choices, sizes = self.votes(X)

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.fitting.search.genes import OPERATIONS, Gene, Genome, gene_name
 from mmray.study.recipe import Genetic
 
@@ -42,7 +42,7 @@ class Evolution:
             parents = sorted(parents + children, key=self._rank)[: settings.population]
         return parents[0]
 
-    def tables(self, names: Array) -> dict[str, Table]:
+    def tables(self, names: Array) -> dict[str, ArrayTable]:
         """Every genome with its score, fitness per generation, and how often each gene was used."""
         genomes, scores = list(self.scores), np.array(list(self.scores.values()))
         born, winner = np.array(self._generations), min(genomes, key=self._rank)

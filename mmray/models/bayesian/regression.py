@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, class_indicators, from_logits
 from mmray.outcomes.dataset import Dataset
 
 # No fit is taken to leave less than this share of a class's variance unexplained.
@@ -42,7 +42,7 @@ class IndicatorRegression(Member):
         self.blind_ = not blocks
         if self.blind_:
             return
-        members = indicators(train).T
+        members = class_indicators(train).T
         targets = (members - members.mean(axis=0)) / members.std(axis=0)
         residuals = self.regress(train.X, targets, blocks)
         _, first, counts = np.unique(train.y, return_index=True, return_counts=True)

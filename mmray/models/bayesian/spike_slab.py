@@ -1,5 +1,7 @@
 """Bayesian variable selection (George and McCulloch, 1997; Scott and Berger, 2010)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mmray.common.arrays import Array
@@ -7,6 +9,7 @@ from mmray.models.bayesian.gibbs import sample_posterior
 from mmray.models.bayesian.regression import IndicatorRegression
 
 
+@dataclass(eq=False, repr=False)
 class SpikeSlab(IndicatorRegression):
     """A linear model of a few columns, averaged over which ones and how many by Gibbs sampling.
 
@@ -16,17 +19,10 @@ class SpikeSlab(IndicatorRegression):
     columns. `inclusion_` is the posterior probability that each column is in use.
     """
 
-    def __init__(
-        self,
-        sweeps: int = 250,
-        most_columns: int = 256,
-        weigh_blocks: bool = True,
-        random_state: int | None = None,
-    ) -> None:
-        self.sweeps = sweeps
-        self.most_columns = most_columns
-        self.weigh_blocks = weigh_blocks
-        self.random_state = random_state
+    sweeps: int = 250
+    most_columns: int = 256
+    weigh_blocks: bool = True
+    random_state: int | None = None
 
     def regress(self, X: Array, targets: Array, blocks: list[Array]) -> Array:
         self._require(self.sweeps >= 5, "sweeps", "5 or more")

@@ -9,14 +9,14 @@ from mmray.common.arrays import Array
 from mmray.models.base import at_least_one
 from mmray.models.continuous.base import Regressor
 from mmray.models.elastic import Penalty
-from mmray.models.scorer import Linear
+from mmray.models.scorer import LinearScorer
 from mmray.outcomes.dataset import Dataset
 
 _NOISE_ROUNDS = 3
 _LEAST_NOISE = 0.05
 
 
-class RidgeRegression(Regressor, Linear):
+class RidgeRegression(Regressor, LinearScorer):
     """Least squares, with the penalty `alpha` on the squared coefficients."""
 
     def __init__(self, alpha: float = 1.0) -> None:
@@ -27,7 +27,7 @@ class RidgeRegression(Regressor, Linear):
         self.coefficients_ = (centred @ left * sizes / (sizes**2 + self.alpha + 1e-12)) @ right
 
 
-class ElasticNetRegression(Regressor, Linear):
+class ElasticNetRegression(Regressor, LinearScorer):
     """An elastic net whose penalty follows the noise that it leaves, so that it needs no search
     (the scaled lasso: Sun and Zhang 2012). `Penalty` has the parameters. Expects scaled
     columns."""
@@ -47,7 +47,7 @@ class ElasticNetRegression(Regressor, Linear):
         self.coefficients_ = self.sd_ * found
 
 
-class PLS(Regressor, Linear):
+class PLS(Regressor, LinearScorer):
     """Partial least squares regression on centred columns. Importance is the VIP."""
 
     def __init__(self, n_components: int = 2) -> None:

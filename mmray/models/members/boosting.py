@@ -1,12 +1,13 @@
 """Three kinds of boosted trees on one kernel. Importance is a feature's summed gain per round."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.models.members import boosting_kernel as kernel
-from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, class_indicators, from_logits
 from mmray.outcomes.dataset import Dataset
 
 
@@ -40,7 +41,7 @@ class Boosted(Member):
             columns = train.X.T.copy()
             return kernel.bin_columns(columns, columns.argsort(axis=1), self._gap)
 
-        targets = indicators(train)
+        targets = class_indicators(train)
         shares = targets.mean(axis=1)
         start = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
         start *= self._method != kernel.ADAPTIVE
@@ -67,53 +68,45 @@ class Boosted(Member):
         return gains / len(self.features_)
 
 
+@dataclass(eq=False, repr=False)
 class NewtonBoosting(Boosted):
     """Second-order boosting (Chen and Guestrin 2016) on mmray's kernel, for sweeps of small
     tables. It bins many rows otherwise than the XGBoost library, and so grows other trees."""
 
     _method, _gap = kernel.NEWTON, 1.0
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        learning_rate: float = 0.3,
-        max_depth: int = 6,
-        min_child_weight: float = 1.0,
-        reg_lambda: float = 1.0,
-        subsample: float = 1.0,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators, self.learning_rate = n_estimators, learning_rate
-        self.max_depth, self.min_child_weight = max_depth, min_child_weight
-        self.reg_lambda, self.subsample, self.random_state = reg_lambda, subsample, random_state
+    n_estimators: int = 100
+    learning_rate: float = 0.3
+    max_depth: int = 6
+    min_child_weight: float = 1.0
+    reg_lambda: float = 1.0
+    subsample: float = 1.0
+    random_state: int | None = None
 
 
+@dataclass(eq=False, repr=False)
 class GradientBoosting(Boosted):
     """Friedman's (2001) method: least-squares trees on the residuals, a Newton step per leaf."""
 
     _method = kernel.GRADIENT
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        learning_rate: float = 0.1,
-        max_depth: int = 3,
-        subsample: float = 1.0,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators, self.learning_rate = n_estimators, learning_rate
-        self.max_depth, self.subsample, self.random_state = max_depth, subsample, random_state
+    n_estimators: int = 100
+    learning_rate: float = 0.1
+    max_depth: int = 3
+    subsample: float = 1.0
+    random_state: int | None = None
 
 
+@dataclass(eq=False, repr=False)
 class AdaBoost(Boosted):
     """Discrete AdaBoost, each class against the rest. As in scikit-learn, probabilities come from
     the weighted mean vote, so they rank well but stay near the middle."""
 
     _method = kernel.ADAPTIVE
 
-    def __init__(self, n_estimators: int = 50, learning_rate: float = 1.0, max_depth: int = 1):
-        self.n_estimators, self.learning_rate = n_estimators, learning_rate
-        self.max_depth = max_depth
+    n_estimators: int = 50
+    learning_rate: float = 1.0
+    max_depth: int = 1
 
     def from_sums(self, sums: Array) -> Array:
         say = np.abs(np.where(self.features_ < 0, self.values_, 0)).max(axis=2).sum(axis=0)

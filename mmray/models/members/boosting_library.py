@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xgboost
@@ -27,6 +27,13 @@ _SIGNATURE = Signature(
 )
 _OF_THE_WRAPPER = ("callbacks", "feature_types", "feature_weights", "updater")
 """Parameters under which `XGBClassifier` itself does the fit."""
+
+
+class _Booster(xgboost.Booster):
+    """A booster of unnamed columns. Comparing their names takes a fifth of a small round."""
+
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        return
 
 
 class XGBoost(Member):
@@ -73,8 +80,16 @@ class XGBoost(Member):
         except xgboost.core.XGBoostError as error:
             raise InputError(f"XGBoost: {str(error).splitlines()[0]}") from None
 
+    def learn(self, train: Dataset) -> Self:
+        """Fit, and keep the booster as bytes. A search's candidates are spared that."""
+        if not super().learn(train).blind_:
+            self.model_: Any = np.array(self.model_.save_raw())
+        return self
+
     def get_booster(self) -> xgboost.Booster:
         """Return the fitted `xgboost.Booster`."""
+        if isinstance(self.model_, xgboost.Booster):
+            return self.model_
         return _opened(self.model_.tobytes(), self.n_jobs)
 
     def _check_rounds(self) -> None:
@@ -91,7 +106,7 @@ class XGBoost(Member):
         # Dropped trees are reweighted, so only plain boosting's first trees are a smaller model.
         adds_trees = self.booster in (None, "gbtree") and not params["callbacks"]
         key = repr(params | {"n_estimators": 0} if adds_trees else params)
-        self.model_ = shared.once(key, lambda: np.array(self._grow(train, shared).save_raw()))
+        self.model_ = shared.once(key, lambda: self._grow(train, shared))
 
     def _grow(self, train: Dataset, shared: Reusable) -> xgboost.Booster:
         params = self.get_params()
@@ -103,7 +118,7 @@ class XGBoost(Member):
         matrix = shared.once(
             repr(binning), lambda: xgboost.QuantileDMatrix(train.X, train.y, **binning)
         )
-        booster = xgboost.Booster(self._native(train.n_classes), [matrix])
+        booster = _Booster(self._native(train.n_classes), [matrix])
         for step in range(self.n_estimators):  # `xgboost.train` adds a seventh to a small fit.
             booster.update(matrix, step)
         return booster

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.models.members.member import from_logits, indicators
+from mmray.models.members.member import class_indicators, from_logits
 from mmray.models.members.solvers import newton
 from mmray.outcomes.dataset import Dataset
 
@@ -29,7 +29,7 @@ def calibrate(train: Dataset, margins_without: Callable[[Array], Array]) -> Arra
     then give the slope, and the boundary stays where the balanced fit puts it.
     """
     real = np.arange(len(train.y)) < getattr(train, "real", len(train.y))
-    folds, targets = calibration_folds(train), indicators(train)
+    folds, targets = calibration_folds(train), class_indicators(train)
     margins = np.zeros(targets.shape[::-1])
     for fold in range(FOLDS):
         scored = real & (folds == fold)

@@ -5,7 +5,7 @@ from scipy.linalg import solve_triangular
 
 from mmray.common.arrays import Array
 from mmray.models.members.calibration import calibrate, calibrated
-from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, class_indicators, from_logits
 from mmray.models.members.solvers import descend, newton
 from mmray.outcomes.dataset import Dataset
 
@@ -57,7 +57,7 @@ class _Ridged(Linear):
         self._keep(coef, weights[:, -1])
 
     def _weights(self, design: Array, train: Dataset, shared: Reusable) -> Array:
-        targets = shared.once("targets", lambda: indicators(train))
+        targets = shared.once("targets", lambda: class_indicators(train))
         weights = shared.once("weights", lambda: np.zeros((len(targets), design.shape[1])))
         newton(design, targets, np.full(len(design), float(self.C)), False, weights)
         return weights
@@ -71,7 +71,7 @@ class LinearSVM(_Ridged):
     """The squared-hinge SVM of LIBLINEAR, each class against the rest, with a free intercept."""
 
     def _weights(self, design: Array, train: Dataset, shared: Reusable) -> Array:
-        targets = shared.once("targets", lambda: indicators(train))
+        targets = shared.once("targets", lambda: class_indicators(train))
 
         def without(held: Array) -> Array:
             key = held.tobytes()
@@ -106,7 +106,7 @@ class ElasticNet(Linear):
         self._require(0 <= self.l1_ratio <= 1, "l1_ratio", "from 0 to 1")
         X = self._centred(train, shared)
         design = shared.once("design", lambda: np.ascontiguousarray(_with_ones(X).T))
-        targets = shared.once("targets", lambda: indicators(train))
+        targets = shared.once("targets", lambda: class_indicators(train))
         weights = shared.once(self.l1_ratio, lambda: np.zeros((len(targets), len(design))))
         l1, l2 = self.l1_ratio / self.C, (1 - self.l1_ratio) / self.C
         if len(targets) == 1:

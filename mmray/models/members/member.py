@@ -82,7 +82,7 @@ class Member(Classifier):
     def _importance(self) -> Array: ...
 
 
-def indicators(train: Dataset) -> Array:
+def class_indicators(train: Dataset) -> Array:
     """(outputs, rows) of 0 and 1: one output for two classes, otherwise one per class."""
     outputs = np.array(contrasted(train.n_classes))
     return (train.y == outputs[:, None]).astype(np.float64)

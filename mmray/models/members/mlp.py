@@ -1,30 +1,28 @@
 """A perceptron with one hidden layer."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mmray.common.arrays import Array
 from mmray.common.compiled import njit
-from mmray.models.members.member import Member, Reusable, from_logits, indicators
+from mmray.models.members.member import Member, Reusable, class_indicators, from_logits
 from mmray.outcomes.dataset import Dataset
 
 _BATCH = 200
 
 
+@dataclass(eq=False, repr=False)
 class MLP(Member):
     """ReLU units trained by Adam, with the parameters, batches and stopping rule of scikit-learn's
     `MLPClassifier`. Importance is the size of a feature's summed paths to the output (Olden and
     Jackson 2002), times its spread."""
 
-    def __init__(
-        self,
-        hidden_units: int = 32,
-        alpha: float = 1e-4,
-        learning_rate_init: float = 0.01,
-        max_iter: int = 200,
-        random_state: int | None = None,
-    ) -> None:
-        self.hidden_units, self.alpha, self.max_iter = hidden_units, alpha, max_iter
-        self.learning_rate_init, self.random_state = learning_rate_init, random_state
+    hidden_units: int = 32
+    alpha: float = 1e-4
+    learning_rate_init: float = 0.01
+    max_iter: int = 200
+    random_state: int | None = None
 
     def _turn(self) -> float:
         return self.max_iter
@@ -62,7 +60,7 @@ class MLP(Member):
 def _inputs(train: Dataset) -> tuple[Array, Array, Array]:
     X = np.ones((len(train.X), train.X.shape[1] + 1), np.float32)
     X[:, :-1] = train.X
-    return X, indicators(train), train.X.std(axis=0)
+    return X, class_indicators(train), train.X.std(axis=0)
 
 
 _FAST = {"reassoc", "contract", "arcp", "afn", "nsz"}

@@ -40,7 +40,7 @@ def _objective(A: Array, T: Array, cost: Array, hinge: bool, W: Array, P: Array)
 
 @njit(cache=True, fastmath=_SUMS)
 def _hessian(A: Array, T: Array, cost: Array, hinge: bool, P: Array, stride: int) -> Array:
-    """From one row in `stride`."""
+    """Return the penalised loss's Hessian, estimated from one row in `stride`."""
     if stride > 1:
         A, cost = A[::stride].copy(), cost[::stride] * stride
         T, P = T[:, ::stride].copy(), P[:, ::stride].copy()

@@ -6,7 +6,7 @@ from mmray.common.arrays import Array
 from mmray.common.compiled import njit
 from mmray.common.errors import InputError
 from mmray.models.members.calibration import calibrate, calibrated
-from mmray.models.members.member import Member, Reusable, indicators
+from mmray.models.members.member import Member, Reusable, class_indicators
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.kernels import gaussian_kernel
 
@@ -41,7 +41,7 @@ class KernelSVM(Member):
         if shared.get("gamma") != self.gamma_:
             single = X.astype(np.float32)
             shared.update(gamma=self.gamma_, kernel=gaussian_kernel(single, single, self.gamma_))
-        sides = 2 * indicators(train) - 1
+        sides = 2 * class_indicators(train) - 1
 
         def without(held: Array) -> tuple[Array, Array]:
             bound = np.where(held, 0.0, self.C)

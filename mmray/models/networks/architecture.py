@@ -7,7 +7,7 @@ from math import isqrt, prod
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mmray.common.arrays import Array
+from mmray.common.arrays import Array, slices
 
 HIDDEN_UNITS = 64
 _CACHED_VALUES = 2**17
@@ -60,8 +60,7 @@ class Architecture:
         return 1 + _CACHED_VALUES // max(len(s.reads) * s.filters for s in self.stages)
 
     def chunks(self, rows: int, share: float = 1) -> list[slice]:
-        size = max(int(share * self.chunk_size), 1)
-        return [slice(start, start + size) for start in range(0, rows, size)]
+        return slices(rows, max(int(share * self.chunk_size), 1))
 
     def initial_weights(self, rng: np.random.Generator) -> list[Array]:
         """Keras' defaults: Glorot-uniform matrices and zero biases."""

@@ -1,13 +1,14 @@
 """The two convolutional networks of the multimodal protocol."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.utils import Tags
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.errors import InputError
 from mmray.models.base import Classifier, at_least_one
 from mmray.models.networks.architecture import Architecture, line, square
@@ -20,6 +21,7 @@ from mmray.stats.folds import holdout
 PATH_DRAWS = 128  # As precise as the shap package's 200 independent draws.
 
 
+@dataclass(eq=False, repr=False)
 class Network(Classifier):
     """Trained by Adam on cross-entropy, without early stopping.
 
@@ -28,19 +30,11 @@ class Network(Classifier):
     TensorFlow is loaded by the first fit; predicting and explaining do not need it.
     """
 
-    def __init__(
-        self,
-        epochs: int = 200,
-        batch_size: int = 32,
-        learning_rate: float = 0.001,
-        validation_fraction: float = 0.3,
-        random_state: int | None = None,
-    ) -> None:
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
+    epochs: int = 200
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    validation_fraction: float = 0.3
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> Self:
         self._check_settings(train)
@@ -83,7 +77,7 @@ class Network(Classifier):
         """The mean absolute attribution over the training rows."""
         return np.abs(self.attributions(self.X_, self.y_)).mean(axis=0)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         return {"epochs": self.history_}
 
     def __sklearn_tags__(self) -> Tags:
@@ -222,7 +216,7 @@ class CNN2D(Network):
 
     _architecture = staticmethod(square)
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         """Also `grad_cam`: the side of the map, and of the square that it is stretched over."""
         stages = self._net.stages
         sides = {"map_side": stages[-1].grid[0], "square_side": stages[0].grid[0]}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.models.networks.architecture import HIDDEN_UNITS, Architecture
 
 
@@ -52,7 +52,7 @@ class Schedule:
         numbers = np.arange(len(self.rows))[:, None] * len(sizes) + batch + 1
         return numbers, self.real / sizes[batch, None]
 
-    def history(self, logits: Array, y: Array) -> Table:
+    def history(self, logits: Array, y: Array) -> ArrayTable:
         """Loss and accuracy per epoch as Keras counts them, from each scheduled row's logits."""
         labels = y[self.rows]
         logits = np.moveaxis(logits, -1, 0).copy()  # NumPy reduces a short last axis slowly.

@@ -1,14 +1,14 @@
 """Bin, filter, mine, and regress on what was found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mmray.common.arrays import Array, Table
+from mmray.common.arrays import Array, ArrayTable
 from mmray.common.errors import InputError
 from mmray.models.members.linear import Logistic
 from mmray.models.rules.binning import Bins
@@ -25,6 +25,7 @@ MAX_VALUES = 100_000_000
 """Training rows times rules: the size of the regression's matrix."""
 
 
+@dataclass(eq=False, repr=False)
 class RuleClassifier(CategoryClassifier):
     """L2 logistic regression on every range of one or two features that is rich in one class.
 
@@ -77,30 +78,17 @@ class RuleClassifier(CategoryClassifier):
     (150, 3)
     """
 
-    def __init__(
-        self,
-        dimensions: int = 2,
-        *,
-        bins: int = 10,
-        cut_points: Mapping[str, Sequence[float]] | None = None,
-        alpha: float = 0.05,
-        filter_test: Literal["calibrated", "published"] = "calibrated",
-        min_size: int = 10,
-        min_z: float = 1.96,
-        max_paired: int = 30,
-        Cs: Sequence[float] = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0),
-        random_state: int | None = None,
-    ) -> None:
-        self.dimensions = dimensions
-        self.bins = bins
-        self.cut_points = cut_points
-        self.alpha = alpha
-        self.filter_test = filter_test
-        self.min_size = min_size
-        self.min_z = min_z
-        self.max_paired = max_paired
-        self.Cs = Cs
-        self.random_state = random_state
+    dimensions: int = 2
+    _: KW_ONLY
+    bins: int = 10
+    cut_points: Mapping[str, Sequence[float]] | None = None
+    alpha: float = 0.05
+    filter_test: Literal["calibrated", "published"] = "calibrated"
+    min_size: int = 10
+    min_z: float = 1.96
+    max_paired: int = 30
+    Cs: Sequence[float] = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> Self:
         check_settings(self)
@@ -147,7 +135,7 @@ class RuleClassifier(CategoryClassifier):
         """The filter's -log p. Under permuted labels nearly every importance is zero."""
         return -np.log(np.maximum(self.p_values_, 1e-300))
 
-    def details(self) -> dict[str, Table]:
+    def details(self) -> dict[str, ArrayTable]:
         fitted = self.regression_
         fit = {
             "passed": len(self.kept_),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmray.common.arrays import Array
-from mmray.models.members.member import indicators
+from mmray.models.members.member import class_indicators
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.folds import Split, kfold
 
@@ -24,7 +24,7 @@ def halves(train: Dataset, rng: np.random.Generator) -> list[Split]:
 
 def brier_scores(train: Dataset, Cs: Sequence[float], splits: Sequence[Split]) -> Array:
     """The summed squared error of held-out probabilities, for each of the ascending `Cs`."""
-    design, targets = _principal_axes(train.X), indicators(train)
+    design, targets = _principal_axes(train.X), class_indicators(train)
     fitted = np.zeros((len(splits), 1, len(design)))
     for fold, split in enumerate(splits):
         fitted[fold, 0, split.train] = 1

@@ -64,7 +64,7 @@ def chi_squared(codes: Array, ordered: Array, y: Array, n_classes: int, publishe
 
 @njit(error_model="numpy")
 def _upper_tail(statistic: float, freedom: int) -> float:
-    """Of the chi-squared distribution, as a finite sum. SciPy's took longer than all the rest."""
+    """Return the chi-squared tail as a finite sum, which is far quicker here than SciPy's."""
     half, order = statistic / 2, 1 + freedom % 2 / 2
     total = math.erfc(math.sqrt(half)) if freedom % 2 else 0.0
     term = math.exp(-half) * (2 * math.sqrt(half / math.pi) if freedom % 2 else 1.0)

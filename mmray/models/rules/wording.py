@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mmray.common.arrays import Array, Columns, Table
+from mmray.common.arrays import Array, ArrayTable, Columns
 
 if TYPE_CHECKING:
     from mmray.models.rules.binning import Bins
@@ -18,7 +18,7 @@ SHOWN += ["covers_1", "covers_2"]
 
 def rule_tables(
     rules: "Rules", weights: Array, bins: "Bins", columns: Columns, classes: Sequence[str]
-) -> dict[str, Table]:
+) -> dict[str, ArrayTable]:
     """`rule_conditions`, and `rule_list`, which points into it; a `condition_2` of -1 is none.
     Features come in the order of their input columns, so a rule reads alike in every split."""
     keys = rules.features << 32 | rules.masks

@@ -5,7 +5,7 @@ import numpy as np
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
 from mmray.models.elastic import Penalty
-from mmray.models.scorer import Linear
+from mmray.models.scorer import LinearScorer
 from mmray.models.survival.base import SurvivalModel
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.cox import RiskSets, cox
@@ -16,7 +16,7 @@ _NEARLY = 0.8
 _MOST_COLUMNS = 500
 
 
-class Cox(SurvivalModel, Linear):
+class Cox(SurvivalModel, LinearScorer):
     """Cox's proportional hazards model (1972), with Efron's rule for ties. `alpha` is a slight
     ridge penalty, which keeps the coefficient of a category without events finite."""
 
@@ -31,7 +31,7 @@ class Cox(SurvivalModel, Linear):
         return X @ self.coefficients_
 
 
-class ElasticNetCox(SurvivalModel, Linear):
+class ElasticNetCox(SurvivalModel, LinearScorer):
     """A Cox model with an elastic net (Simon and others 2011). The partial likelihood fixes the
     noise, so the penalty needs no search. `Penalty` has the parameters. Expects scaled
     columns."""

@@ -7,11 +7,11 @@ from scipy.special import softmax
 
 from mmray.common.arrays import Array
 from mmray.common.errors import InputError
-from mmray.models.scorer import Linear
+from mmray.models.scorer import LinearScorer
 from mmray.models.survival.base import SurvivalModel
 from mmray.outcomes.dataset import Dataset
 from mmray.stats.cox import RiskSets
-from mmray.stats.kernels import gaussian_kernel
+from mmray.stats.kernels import gaussian_kernel, nonzero_eigenpairs
 
 _VARIANCES = np.geomspace(0.02, 8, 25)
 """The variances of the log hazard over the rows that the prior allows, all equally likely."""
@@ -19,7 +19,7 @@ _ROUNDS = 2
 _MOST_LANDMARKS = 400
 
 
-class RidgeCox(SurvivalModel, Linear):
+class RidgeCox(SurvivalModel, LinearScorer):
     """A Cox model with a ridge penalty. Expects scaled columns."""
 
     def _fit(self, train: Dataset, sets: RiskSets) -> Array:
@@ -45,7 +45,7 @@ class KernelCox(SurvivalModel):
         X = train.X - self.centre_
         self.gamma_ = self.curvature * len(X) / np.vdot(X, X)
         self.points_ = X[np.random.default_rng(0).permutation(len(X))[:_MOST_LANDMARKS]]
-        sizes, axes = _axes(gaussian_kernel(self.points_, self.points_, self.gamma_))
+        sizes, axes = nonzero_eigenpairs(gaussian_kernel(self.points_, self.points_, self.gamma_))
         kernel = gaussian_kernel(X, self.points_, self.gamma_)
         self.usual_ = kernel.mean(axis=0)
         whitening, kernel = axes / np.sqrt(sizes), kernel - self.usual_
@@ -63,17 +63,10 @@ class KernelCox(SurvivalModel):
         return 2 * self.gamma_ * np.sqrt(np.mean(slopes**2, axis=0))
 
 
-def _axes(gram: Array) -> tuple[Array, Array]:
-    """Return the eigenvalues that are not zero, and their eigenvectors."""
-    sizes, axes = np.linalg.eigh(gram)
-    real = sizes > 1e-9 * sizes[-1]
-    return sizes[real], axes[:, real]
-
-
 def _ridge(X: Array, sets: RiskSets) -> tuple[Array, Array]:
     """Return the coefficients of the centred columns, and each row's risk were it left out."""
     wide = len(X) < X.shape[1]
-    sizes, axes = _axes(X @ X.T if wide else X.T @ X)
+    sizes, axes = nonzero_eigenpairs(X @ X.T if wide else X.T @ X)
     basis = axes if wide else X @ axes / np.sqrt(sizes)
     found, prior = _on_axes(basis, sizes * len(X) / sizes.sum(), sets)
     coefficients = X.T @ (axes @ (found / sizes)) if wide else axes @ (found / np.sqrt(sizes))

@@ -14,7 +14,7 @@ from mmray.common.compiled import njit
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 _INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
 step = njit(error_model="numpy", **_INLINED)
-"""For a part of a kernel. It allocates nothing, so counts no references."""
+"""Compiles a part of a kernel, inlined. It may allocate nothing, as it counts no references."""
 
 LEFT, RIGHT, SAMPLE, CUT, SHUFFLE = range(-5, 0)
 """Counters that derive one key from another. Those from 0 up number trees, rows or features."""

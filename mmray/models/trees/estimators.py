@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from math import isqrt
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -19,6 +20,7 @@ from mmray.outcomes.dataset import Dataset
 ClassWeight = str | Mapping[Any, float] | None
 
 
+@dataclass(eq=False, repr=False)
 class RandomForest(Classifier):
     """A random forest that splits by Gini impurity.
 
@@ -65,24 +67,14 @@ class RandomForest(Classifier):
     _bootstrap: ClassVar[bool] = True
     _random_cuts: ClassVar[bool] = False
 
-    def __init__(
-        self,
-        n_estimators: int = 500,
-        *,
-        max_features: float | str | None = "sqrt",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = 500
+    _: KW_ONLY
+    max_features: float | str | None = "sqrt"
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
+    class_weight: ClassWeight = None
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> Self:
         self.key_ = self._key()
@@ -178,28 +170,13 @@ class ExtraTrees(RandomForest):
     _random_cuts = True
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DecisionTree(RandomForest):
     """One unpruned CART tree on every row. Importance is the fall in Gini impurity."""
 
     _bootstrap = False
-    n_estimators = 1
-
-    def __init__(
-        self,
-        *,
-        max_features: float | str | None = None,
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = field(default=1, init=False)
+    max_features: float | str | None = None
 
 
 def _features_per_split(setting: Any, features: int) -> int:

@@ -1,6 +1,7 @@
 """Extremely randomised trees for a continuous outcome and for survival."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,19 +20,15 @@ _PRIOR_EVENTS = 0.02
 """Added to a row's observed and expected events, so that leaves without any have a finite risk."""
 
 
+@dataclass(eq=False, repr=False)
 class ScoringForest(Scorer):
     """A node tries the share `max_features` of the columns, and at least eight. Importance is a
     column's mean gain."""
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        max_features: float = 0.3,
-        min_samples_leaf: int = 3,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators, self.max_features = n_estimators, max_features
-        self.min_samples_leaf, self.random_state = min_samples_leaf, random_state
+    n_estimators: int = 100
+    max_features: float = 0.3
+    min_samples_leaf: int = 3
+    random_state: int | None = None
 
     def _grow(self, X: Array, slopes: Array, curvatures: Array) -> Array:
         """Return each row's leaf means over the trees that did not see it."""

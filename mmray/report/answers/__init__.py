@@ -1,7 +1,7 @@
 """The first screen: what a researcher asks of a run, with a module for each question."""
 
 from mmray.common.findings import Finding
-from mmray.design.detection.summary import design_summary
+from mmray.design.summary import design_summary
 from mmray.report.answers.added_value import added_value
 from mmray.report.answers.answer import Answer
 from mmray.report.answers.distrust import distrust
@@ -47,4 +47,4 @@ def design(task: TaskView) -> str:
 def _unscored(task: TaskView) -> Answer:
     if "sweep_winner" in task:
         return best_settings(task)
-    return Answer(task.outcome.question, "Unknown.", "No model was scored.", "caution")
+    return Answer(task.words.question, "Unknown.", "No model was scored.", "caution")

@@ -7,7 +7,7 @@ import pandas as pd
 from mmray.report.answers.answer import Answer
 from mmray.report.differing import differing, relied_on, without_covariates
 from mmray.report.task import TaskView
-from mmray.report.wording import joined, where_higher
+from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL, fdr
 
 _LEAD = " As no model beats chance, take this as a lead at most."
@@ -15,7 +15,7 @@ _LEAD = " As no model beats chance, take this as a lead at most."
 
 def features(task: TaskView, found: bool) -> Answer:
     """`found` says whether a model beats chance."""
-    question = _question(task) if "effects" in task else "Which features hold up?"
+    question = task.words.metabolites_question if "effects" in task else "Which features hold up?"
     if task.no_claim:
         return Answer(question, "None can be claimed.", "See what to distrust.", "caution")
     if "effects" not in task:
@@ -43,14 +43,6 @@ def features(task: TaskView, found: bool) -> Answer:
     )
 
 
-def _question(task: TaskView) -> str:
-    if task.outcome.kind == "classes":
-        return "Which metabolites differ?"
-    if task.outcome.kind == "survival":
-        return "Which metabolites go with the risk?"
-    return f"Which metabolites go with {task.outcome.contrasts[0]}?"
-
-
 def _named(task: TaskView, held: pd.DataFrame) -> str:
     if held.empty:
         return ", no metabolite stands out by itself."
@@ -59,7 +51,7 @@ def _named(task: TaskView, held: pd.DataFrame) -> str:
     words = joined(
         (f"{name} ({way})" if pd.notna(way) else name for name, way in held["direction"].items()), 6
     )
-    return f": {words}. Directions are for {where_higher(task.outcome)}."
+    return f": {words}. Directions are for {task.words.higher_in}."
 
 
 def _survivors(table: pd.DataFrame) -> Iterator[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from mmray.report.answers.answer import Answer
 from mmray.report.task import TaskView
-from mmray.report.wording import joined, where_higher
+from mmray.report.wording import joined
 
 _QUESTION = "Which pathways or classes move?"
 _NAMED = 3
@@ -40,7 +40,7 @@ def _named(task: TaskView, moved: pd.DataFrame) -> str:
     for row in (ahead if len(ahead) else moved).itertuples():
         way = row.direction
         if way != "mixed" and (several or not said):
-            where = row.contrast if several else where_higher(task.outcome)
+            where = row.contrast if several else task.words.higher_in
             way, said = f"{way} for {where}", True
         words.append(f"{row.set} ({way})")
     listed, rest = joined(words[:_NAMED]), "more than the other metabolites"

@@ -20,7 +20,7 @@ _SEE = ["heatmap", "permutations"]
 
 def told_apart(task: TaskView) -> Answer:
     """Yes needs both the recommended model's corrected interval and its permutation test."""
-    outcome, question = task.outcome, task.outcome.question
+    outcome, question = task.outcome, task.words.question
     if task.no_claim:
         return _no_claim(task, task.no_claim)
     detail, low, high = _score(task)
@@ -47,11 +47,11 @@ def told_apart(task: TaskView) -> Answer:
 
 def _no_claim(task: TaskView, why: Finding) -> Answer:
     verdict = "Only in overall level." if why.code == DILUTION_ONLY else CANNOT_TELL
-    return Answer(task.outcome.question, verdict, why.message, "caution", ["findings"])
+    return Answer(task.words.question, verdict, why.message, "caution", ["findings"])
 
 
 def _yes(task: TaskView, detail: str, low: float, parted: bool) -> Answer:
-    question, pairs = task.outcome.question, task["class_pairs"]
+    question, pairs = task.words.question, task["class_pairs"]
     detail += _pairs(task, pairs)
     if len(doubted := task.rows("findings", code=MAY_BE_TECHNICAL)):
         verdict = f"Yes, unless {doubted['subject'].iloc[0]!r} is technical."

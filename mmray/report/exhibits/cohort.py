@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mmray.report.colours import class_colour
-from mmray.report.describing import label_note, label_noun
+from mmray.report.describing import label_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import mark, names, number
@@ -19,7 +19,7 @@ def samples(task: TaskView) -> Drawing:
     if "set_aside" in task:
         reasons = task["set_aside"]["reason"].value_counts()
         rows += [("set aside", why, count) for why, count in reasons.items()]
-    table = pd.DataFrame(rows, columns=["status", f"{label_noun(task)}_or_reason", "samples"])
+    table = pd.DataFrame(rows, columns=["status", f"{task.words.group}_or_reason", "samples"])
     caption = "The rows of the input by what became of them. The set_aside table has their ids."
     caption = caption if "set_aside" in task else "No row was set aside."
     if "feature_list" in task and not task["feature_list"]["missing_share"].any():
@@ -79,16 +79,17 @@ def missing_values(task: TaskView) -> Drawing:
     measured = ((listed["kind"] != "clinical") & ~listed["categorical"].astype(bool)).to_numpy()
     gaps[:, measured] |= values.loc[:, measured].to_numpy(float) == 0
     labels = task["samples"]["label"].to_numpy()
-    shares = pd.DataFrame(gaps, columns=values.columns).groupby(labels).mean()
-    uneven = (shares.max() - shares.min())[gaps.any(axis=0)].nlargest(15).index
+    gappy = gaps.any(axis=0)
+    shares = pd.DataFrame(gaps[:, gappy], columns=values.columns[gappy]).groupby(labels).mean()
+    uneven = (shares.max() - shares.min()).nlargest(15).index
     table = shares[uneven].rename_axis(index="label", columns="feature").unstack()
-    x = number("missing", f"Share of the {label_noun(task)} without a value", zero=True, nice=False)
+    x = number("missing", f"Share of the {task.words.group} without a value", zero=True, nice=False)
     x["scale"]["padding"], x["axis"] = 10, {"format": "%"}
     spec = mark("point", {"opacity": 0.85}, x=x, y=names("feature"), color=class_colour(task))
     spec["encoding"]["y"]["axis"] = {"grid": True}
     caption = (
         f"{gaps.mean():.1%} of all values are empty or, for metabolites, zero, in "
-        f"{gaps.any(axis=0).sum():,} of {len(listed):,} features. Shown are those whose gaps "
+        f"{gappy.sum():,} of {len(listed):,} features. Shown are those whose gaps "
         "differ most by outcome. Where the dots lie far apart, the gap itself tells of the "
         f"outcome: by biology, or by how the samples were handled.{label_note(task)}"
     )

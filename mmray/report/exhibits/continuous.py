@@ -6,7 +6,7 @@ from mmray.report.colours import modality_colour
 from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, guide, layers, mark, number
+from mmray.report.vega import Spec, guide, layers, mark, number, square
 
 _A_DOT = "A dot is a sample, predicted by fits that never saw it: the mean over the splits."
 
@@ -26,13 +26,13 @@ def _dots(task: TaskView, x: Spec, y: Spec) -> Spec:
 
 @exhibit("performance", "Observed against predicted", ["predictions"], ["continuous"])
 def observed_predicted(task: TaskView) -> Drawing:
-    table, name = _by_sample(task), task.outcome.subject
+    table, name = _by_sample(task), task.words.subject
     low, high = (float(end) for end in table[["observed", "predicted"]].stack().agg(["min", "max"]))
     x, y = (
         number(part, f"{part.capitalize()} {name}", domain=[low, high], nice=False, padding=8)
         for part in ("predicted", "observed")
     )
-    spec = layers(guide(x=low, y=low, x2=high, y2=high), _dots(task, x, y), width=320, height=320)
+    spec = square(_dots(task, x, y), side=320, low=low, high=high)
     caption = (
         f"{_A_DOT} On the diagonal the prediction is exact. A weak model predicts values near the "
         "mean for everyone, and its dots form an upright band."
@@ -42,7 +42,7 @@ def observed_predicted(task: TaskView) -> Drawing:
 
 @exhibit("performance", "Residuals", ["predictions"], ["continuous"])
 def residuals(task: TaskView) -> Drawing:
-    x = number("predicted", f"Predicted {task.outcome.subject}")
+    x = number("predicted", f"Predicted {task.words.subject}")
     y = number("residual", "Observed less predicted")
     caption = (
         f"{_A_DOT} The dots should form an even band about the dashed line. A bend means that "

@@ -17,7 +17,7 @@ from mmray.report.labels import labelled_axis, labelled_plot, with_labels
 from mmray.report.style import DIVERGING, GREY, INK, MUTED
 from mmray.report.task import TaskView
 from mmray.report.vega import Spec, banded, coloured, guide, layers, mark, number, tips
-from mmray.report.wording import joined, where_higher
+from mmray.report.wording import joined
 from mmray.stats.significance import LEVEL
 
 _LISTED, _IN_FOREST, _LABELS = 5_000, 20, 12
@@ -48,7 +48,7 @@ def _sides(task: TaskView) -> str:
         return "Right of the dashed line, more of the metabolite goes with a higher risk."
     if task.outcome.kind == "continuous":
         return f"Right of the dashed line, the metabolite rises with {task.outcome.contrasts[0]}."
-    where = where_higher(task.outcome) if task.case else "the class that is named first"
+    where = task.words.higher_in if task.case else "the class that is named first"
     return f"Right of the dashed line, the metabolite is higher in {where}."
 
 
@@ -77,7 +77,7 @@ def feature_table(task: TaskView) -> Drawing:
     if ratios:
         caption += f" The {ratios[0].replace('_', ' ')} is per standard deviation."
     if "estimate_per_sd" in table:
-        caption += f" Estimate per SD is for one standard deviation of {task.outcome.subject}."
+        caption += f" Estimate per SD is for one standard deviation of {task.words.subject}."
     if task.outcome.kind == "survival":
         caption += " A small Proportional p says that the hazard ratio changes over time."
     if len(found) > _LISTED:

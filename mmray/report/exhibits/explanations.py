@@ -6,10 +6,9 @@ import pandas as pd
 
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import DIVERGING, FAINT
-from mmray.report.swarm import sides
+from mmray.report.swarm import swarm_offsets
 from mmray.report.task import SERIES, TaskView
 from mmray.report.vega import guide, layers, mark, names, number, panels, tiles
-from mmray.report.wording import where_higher
 
 _TOP, _MOST_DOTS, _NAMED_TILES, _MOST_TILES = 12, 24_000, 25, 10_000
 
@@ -35,7 +34,7 @@ def beeswarm(task: TaskView) -> Drawing | None:
     table = (
         table.groupby([*SERIES, "feature", "id"], sort=False)["attribution"].mean().reset_index()
     )
-    toward = where_higher(task.outcome) if len(task.outcome.contrasts) == 1 else "the true class"
+    toward = task.words.higher_in if len(task.outcome.contrasts) == 1 else "the true class"
     caption = (
         "Each dot is a test sample, averaged over the splits that test it. Right of the line, the "
         f"feature moved the prediction toward {toward}. Red is a high value of the feature, blue a "
@@ -54,7 +53,7 @@ def beeswarm(task: TaskView) -> Drawing | None:
     )
     table = table.join(ranks.rename("percentile"), on=["id", "feature"])
     series = [table[key] for key in SERIES]
-    table["side"] = sides(table["attribution"], [*series, table["feature"]], series)
+    table["side"] = swarm_offsets(table["attribution"], [*series, table["feature"]], series)
     hues = [DIVERGING[0], FAINT, DIVERGING[-1]]
     colour = number(
         "percentile", "Feature's percentile", domain=[0, 50, 100], range=hues, interpolate="lab"

@@ -8,7 +8,7 @@ from mmray.report.differing import BEFORE_ONLY, DIFFERS, UNCLAIMED, UNCLEAR, dif
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.methods.statistics import named_test
 from mmray.report.style import ACCENT, INK, MUTED, WARM
-from mmray.report.task import CONSENSUS, TaskView
+from mmray.report.task import CONSENSUS, SERIES, TaskView
 from mmray.report.vega import (
     Spec,
     banded,
@@ -53,16 +53,7 @@ def rank_products(task: TaskView) -> Drawing:
     table = table.groupby(["modality", "model"]).head(TOP)
     lead = task.ranking.iloc[0]
     order = (table["modality"] != lead["modality"]).astype(int) + (table["model"] != lead["model"])
-    columns = [
-        "modality",
-        "model",
-        "feature",
-        "rank_product",
-        "rank_q1",
-        "rank_q3",
-        "p_value",
-        "q_value",
-    ]
+    columns = [*SERIES, "feature", "rank_product", "rank_q1", "rank_q3", "p_value", "q_value"]
     table, colour = _with_evidence(task, table[columns].iloc[order.argsort(kind="stable")])
     x = number(
         "rank_product", "Rank over the splits (1 is first)", type="log", nice=False, padding=10

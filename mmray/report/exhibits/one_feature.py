@@ -3,7 +3,17 @@
 from mmray.report.colours import class_colour
 from mmray.report.style import ACCENT, DIVERGING, INK
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, tips
+from mmray.report.vega import (
+    Spec,
+    coloured,
+    layers,
+    mark,
+    names,
+    number,
+    roc_axes,
+    square,
+    tips,
+)
 
 _HOLLOW = {"condition": {"test": "datum.zero", "value": 0}, "value": 0.7}
 _DOT = {"size": 18, "strokeWidth": 0.8, "filled": False}
@@ -50,11 +60,8 @@ def _against_outcome(task: TaskView) -> Spec:
 
 
 def _roc(task: TaskView) -> Spec:
-    x = number("false_positive_rate", "1 − specificity", domain=[0, 1])
-    y = number("sensitivity", "Sensitivity", domain=[0, 1])
     colour = class_colour(task) | ({"legend": None} if task.case else {})
-    line = mark("line", x=x, y=y, color=colour, order={"field": "vertex"})
-    return layers(guide(x=0, y=0, x2=1, y2=1), line, width=200, height=200)
+    return square(mark("line", **roc_axes(), color=colour, order={"field": "vertex"}), side=200)
 
 
 def _survival(task: TaskView) -> Spec:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mmray.report.colours import block_colour, class_colour
-from mmray.report.describing import label_note, label_noun
+from mmray.report.describing import label_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.task import TaskView
 from mmray.report.vega import guide, layers, mark, names, number, only, panels
@@ -33,7 +33,7 @@ def pca_scores(task: TaskView) -> Drawing:
         panels(plot, "panel", free=["x", "y"], width=side, height=side),
         "Each sample on the two directions of most variance, whose shares are in brackets. The "
         "outcome plays no part in finding them, and several blocks get equal weight (SUM-PCA). An "
-        f"ellipse is Hotelling's 95% region for a sample of its {label_noun(task)}."
+        f"ellipse is Hotelling's 95% region for a sample of its {task.words.group}."
         + label_note(task)
         + (f" One sample in {stride} is drawn." if stride > 1 else ""),
     )

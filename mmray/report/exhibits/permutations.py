@@ -26,7 +26,7 @@ def refit_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
         p = chance(test.p_value) if pd.notna(test.p_value) else "too few to test"
         about = {"model": test.model, "modality": test.modality, "observed": test.observed}
         panel = f"{test.modality}: {decimal(test.observed)}, {p}"
-        parts.append(_bars(null[task.headline].dropna(), edges).assign(**about, panel=panel))
+        parts.append(histogram(null[task.headline].dropna(), edges).assign(**about, panel=panel))
     if not parts:
         return None
     table = pd.concat(parts)
@@ -48,7 +48,9 @@ def signal_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
         null = task.rows("permutation_null", modality=test.modality, model=test.model)
         about = {"modality": test.modality, "observed": max(test.statistic, _FAINTEST)}
         panel = f"{test.modality}: {chance(test.p_value)}"
-        parts.append(_bars(null["statistic"].clip(_FAINTEST), edges).assign(**about, panel=panel))
+        parts.append(
+            histogram(null["statistic"].clip(_FAINTEST), edges).assign(**about, panel=panel)
+        )
     x = number("statistic", "Evidence of a signal", type="log", nice=False)
     x["axis"] = {"values": [10.0**power for power in range(-2, 6)], "format": "~g"}
     caption = (
@@ -59,7 +61,7 @@ def signal_histograms(task: TaskView, tests: pd.DataFrame) -> Drawing | None:
     return Drawing(pd.concat(parts), _spec(task, x), caption)
 
 
-def _bars(values: pd.Series, edges: Array) -> pd.DataFrame:
+def histogram(values: pd.Series, edges: Array) -> pd.DataFrame:
     counts = np.histogram(values, edges)[0]
     bars = {values.name: edges[:-1], f"{values.name}_to": edges[1:], "permutations": counts}
     return pd.DataFrame(bars)[counts > 0]

@@ -5,14 +5,14 @@ import pandas as pd
 
 from mmray.common.names import counted
 from mmray.report.colours import class_colour
-from mmray.report.describing import pls_name
 from mmray.report.exhibit import Drawing, exhibit
+from mmray.report.exhibits.permutations import histogram
 from mmray.report.labels import labelled_axis, labelled_plot, with_labels
 from mmray.report.style import ACCENT, DIVERGING, FAINT, MUTED, RISING
 from mmray.report.task import TaskView
 from mmray.report.thinning import some_samples
 from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only, tips
-from mmray.report.wording import chance, decimal, joined, where_higher
+from mmray.report.wording import chance, decimal, joined
 from mmray.stats.pca import hotelling_ellipse
 from mmray.stats.significance import LEVEL
 
@@ -87,12 +87,12 @@ def _scores(task: TaskView, model: str, titles: dict[str, str]) -> Drawing | Non
 
 @exhibit("pls", "PLS scores", needs=["pls_scores", "samples"])
 def pls_scores(task: TaskView) -> Drawing | None:
-    return _scores(task, pls_name(task), {"t1": "Component 1", "t2": "Component 2"})
+    return _scores(task, task.words.pls, {"t1": "Component 1", "t2": "Component 2"})
 
 
 @exhibit("pls", "Variance explained and predicted", needs=["pls_summary"])
 def pls_summary(task: TaskView) -> Drawing:
-    table = task["pls_summary"].drop(columns="within_batches").assign(model=pls_name(task))
+    table = task["pls_summary"].drop(columns="within_batches").assign(model=task.words.pls)
     caption = (
         "With this many components, R2X is the share of the features' variance that is explained "
         "and R2Y that of the outcome, which rises towards 1 even in noise. Q2 is the share "
@@ -107,10 +107,9 @@ def pls_permutations(task: TaskView) -> Drawing:
     parts = []
     for row in task.rows("pls_summary", chosen=True).itertuples():
         null = task.rows("pls_null", modality=row.modality)["q2"].clip(lower=-1)
-        counts, edges = np.histogram(null, np.linspace(-1, 1, 81))
-        bars = pd.DataFrame({"q2": edges[:-1], "q2_to": edges[1:], "permutations": counts})
-        parts.append(bars[counts > 0].assign(modality=row.modality, observed=row.q2))
-    table = pd.concat(parts).assign(model=pls_name(task))
+        bars = histogram(null, np.linspace(-1, 1, 81))
+        parts.append(bars.assign(modality=row.modality, observed=row.q2))
+    table = pd.concat(parts).assign(model=task.words.pls)
     table["statistics"] = table["modality"].map(_statistics(task))
     x, y = number("q2", "Q2"), number("permutations", "Permutations", zero=True)
     real = x | {"field": "observed", "aggregate": "max"}
@@ -140,7 +139,7 @@ def _features(task: TaskView, model: str, most: int) -> tuple[pd.DataFrame, Spec
 
 @exhibit("pls", "Variable importance in projection (VIP)", needs=["pls_loadings"])
 def pls_vip(task: TaskView) -> Drawing:
-    table, colour = _features(task, pls_name(task), _TOP)
+    table, colour = _features(task, task.words.pls, _TOP)
     x, y = number("vip", "VIP", zero=True), names("feature") | {"axis": {"grid": True}}
     dots = mark("point", x=x, y=y, color=colour, tooltip=tips("feature", "vip"))
     caption = (
@@ -173,13 +172,13 @@ def _scatter(task: TaskView, model: str, titles: dict[str, str], caption: str) -
 def pls_loadings(task: TaskView) -> Drawing | None:
     titles = {"loading_1": "Loading on component 1", "loading_2": "Loading on component 2"}
     caption = "A feature is high in the samples that lie in its direction in the scores plot."
-    return _scatter(task, pls_name(task), titles, caption)
+    return _scatter(task, task.words.pls, titles, caption)
 
 
 @exhibit("pls", "OPLS scores", needs=["pls_scores", "samples"])
 def opls_scores(task: TaskView) -> Drawing | None:
     titles = {"predictive": "Predictive component", "orthogonal": "First orthogonal component"}
-    drawing = _scores(task, f"O{pls_name(task)}", titles)
+    drawing = _scores(task, f"O{task.words.pls}", titles)
     turned = " OPLS turns the PLS model so that one component holds all that it predicts."
     return drawing and drawing._replace(caption=drawing.caption + turned)
 
@@ -190,6 +189,6 @@ def s_plot(task: TaskView) -> Drawing | None:
     caption = (
         "Each feature's covariance with the predictive component, before scaling, against its "
         "correlation. Those at the two tips change both much and reliably; at the top right they "
-        f"are higher for {where_higher(task.outcome)}."
+        f"are higher for {task.words.higher_in}."
     )
-    return _scatter(task, f"O{pls_name(task)}", titles, caption)
+    return _scatter(task, f"O{task.words.pls}", titles, caption)

@@ -11,11 +11,21 @@ from mmray.report.colours import modality_colour
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import GREY
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, guide, layers, mark, names, number, tiles
+from mmray.report.vega import (
+    Spec,
+    guide,
+    layers,
+    mark,
+    names,
+    number,
+    roc_axes,
+    share,
+    square,
+    tiles,
+)
 
 _MOST_MODELS = 12
 _NONE, _SEVERAL = "(none)", "(several)"
-_SQUARE = {"width": 300, "height": 300}
 Columns = dict[str, Array]
 
 
@@ -49,24 +59,18 @@ def _drawing(task: TaskView, table: pd.DataFrame, spec: Spec, caption: str) -> D
     return Drawing(table, spec, f"{caption} A case is the chosen class.", ["model", "class"])
 
 
-def _share(field: str, title: str) -> Spec:
-    return number(field, title, domain=[0, 1])
-
-
 @exhibit("performance", "ROC curves", needs=["predictions"], kinds=["classes"])
 def roc(task: TaskView) -> Drawing:
     def curve(*arrays: Array) -> Columns:
         found = np.append(0, curves.averaged(curves.roc, *arrays))
         return {"false_positive_rate": np.append(0, curves.GRID), "sensitivity": found}
 
-    x, y = _share("false_positive_rate", "1 − specificity"), _share("sensitivity", "Sensitivity")
-    line = mark("line", x=x, y=y, color=modality_colour(task))
+    line = mark("line", **roc_axes(), color=modality_colour(task))
     caption = (
         "The share of cases found against the share of others wrongly called, as the cut-off "
         "moves, averaged over the splits. The top left corner is perfect and the diagonal chance."
     )
-    spec = layers(guide(x=0, y=0, x2=1, y2=1), line, **_SQUARE)
-    return _drawing(task, _table(task, curve), spec, caption)
+    return _drawing(task, _table(task, curve), square(line), caption)
 
 
 @exhibit("performance", "Precision and recall", needs=["predictions"], kinds=["classes"])
@@ -75,21 +79,19 @@ def precision_recall(task: TaskView) -> Drawing:
         found = curves.averaged(curves.precision, truth, p, fits)
         return {"recall": curves.GRID, "precision": found, "chance": np.asarray(truth.mean())}
 
-    y = _share("precision", "Precision")
+    y = share("precision", "Precision")
     luck = mark(
         "rule",
         {"color": GREY, "strokeDash": [4, 3]},
         y=y | {"field": "chance", "aggregate": "mean"},
     )
-    line = mark(
-        "line", x=_share("recall", "Recall (sensitivity)"), y=y, color=modality_colour(task)
-    )
+    line = mark("line", x=share("recall", "Recall (sensitivity)"), y=y, color=modality_colour(task))
     caption = (
         "The share of calls that are right against the share of cases found, averaged over the "
         "splits. The dashed line is chance: the cohort's share of cases. Where cases are rarer "
         "than in this cohort, precision is lower."
     )
-    return _drawing(task, _table(task, curve), layers(luck, line, **_SQUARE), caption)
+    return _drawing(task, _table(task, curve), layers(luck, line, width=300, height=300), caption)
 
 
 @exhibit("performance", "Confusion matrix", needs=["predictions"], kinds=["classes"])
@@ -122,15 +124,14 @@ def calibration(task: TaskView) -> Drawing:
         found = curves.calibration(truth, p, bins)
         return dict(zip(["predicted", "observed", "predictions"], found, strict=True))
 
-    x, y = _share("predicted", "Predicted probability"), _share("observed", "Share that are cases")
+    x, y = share("predicted", "Predicted probability"), share("observed", "Share that are cases")
     line = mark("line", {"point": True}, x=x, y=y, color=modality_colour(task))
     caption = (
         f"Test predictions in up to {bins} groups of about equal size. On the diagonal a "
         "probability means what it says, in a population with this cohort's share of cases. A "
         "flatter curve is overconfident, and a steeper one too timid."
     )
-    spec = layers(guide(x=0, y=0, x2=1, y2=1), line, **_SQUARE)
-    return _drawing(task, _table(task, curve), spec, caption)
+    return _drawing(task, _table(task, curve), square(line), caption)
 
 
 @exhibit("performance", "Decision curves", needs=["predictions"], kinds=["classes"])
@@ -138,16 +139,16 @@ def decision_curves(task: TaskView) -> Drawing:
     stated = task.study.get("prevalence") if task.case else None
 
     def curve(truth: Array, p: Array, fits: Array) -> Columns:
-        share, cuts = stated or truth.mean(), curves.THRESHOLDS
+        cases, cuts = stated or truth.mean(), curves.THRESHOLDS
         return {
             "threshold": cuts,
-            "net_benefit": curves.net_benefit(truth, p, share),
-            "treat_all": share - (1 - share) * cuts / (1 - cuts),
+            "net_benefit": curves.net_benefit(truth, p, cases),
+            "treat_all": cases - (1 - cases) * cuts / (1 - cuts),
         }
 
     table = _table(task, curve)
     top = table["treat_all"].max() if len(table) else 1
-    x = _share("threshold", "Risk at which one would act")
+    x = share("threshold", "Risk at which one would act")
     y = number("net_benefit", "Net benefit", domain=[-0.15 * top, 1.08 * top], nice=False)
     everyone = y | {"field": "treat_all", "aggregate": "mean"}
     spec = layers(

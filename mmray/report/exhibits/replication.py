@@ -11,16 +11,11 @@ from mmray.report.replicates import replicates
 from mmray.report.style import CATEGORIES, INK
 from mmray.report.task import TaskView
 from mmray.report.vega import banded, coloured, guide, intervals, layers, names, number, tiles
-from mmray.report.wording import decimal, metric_title, where_higher
+from mmray.report.wording import decimal, metric_title
 from mmray.stats.significance import LEVEL
 
 _SHOWN, _CHOICES, _LISTED = 15, 200, 2_000
 _POOLED = "pooled (random effects)"
-_UNITS = {
-    "classes": "Difference in standard deviations (Hedges' g)",
-    "continuous": "Standardised slope",
-    "survival": "Log hazard ratio per standard deviation",
-}
 
 
 @exhibit("replication", "Trained on one cohort, tested on another", needs=["transfer"])
@@ -72,7 +67,7 @@ def _colours(task: TaskView) -> dict[str, str]:
 def _reading(task: TaskView) -> str:
     where = "the contrast's first class"
     if len(task.outcome.contrasts) == 1:
-        where = where_higher(task.outcome)
+        where = task.words.higher_in
     return f"Lines are 95% intervals, and right of the dashed line is higher for {where}."
 
 
@@ -84,7 +79,7 @@ def replication_forest(task: TaskView) -> Drawing | None:
     colours = _colours(task)
     at, size = banded("label", "cohort", len(colours))
     at["yOffset"]["sort"] = list(colours)
-    x = number("effect", _UNITS[task.outcome.kind])
+    x = number("effect", task.words.pooled_axis)
     spec = layers(guide(x=0), *intervals(x, **at, color=coloured("cohort", colours)), **size)
     caption = (
         "The metabolites with the best evidence in two cohorts; * marks those that replicate. "
@@ -98,7 +93,7 @@ def replication_feature(task: TaskView) -> Drawing | None:
     if (table := _by_cohort(task, _CHOICES)).empty:
         return None
     colour = coloured("cohort", _colours(task)) | {"legend": None}
-    parts = intervals(number("effect", _UNITS[task.outcome.kind]), names("cohort"), color=colour)
+    parts = intervals(number("effect", task.words.pooled_axis), names("cohort"), color=colour)
     caption = f"A forest plot for each of up to {_CHOICES} leading metabolites. {_reading(task)}"
     choose = [*["contrast"] * (table["contrast"].nunique() > 1), "feature"]
     return Drawing(table, layers(guide(x=0), *parts, width=420), caption, choose)

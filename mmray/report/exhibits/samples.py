@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mmray.report.colours import class_colour
-from mmray.report.describing import label_note, label_noun
+from mmray.report.describing import label_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import INK
-from mmray.report.swarm import sides
+from mmray.report.swarm import swarm_offsets
 from mmray.report.task import TaskView
 from mmray.report.thinning import some_samples
 from mmray.report.vega import layers, mark, names, number, panels
@@ -85,7 +85,7 @@ def parallel_coordinates(task: TaskView) -> Drawing | None:
     )
     caption = (
         "Each thin line is a sample's path through the leading features, and each thick one a "
-        f"{label_noun(task)}'s median. The features were picked for going with the outcome in "
+        f"{task.words.group}'s median. The features were picked for going with the outcome in "
         f"these very samples, so some distance is to be expected even in noise.{label_note(task)}"
     )
     return Drawing(table, spec, caption + note)
@@ -104,7 +104,9 @@ def values_by_class(task: TaskView) -> Drawing | None:
     table["panel"] = table["feature"].mask(
         table["feature"].isin(skewed), "log10 " + table["feature"]
     )
-    table["side"] = sides(table["value"], [table["feature"], table["label"]], [table["feature"]])
+    table["side"] = swarm_offsets(
+        table["value"], [table["feature"], table["label"]], [table["feature"]]
+    )
     x = number("value", nice=False, padding=6) | {"axis": {"tickCount": 3}}
     y = names("label") | {"scale": {"domain": task.classes}, "axis": None}
     style = {"size": 12, "opacity": 0.7, "tooltip": {"content": "data"}}
@@ -121,7 +123,7 @@ def values_by_class(task: TaskView) -> Drawing | None:
         mark("tick", median, x=x | {"aggregate": "median"}, y=y, yOffset={"datum": 0}),
     )
     caption = (
-        f"Each dot is a sample as measured, and each bar a {label_noun(task)}'s median. Look for a "
+        f"Each dot is a sample as measured, and each bar a {task.words.group}'s median. Look for a "
         "shift of most samples rather than of a few. The look-up draws any other feature."
         + " On a log scale, zeros stand at a fifth of the smallest value." * bool(skewed)
         + label_note(task)

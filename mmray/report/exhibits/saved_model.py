@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from mmray.outcomes.class_metrics import auc
 from mmray.report import curves
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.saved import saved_scores
 from mmray.report.style import CATEGORIES, INK
 from mmray.report.task import TaskView
-from mmray.report.vega import coloured, guide, layers, mark, number, only
+from mmray.report.vega import coloured, mark, only, roc_axes, square
 from mmray.report.wording import decimal, metric_title
 from mmray.stats.coefficients import BASELINE
 
@@ -66,6 +65,8 @@ def equation(task: TaskView) -> Drawing:
 
 @exhibit("saved", "The panel and each member alone", needs=["panel_members"], kinds=["classes"])
 def panel_roc(task: TaskView) -> Drawing | None:
+    from mmray.outcomes.class_metrics import auc  # It loads numba.
+
     if not task.case:
         return None
     tested = task["final_predictions"]
@@ -89,21 +90,12 @@ def panel_roc(task: TaskView) -> Drawing | None:
     called = (tested["predicted"] == task.case).to_numpy()
     point = {"false_positive_rate": called[~truth].mean(), "sensitivity": called[truth].mean()}
     parts[:1] = [parts[0].assign(part="panel"), parts[0][:1].assign(**point, part="cut-off")]
-    x = number("false_positive_rate", "1 − specificity", domain=[0, 1])
-    y = number("sensitivity", "Sensitivity", domain=[0, 1])
     colour = coloured("curve", dict(zip(lines, [INK, *CATEGORIES], strict=False)))
-    channels = {
-        "x": x,
-        "y": y,
-        "color": colour | {"legend": {"orient": "right", "columns": 1}},
-    }
-    spec = layers(
-        guide(x=0, y=0, x2=1, y2=1),
+    channels = roc_axes() | {"color": colour | {"legend": {"orient": "right", "columns": 1}}}
+    spec = square(
         only("datum.part == 'member'", mark("line", {"strokeWidth": 1.2}, **channels)),
         only("datum.part == 'panel'", mark("line", {"strokeWidth": 3}, **channels)),
-        only("datum.part == 'cut-off'", mark("point", {"size": 130, "color": INK}, x=x, y=y)),
-        width=300,
-        height=300,
+        only("datum.part == 'cut-off'", mark("point", {"size": 130, "color": INK}, **roc_axes())),
     )
     caption = (
         "The panel's curve is from test predictions, and the dot marks its cut-off. A member's is "

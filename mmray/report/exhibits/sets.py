@@ -8,7 +8,6 @@ from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import ACCENT, INK, MUTED, WARM
 from mmray.report.task import TaskView
 from mmray.report.vega import coloured, guide, intervals, layers, mark, names, number
-from mmray.report.wording import where_higher
 from mmray.stats.significance import LEVEL
 
 _SHOWN, _MOST_SETS, _MOST_MEMBERS, _LISTED = 20, 40, 30, 2_000
@@ -25,7 +24,7 @@ def _graded(task: TaskView) -> pd.DataFrame:
 def _directions(task: TaskView) -> str:
     if len(task.outcome.contrasts) > 1:
         return "Directions are for the class that the set parts best from the others."
-    return f"Directions are for {where_higher(task.outcome)}."
+    return f"Directions are for {task.words.higher_in}."
 
 
 @exhibit("sets", "Pathways and classes", needs=["sets"])

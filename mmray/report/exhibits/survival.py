@@ -11,7 +11,16 @@ from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CASE, CONTROL, GREY
 from mmray.report.task import TaskView
-from mmray.report.vega import Spec, coloured, guide, layers, mark, names, number, only
+from mmray.report.vega import (
+    Spec,
+    coloured,
+    layers,
+    mark,
+    names,
+    number,
+    only,
+    square,
+)
 
 _GROUPS = {"low risk": CONTROL, "middle risk": GREY, "high risk": CASE}
 _MOST_STEPS, _EVENTS_PER_GROUP = 300, 15
@@ -104,5 +113,4 @@ def horizon_calibration(task: TaskView) -> Drawing:
         f"{bins} groups of about equal size. On the diagonal a chance means what it says. A "
         "flatter curve is overconfident, and a steeper one too timid."
     )
-    spec = layers(guide(x=0, y=0, x2=top, y2=top), line, width=300, height=300)
-    return Drawing(task.best_first(table, ["model"]), spec, caption, ["model"])
+    return Drawing(task.best_first(table, ["model"]), square(line, high=top), caption, ["model"])

@@ -15,9 +15,7 @@ _MOST_SPLITS = 20
 @exhibit("performance", "Training against test scores", needs=["scores"])
 def train_test(task: TaskView) -> Drawing:
     keys, metrics = ["model", "modality", "split"], [task.headline, task.outcome.metrics[1]]
-    scores = task["scores"][
-        task["scores"]["split"].isin(task["scores"]["split"].unique()[:_MOST_SPLITS])
-    ]
+    scores = task["scores"].query(f"split <= {_MOST_SPLITS}")
     means = scores.groupby(keys, sort=False)[[*metrics, *(f"train_{m}" for m in metrics)]].mean()
     table = pd.concat(
         means.index.to_frame(index=False).assign(

@@ -8,8 +8,6 @@ from mmray.report.describing import task_size
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 
-_STRATA = {"continuous": "the quartiles of the outcome", "survival": "events and censored samples"}
-
 
 def data_text(task: TaskView) -> Iterator[str]:
     yield f"We analysed {task_size(task)}"
@@ -49,7 +47,7 @@ def design_text(task: TaskView) -> Iterator[str]:
         "external": f"training on other batches and testing on {joined(splits['test_batches'])}",
         "kennard_stone": f"one {shares} Kennard-Stone split of each class (Kennard and Stone 1969)",
     }[task.design]
-    if strata := _STRATA.get(task.outcome.kind):
+    if strata := task.words.strata:
         design += f" (with {strata} as strata)" * design.count("stratified")
     if task.modalities:
         yield f"Prediction models were evaluated on {joined(task.modalities, 20)} data."

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from mmray.common.names import counted
-from mmray.report.describing import permuted_within, pls_name
+from mmray.report.describing import permuted_within
 from mmray.report.differing import without_covariates
 from mmray.report.methods.preprocessing import steps_text
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
 from mmray.stats.pls import FOLDS, LEAST_GAIN, MOST_COMPONENTS
-from mmray.stats.relabelling import WORTH_CHECKING
+from mmray.stats.significance import WORTH_CHECKING
 from mmray.study.steps import NORMALISERS, step_parts, with_scaling
 
 _MODERATED = "with variances moderated by empirical Bayes (Smyth 2004)"
@@ -74,7 +74,7 @@ def _classes(task: TaskView) -> Iterator[str]:
 
 
 def _slopes(task: TaskView) -> Iterator[str]:
-    yield f"Each metabolite was regressed on {task.outcome.subject}, {_MODERATED}."
+    yield f"Each metabolite was regressed on {task.words.subject}, {_MODERATED}."
 
 
 def _hazards(task: TaskView) -> Iterator[str]:
@@ -115,7 +115,7 @@ def pls_text(task: TaskView) -> Iterator[str]:
     if task.outcome.kind != "classes":
         names = "PLS regression (Wold et al. 2001)"
     if task["pls_scores"]["predictive"].notna().any():
-        names += f" and O{pls_name(task)} (Trygg and Wold 2002)"
+        names += f" and O{task.words.pls} (Trygg and Wold 2002)"
     adjusted = joined(task.adjusters, 20)
     blocks = (
         f"the {block} features, after "

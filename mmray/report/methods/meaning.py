@@ -6,8 +6,7 @@ from mmray.report.describing import permuted_within
 from mmray.report.replicates import replicates
 from mmray.report.task import TaskView
 from mmray.report.wording import joined
-from mmray.sets.measured import ALIKE
-from mmray.stats.set_tests import SET_PERMUTATIONS
+from mmray.stats.set_tests import ALIKE, SET_PERMUTATIONS
 
 _SOURCES = {
     "Human-GEM": "the subsystems of Human-GEM (github.com/SysBioChalmers/Human-GEM)",
@@ -16,11 +15,6 @@ _SOURCES = {
     "pathway": "the supplied pathways",
     "super pathway": "the supplied super pathways",
     "chemical class": "the supplied chemical classes",
-}
-_EFFECTS = {
-    "classes": "Hedges' g",
-    "continuous": "the standardised slope",
-    "survival": "the log hazard ratio per standard deviation",
 }
 
 
@@ -59,7 +53,7 @@ def replication_text(task: TaskView) -> Iterator[str]:
     if len(effects):
         yield (
             f"For the {effects['feature'].nunique():,} in two or more cohorts, each cohort's "
-            f"adjusted effect was expressed as {_EFFECTS[task.outcome.kind]} and pooled with "
+            f"adjusted effect was expressed as {task.words.pooled_effect} and pooled with "
             "random effects by restricted maximum likelihood. A metabolite was called replicated "
             "if a partial conjunction test showed the same direction in at least two cohorts, at a "
             "false discovery rate of 5% by the adaFilter procedure (Wang et al. 2022)."

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from mmray.common.arrays import Columns
 from mmray.fitting.ensembles.blend import Blend
-from mmray.fitting.ensembles.pipeline import stacked
+from mmray.fitting.ensembles.pipeline import as_columns
 from mmray.fitting.ensembles.pooling import LEAST_TOTAL
 from mmray.outcomes.classes import Classes
 from mmray.outcomes.dataset import Dataset
@@ -13,7 +13,7 @@ from mmray.outcomes.dataset import Dataset
 
 def opinions(y, **log_odds):
     rows = Dataset(np.empty((len(y), 0)), y, Classes(("control", "case")), Columns.of([]))
-    return stacked(rows, {m: expit(np.outer(odds, [-1, 1])) for m, odds in log_odds.items()})
+    return as_columns(rows, {m: expit(np.outer(odds, [-1, 1])) for m, odds in log_odds.items()})
 
 
 def truth(rows, seed=0):

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_curve
 from mmray.common.arrays import Columns
 from mmray.common.errors import InputError
 from mmray.fitting.ensembles.estimators import DoubleWeightedVote, TopStack
-from mmray.fitting.ensembles.pipeline import stacked
+from mmray.fitting.ensembles.pipeline import as_columns
 from mmray.fitting.ensembles.stack import Stack
 from mmray.fitting.ensembles.vote import Vote
 from mmray.outcomes.classes import Classes
@@ -20,7 +20,9 @@ def opinions(skills, rows=80, classes=2, seed=0):
     rng, y = np.random.default_rng(seed), np.arange(rows) % classes
     odds = [np.exp(rng.normal(size=(rows, classes)) + s * np.eye(classes)[y]) for s in skills]
     labels = Dataset(np.empty((rows, 0)), y, Classes(tuple("abcd"[:classes])), Columns.of([]))
-    return stacked(labels, {f"m{m}": o / o.sum(axis=1, keepdims=True) for m, o in enumerate(odds)})
+    return as_columns(
+        labels, {f"m{m}": o / o.sum(axis=1, keepdims=True) for m, o in enumerate(odds)}
+    )
 
 
 def cohort(rows=60, width=12, classes=2):
