@@ -32,7 +32,7 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> Path:
     prepared = [_sheet(name, table) for name, table in sheets.items()]
     with written(path) as draft, draft.open("wb") as file:
         try:
-            dfs_to_xlsx(prepared, file, constant_memory=True, compression_level=1, **_HEADER)
+            dfs_to_xlsx(prepared, file, constant_memory=True, compression_level=2, **_HEADER)
         except (Exception, KeyboardInterrupt):
             raise
         except BaseException as panic:  # Rust's, when the temporary folder is full.
