@@ -10,11 +10,7 @@ from scipy.special import chdtrc, ndtr, ndtri
 from mmray.analysis.linear_inputs import LinearDesign
 from mmray.common.arrays import Array, ArrayTable
 from mmray.outcomes.survival import EVENT, TIME
-from mmray.stats.arrays import (
-    known_z_scores,
-    standardised,
-    varying,
-)
+from mmray.stats.arrays import known_z_scores, standardised, varying
 from mmray.stats.cox import RiskSets, cox
 from mmray.stats.linear import moderated
 from mmray.stats.relabelling import piled, resampled_p, tails_mislead

@@ -10,16 +10,7 @@ from mmray.outcomes.curves import kaplan_meier
 from mmray.report import curves
 from mmray.report.export import Figure
 from mmray.report.style import ACCENT, CASE, CONTROL, WARM
-from mmray.report.vega import (
-    coloured,
-    layers,
-    mark,
-    number,
-    only,
-    roc_axes,
-    share,
-    square,
-)
+from mmray.report.vega import coloured, layers, mark, number, only, roc_axes, share, square
 
 
 def figures(validation: Validation) -> Iterator[Figure]:

@@ -33,23 +33,29 @@ def run_trials(
     trial = tune.with_parameters(PackTrial, collector=collector, shared=shared)
     while dispatcher.has_work():
         packs = _Packs(dispatcher)
-        options = {"search_alg": packs, "stop": _Release(dispatcher, packs), "num_samples": -1}
         run_tune(
             trial,
             lambda: dispatcher.fault,
             name="cells",
+            search_alg=packs,
+            stop=_Release(dispatcher, packs),
+            num_samples=-1,
             callbacks=[_Events(dispatcher)],
-            **options,
         )
 
 
-def run_tune(trial: Any, fault: Callable[[], Exception | None], **options: Any) -> list[Any]:
+def run_tune(
+    trial: Any,
+    fault: Callable[[], Exception | None],
+    storage_path: str | None = None,
+    **options: Any,
+) -> list[Any]:
     """Return the trials of one run of Tune. If that fails, any `fault` is the reason."""
     with scratch_folder() as scratch, corrected_tune():
-        options.setdefault("storage_path", scratch)
         try:
             return tune.run(
                 trial,
+                storage_path=storage_path or scratch,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
                 raise_on_failed_trial=False,

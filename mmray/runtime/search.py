@@ -61,13 +61,11 @@ def run_search(
                 search_alg=searcher,
                 scheduler=scheduler,
                 num_samples=-1 if listed else sweep.configurations,
-                max_concurrent_trials=None
-                if isinstance(searcher, ConcurrencyLimiter)
-                else sweep.batch,
+                max_concurrent_trials=_most_at_once(sweep, searcher),
                 resources_per_trial=tune.PlacementGroupFactory([search.resources]),
                 max_failures=MOST_LOSSES - 1,
                 callbacks=[events, *sweep.callbacks],
-                **{"storage_path": str(logs.parent)} if sweep.callbacks else {},
+                storage_path=str(logs.parent) if sweep.callbacks else None,
             )
         if events.fault:
             raise events.fault
@@ -81,6 +79,10 @@ def _in_turn(configurations: Iterable[dict[str, Any]]) -> Iterator[Searcher]:
     left = iter(configurations)
     while some := list(islice(left, TRIALS_PER_TUNER)):
         yield Listed(some)
+
+
+def _most_at_once(sweep: Sweep, searcher: Any) -> int | None:
+    return None if isinstance(searcher, ConcurrencyLimiter) else sweep.batch
 
 
 def _settings(sweep: Sweep) -> Any:

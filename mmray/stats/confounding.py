@@ -5,13 +5,7 @@ import numpy as np
 import scipy  # It loads `special` on first use, which keeps refusals quick.
 
 from mmray.common.arrays import Array
-from mmray.stats.arrays import (
-    less_means_by,
-    numbered,
-    orthonormal_basis,
-    residuals,
-    standardised,
-)
+from mmray.stats.arrays import less_means_by, numbered, orthonormal_basis, residuals, standardised
 
 
 def crossed(*codes: Array) -> Array:

@@ -9,17 +9,7 @@ from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.methods.statistics import named_test
 from mmray.report.style import ACCENT, INK, MUTED, WARM
 from mmray.report.task import CONSENSUS, SERIES, TaskView
-from mmray.report.vega import (
-    Spec,
-    banded,
-    coloured,
-    guide,
-    intervals,
-    layers,
-    mark,
-    names,
-    number,
-)
+from mmray.report.vega import Spec, banded, coloured, guide, intervals, layers, mark, names, number
 from mmray.stats.significance import LEVEL
 
 TOP, _LISTED = 20, 5_000

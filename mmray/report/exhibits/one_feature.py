@@ -3,17 +3,7 @@
 from mmray.report.colours import class_colour
 from mmray.report.style import ACCENT, DIVERGING, INK
 from mmray.report.task import TaskView
-from mmray.report.vega import (
-    Spec,
-    coloured,
-    layers,
-    mark,
-    names,
-    number,
-    roc_axes,
-    square,
-    tips,
-)
+from mmray.report.vega import Spec, coloured, layers, mark, names, number, roc_axes, square, tips
 
 _HOLLOW = {"condition": {"test": "datum.zero", "value": 0}, "value": 0.7}
 _DOT = {"size": 18, "strokeWidth": 0.8, "filled": False}

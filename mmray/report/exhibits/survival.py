@@ -11,16 +11,7 @@ from mmray.report.describing import untested_note
 from mmray.report.exhibit import Drawing, exhibit
 from mmray.report.style import CASE, CONTROL, GREY
 from mmray.report.task import TaskView
-from mmray.report.vega import (
-    Spec,
-    coloured,
-    layers,
-    mark,
-    names,
-    number,
-    only,
-    square,
-)
+from mmray.report.vega import Spec, coloured, layers, mark, names, number, only, square
 
 _GROUPS = {"low risk": CONTROL, "middle risk": GREY, "high risk": CASE}
 _MOST_STEPS, _EVENTS_PER_GROUP = 300, 15
