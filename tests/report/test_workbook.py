@@ -28,7 +28,7 @@ def test_two_readers_find_each_cell_with_its_type(tmp_path):
         {
             "=name": ["=1+1", None, "1"],
             "p": [1e-300, np.nan, 1 / 3],
-            "far": [np.inf, -2.5e20, 0],
+            "far": [np.inf, -2.5e22, 0],
             "n": [1, 2, 3],
             "kept": [True, False, True],
             "level": pd.Categorical(["a", "b", None]),
@@ -40,11 +40,12 @@ def test_two_readers_find_each_cell_with_its_type(tmp_path):
     assert list(book["first"].values) == [
         ("=name", "p", "far", "n", "kept", "level"),
         ("=1+1", 1e-300, None, 1, True, "a"),
-        (None, None, -2.5e20, 2, False, "b"),
+        (None, None, -25 * 10**21, 2, False, "b"),  # openpyxl reads whole digits as an int.
         ("1", 1 / 3, 0, 3, True, None),
     ]
     assert not [cell for row in book["first"] for cell in row if cell.data_type == "f"]
     assert read(path, "first")[1] == ["=1+1", 1e-300, "", 1, True, "a"]
+    assert read(path, "first")[2][2] == -2.5e22
     assert read(path, "empty") == [list(table.columns)]
 
 
